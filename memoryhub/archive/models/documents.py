@@ -41,6 +41,7 @@ class Document(models.Model):
         DELETED = "deleted"
         MOVED = "moved"  # the same bytes are in a wave, or at another path
         BRANCH = "branch"  # another git branch is checked out
+        DROPPED = "dropped"  # its checkout is no longer part of the project
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="documents")
     checkout = models.ForeignKey(Checkout, models.CASCADE, related_name="documents")
@@ -74,6 +75,7 @@ class Revision(models.Model):
         ROTATION = "rotation"
         EXPORT = "export"
         RESTORE = "restore"
+        DROPPED = "dropped"
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="revisions")
     blob = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="revisions")

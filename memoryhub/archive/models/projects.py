@@ -47,6 +47,10 @@ class Project(models.Model):
     min_cut_percent = models.PositiveIntegerField(default=Policy.min_cut_percent, validators=_PERCENT)
 
     auto_rotate = models.BooleanField(default=True)
+    # Names or patterns, separated by commas or spaces. Empty for the repository's default branch.
+    rotation_branches = models.CharField(max_length=200, blank=True)
+    auto_commit = models.BooleanField(default=False)
+    waves_in_git = models.BooleanField(default=True)
     team_memory = models.BooleanField(default=True)
     agents_search_cold = models.BooleanField(default=False)
     review_every_days = models.PositiveIntegerField(default=7, validators=_AT_LEAST_ONE)
@@ -91,6 +95,8 @@ class Checkout(models.Model):
     # Whose machine that is: no one else's token can sync as this checkout.
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="checkouts")
     path = models.TextField()
+    # Its git remote and sub-path when last seen, which differ from the project's once a remote has changed.
+    identity = models.TextField(blank=True)
     # The one checkout that rotates by itself.
     is_primary = models.BooleanField(default=False)
     # The one whose files stand for the project's: the primary, unless that is behind another.
@@ -99,6 +105,9 @@ class Checkout(models.Model):
     commit = models.CharField(max_length=64, blank=True)
     # When a change was last stored or, on another machine, when it last synced.
     synced_at = models.DateTimeField(null=True)
+    # When the scheduled job last ran here, and how long after the run before.
+    cron_ran_at = models.DateTimeField(null=True)
+    cron_gap_seconds = models.PositiveIntegerField(default=0)
     # Why the folder could not be read last time, and what in it could not.
     error = models.TextField(blank=True)
     read_warnings = models.JSONField(default=list)
