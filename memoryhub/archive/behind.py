@@ -8,7 +8,15 @@ from itertools import permutations
 
 from django.db.models import Max
 
-from memoryhub.archive.models import Checkout, Document, Revision, Rotation, SessionPart, WaveFile
+from memoryhub.archive.models import (
+    DROPPED_PREFIX,
+    Checkout,
+    Document,
+    Revision,
+    Rotation,
+    SessionPart,
+    WaveFile,
+)
 from memoryhub.archive.reading import batches
 from memoryhub.core.layout import LEDGER_KINDS, Kind
 
@@ -105,9 +113,11 @@ def _sessions_and_waves(project_id: int) -> Holdings:
 
 def _lacks_latest_session(checkout: Checkout) -> bool:
     own = SessionPart.objects.filter(document__checkout=checkout, is_current=True)
-    return checkout.project.sessions.filter(
-        number__gt=own.aggregate(last=Max("number"))["last"] or 0
-    ).exists()
+    later = SessionPart.objects.filter(
+        session__project=checkout.project_id, number__gt=own.aggregate(last=Max("number"))["last"] or 0
+    )
+    # Nobody can pull from a dropped checkout.
+    return later.exclude(document__checkout__machine__startswith=DROPPED_PREFIX).exists()
 
 
 def _past_contents(project_id: int, held: dict[str, str]) -> dict[str, set[str]]:

@@ -14,10 +14,8 @@ from django.utils.text import slugify
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Blob, Checkout, Forgetting, Hub, Project, Role
 from memoryhub.archive.reading import batches
-from memoryhub.archive.sessions import update_leader
-from memoryhub.archive.store import note_change
 from memoryhub.core.discovery import enclosing_project, find_projects
-from memoryhub.core.errors import NotFoundError, UsageError
+from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.listing import is_storable
 
@@ -140,17 +138,6 @@ def register_checkout(machine: str, path: str, identity: str, project: Project |
             project = Project.objects.create(slug=slug, identity=identity)
         is_first = not project.checkouts.exists()
         return project.checkouts.create(machine=machine, path=path, is_primary=is_first, is_leading=is_first)
-
-
-@transaction.atomic
-def make_primary(actor: Actor, checkout: Checkout) -> None:
-    actor.require(Role.ADMIN, checkout.project)
-    if not checkout.has_folder:
-        raise UsageError("Only a folder can be a project's primary checkout.")
-    note_change(checkout.project)
-    checkout.project.checkouts.update(is_primary=False)
-    checkout.project.checkouts.filter(pk=checkout.pk).update(is_primary=True)
-    update_leader(checkout.project_id)
 
 
 @transaction.atomic

@@ -8,10 +8,20 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from memoryhub.archive.models import Blob, Checkout, Document, Project, Revision, Session, WaveFile
+from memoryhub.archive.models import (
+    DROPPED_PREFIX,
+    Blob,
+    Checkout,
+    Document,
+    Project,
+    Revision,
+    Session,
+    WaveFile,
+)
 from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves
+from memoryhub.core.errors import HubError
 from memoryhub.core.layout import LEDGER_KINDS, Kind, Tier, role_of
 from memoryhub.core.snapshot import SeenFile, Snapshot
 from memoryhub.core.text import read_lines
@@ -61,6 +71,8 @@ def store_snapshot(
     with transaction.atomic():
         # Checkouts share their project's sessions and waves, so they take turns.
         Project.objects.select_for_update().get(pk=checkout.project_id)
+        if Checkout.objects.filter(pk=checkout.pk, machine__startswith=DROPPED_PREFIX).exists():
+            raise HubError(f"{checkout.path} was dropped from {checkout.project} while it was being read.")
         if checkout.synced_at and checkout.branch != snapshot.git.branch:
             cause = Cause.BRANCH
         for name, value in state.items():

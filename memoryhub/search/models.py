@@ -53,6 +53,13 @@ class Source(models.Model):
     def is_gone(self) -> bool:
         return self.state != self.State.CURRENT
 
+    def get_state_display(self) -> str:  # type: ignore[no-redef]
+        """Name the state. A dropped checkout's file is ranked as a missing one, but did not go missing."""
+        document = self.document if self.state == self.State.MISSING else None
+        if document and document.absence == Document.Absence.DROPPED:
+            return "dropped checkout"
+        return self.State(self.state).label
+
 
 class Passage(models.Model):
     """A distinct text in a project, with its secrets masked."""

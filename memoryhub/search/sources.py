@@ -19,6 +19,7 @@ _STATE_BY_ABSENCE: dict[str, str] = {
     Document.Absence.BRANCH: Source.State.BRANCH,
     Document.Absence.DELETED: Source.State.MISSING,
     Document.Absence.MOVED: Source.State.MISSING,
+    Document.Absence.DROPPED: Source.State.MISSING,
 }
 _LAST_POSSIBLE_LINE = MAX_FILE_BYTES
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.checkouts import make_primary
 from memoryhub.archive.models import Checkout, Project, Role
-from memoryhub.archive.projects import make_primary
 from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.archive.status import project_statuses
 from memoryhub.distill.models import Candidate

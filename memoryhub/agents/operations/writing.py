@@ -8,7 +8,7 @@ from memoryhub.agents.notes import plain_text, plain_title, write_checkpoint, wr
 from memoryhub.agents.operations.reading import catch_up, open_file
 from memoryhub.archive.access import Actor
 from memoryhub.archive.blobs import store_blobs
-from memoryhub.archive.models import Checkout, Project, Role
+from memoryhub.archive.models import MESSAGES_MACHINE, Checkout, Project, Role
 from memoryhub.archive.projects import register_checkout
 from memoryhub.archive.store import age_logs, store_snapshot
 from memoryhub.core.errors import HubError, UsageError
@@ -22,8 +22,6 @@ from memoryhub.distill.drafts import Draft
 from memoryhub.distill.entries import propose_entry
 from memoryhub.distill.scope import TEAM, Scope
 
-# The machine of the checkout that holds a project's evicted messages. It has no folder anywhere.
-MESSAGES_MACHINE = "(evicted messages)"
 _ROLE_CHARACTERS = 40
 
 

@@ -15,6 +15,11 @@ from memoryhub.core.policy import Policy
 _AT_LEAST_ONE = [MinValueValidator(1)]
 _PERCENT = [MaxValueValidator(100)]
 
+# The machines of checkouts that have no folder anywhere. This one's path is its project's slug.
+MESSAGES_MACHINE = "(evicted messages)"
+# Followed by the checkout's id, so that its path is free to be registered again.
+DROPPED_PREFIX = "(dropped "
+
 
 class Hub(models.Model):
     """One row, whose id signs the memory blocks that this hub writes."""
@@ -138,8 +143,12 @@ class Checkout(models.Model):
 
     @property
     def has_folder(self) -> bool:
-        """False for the checkout in which the hub keeps evicted messages."""
+        """False for a dropped checkout, and for the one in which the hub keeps evicted messages."""
         return self.is_local or "@" in self.machine
+
+    @property
+    def is_dropped(self) -> bool:
+        return self.machine.startswith(DROPPED_PREFIX)
 
     @property
     def location(self) -> str:

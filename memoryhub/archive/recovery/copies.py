@@ -104,6 +104,8 @@ def _last_known_files(
     checkout: Checkout, as_of: datetime | None
 ) -> Iterator[tuple[str, str, str, int, bool]]:
     revisions = Revision.objects.filter(document=OuterRef("pk"), seen_at__lte=as_of or timezone.now())
+    # Dropping a checkout took no file out of its folder.
+    revisions = revisions.exclude(cause=Revision.Cause.DROPPED)
     documents = checkout.documents.order_by("path").annotate(
         content=Subquery(revisions.values("blob")[:1]),
         cause=Subquery(revisions.values("cause")[:1]),

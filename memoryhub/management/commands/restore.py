@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memoryhub.archive.models import Project
+from memoryhub.archive.naming import find_dropped
 from memoryhub.archive.projects import find_checkout
 from memoryhub.archive.recovery.copies import restore_checkout
 from memoryhub.core.errors import UsageError
@@ -17,7 +18,9 @@ class Command(HubCommand):
     help = "Rebuild a project's memory files and waves from the database alone, lost files included."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("project", metavar="PROJECT", help="a slug or a path")
+        parser.add_argument(
+            "project", metavar="PROJECT", help="a slug or a path, also that of a dropped checkout"
+        )
         parser.add_argument("destination", metavar="DEST", type=Path, help="a new or empty folder")
         parser.add_argument(
             "--as-of",
@@ -26,7 +29,7 @@ class Command(HubCommand):
         )
 
     def handle(self, *, project: str, destination: Path, as_of: str | None, **options: Any) -> None:
-        checkout = find_checkout(project, register=False)
+        checkout = find_dropped(project) or find_checkout(project, register=False)
         moment = None if as_of is None else _read_moment(as_of, checkout.project)
         restoration = restore_checkout(checkout, destination, moment)
         for path in restoration.recovered:

@@ -16,8 +16,8 @@ Absence = Document.Absence
 
 _PRESENT = Q(absence="")
 _SHOWN = {
-    "all": Q(absence__in=["", Absence.DELETED]),
-    **{tier.value: _PRESENT & Q(tier=tier) for tier in Tier},
+    "all": Q(absence__in=["", Absence.DELETED, Absence.DROPPED]),
+    **{tier.value: Q(absence__in=["", Absence.DROPPED], tier=tier) for tier in Tier},
     "missing": Q(absence=Absence.DELETED),
     "shrunk": Q(shrank=True),
     "moved": Q(absence__in=[Absence.MOVED, Absence.BRANCH]),
@@ -53,7 +53,7 @@ def documents(request: HubRequest, project: Project) -> HttpResponse:
     context = {
         "project": project,
         "checkout": checkout,
-        "checkouts": checkouts,
+        "checkouts": [each for each in checkouts if each == checkout or not each.is_dropped],
         "show": show,
         "counts": [(name, counts[f"n_{name}"]) for name in filters],
         "flags_secrets": is_admin,

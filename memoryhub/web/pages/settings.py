@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from memoryhub.archive.assess import assess
+from memoryhub.archive.checkouts import make_primary
 from memoryhub.archive.models import Project, Role
-from memoryhub.archive.projects import make_primary
 from memoryhub.web.access import HubRequest, project_role
 
 # Each section's fields, with a label and a line of help.
