@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from argparse import SUPPRESS, RawDescriptionHelpFormatter
 from typing import Any
 
@@ -57,6 +58,11 @@ class HubCommand(BaseCommand):
 
     def warn(self, text: str) -> None:
         self.stderr.write(printable(text), style_func=str)
+
+    def confirm(self, question: str) -> bool:
+        self.stdout.write(f"{question} [y/N] ", ending="")
+        self.stdout.flush()
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def print_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, default=str))

@@ -1,4 +1,3 @@
-import sys
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -7,12 +6,12 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
 from memoryhub.archive.projects import forget_project, select_projects
 from memoryhub.core.errors import HubError, UsageError
-from memoryhub.core.text import count
+from memoryhub.distill.forgetting import describe_losses
 from memoryhub.management.base import HubCommand
 
 
 class Command(HubCommand):
-    help = "Remove a project, with its history and sealed copies, from the hub. Its folder is not touched."
+    help = "Remove a project, with its history, waves and entries, from the hub. Its folder is not touched."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("projects", metavar="PROJECT", nargs="*", help="a slug or a path")
@@ -28,14 +27,11 @@ class Command(HubCommand):
             self.say("The hub holds no demo project.")
         elif not yes and not self._confirmed(chosen):
             raise HubError("Nothing was forgotten. Answer yes, or give --yes.")
-        for project in chosen:
+        for project, losses in zip(chosen, describe_losses(chosen), strict=True):
             forget_project(Actor.shell(), project)
-            self.say(f"Forgot {project}. Its folder is as it was.")
+            self.say(f"Forgot {project}: {losses} Its folder is as it was.")
 
     def _confirmed(self, projects: list[Project]) -> bool:
-        for project in projects:
-            held = count(project.documents.count(), "document"), count(project.waves.count(), "wave")
-            self.say(f"{project}: {held[0]} with their revisions, {held[1]}")
-        self.stdout.write("What only the hub holds will be gone for good. Forget? [y/N] ", ending="")
-        self.stdout.flush()
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        for project, losses in zip(projects, describe_losses(projects), strict=True):
+            self.say(f"{project}: {losses}")
+        return self.confirm("What only the hub holds will be gone for good. Forget?")

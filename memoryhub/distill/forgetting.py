@@ -1,0 +1,37 @@
+"""Says what forgetting projects takes from the hub, curated entries included."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from memoryhub.archive.models import Project
+from memoryhub.core.text import count
+from memoryhub.distill.models import EntryScope, MemoryEntry, Status
+
+
+def describe_losses(projects: Sequence[Project]) -> list[str]:
+    """Give a sentence or three for each. An entry that only these share is counted with the last of them."""
+    return [
+        " ".join(_losses(project, projects[: position + 1], projects))
+        for position, project in enumerate(projects)
+    ]
+
+
+def _losses(project: Project, so_far: Sequence[Project], forgotten: Sequence[Project]) -> Iterator[str]:
+    taken = project.entries.exclude(pk__in=EntryScope.objects.exclude(project__in=so_far).values("entry"))
+    statuses = Counter(taken.values_list("status", flat=True))
+    parts = ", ".join(f"{statuses[status]:,} {status}" for status in Status.values if statuses[status])
+    yield (
+        f"{count(project.documents.count(), 'document')} with their revisions, "
+        f"{count(project.waves.values('name').distinct().count(), 'wave')}, "
+        f"{count_entries(statuses.total())}{f' ({parts})' if parts else ''}."
+    )
+    elsewhere = EntryScope.objects.exclude(project__in=forgotten).values("entry")
+    if shared := project.entries.filter(pk__in=elsewhere).count():
+        yield f"Other projects keep {count_entries(shared)} that they share with it."
+    staying = MemoryEntry.objects.filter(is_team=True) | MemoryEntry.objects.filter(pk__in=elsewhere)
+    if citations := project.citations.filter(entry__in=staying).count():
+        yield f"Entries that stay lose {count(citations, 'citation')} of it."
+
+
+def count_entries(number: int) -> str:
+    return f"{number:,} {'entry' if number == 1 else 'entries'}"
