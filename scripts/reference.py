@@ -94,19 +94,14 @@ def environment() -> Iterator[str]:
 
 def project_settings() -> Iterator[str]:
     from memoryhub.archive.models import Project
-    from memoryhub.web.pages.settings import SECTIONS
+    from memoryhub.archive.project_settings import SETTINGS, show_value
 
-    def default(name: str) -> str:
-        value = getattr(Project(), name)
-        if isinstance(value, bool):
-            return "on" if value else "off"
-        return f"{value:,}" if value else "empty"
-
-    yield "## A project's settings\n\nIts admins change them on its Settings page.\n"
-    fields = (field for section in SECTIONS.values() for field in section.items())
-    yield table(
-        ("Setting", "Default", "Meaning"), ((label, default(name), text) for name, (label, text) in fields)
+    yield "## A project's settings\n\nIts admins change them on its Settings page, or with `project set`.\n"
+    rows = (
+        (f"`{name}`", label, show_value(getattr(Project(), name)) or "empty", text)
+        for name, (label, text) in SETTINGS.items()
     )
+    yield table(("Name", "Setting", "Default", "Meaning"), rows)
 
 
 def main() -> None:

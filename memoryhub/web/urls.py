@@ -48,7 +48,10 @@ project_routes = [
     path("briefing/", briefing.briefing, name="briefing"),
     *team_urls.project_routes,
     path("settings/", settings.project_settings, name="project-settings"),
+    path("settings/rename/", settings.rename, name="rename-project"),
+    path("settings/join/", settings.join, name="join-project"),
     path("checkouts/<int:checkout_id>/primary/", settings.choose_primary, name="make-primary"),
+    path("checkouts/<int:checkout_id>/drop/", settings.drop, name="drop-checkout"),
 ]
 
 urlpatterns: list[URLPattern | URLResolver] = [

@@ -86,7 +86,12 @@ PAGES = {
     "rotate": [get(READER), post(CURATOR)],
     "briefing": [get(READER)],
     "project-settings": [get(READER), post(ADMIN)],
+    "rename-project": [post(ADMIN, {"slug": "renamed"})],
+    # Being an admin of both: test_joining.py.
+    "join-project": [get(ADMIN), post(ADMIN)],
     "make-primary": [post(ADMIN)],
+    # A curator's own checkout: test_checkouts.py.
+    "drop-checkout": [get(ADMIN, checkout_id="{spare_checkout_id}"), post(ADMIN)],
     "distil": [
         get(SIGNED_IN),
         get(READER, "source={source}"),

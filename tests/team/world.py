@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
+from memoryhub.archive.projects import register_checkout
 from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.distill import verdicts
 from memoryhub.distill.citations import locate_lines
@@ -91,4 +92,5 @@ def build_world(folder):
         Actor(people["owner"]), Draft("Undo me, vault.", Scope.of(vault.project))
     ).pk
     vault.shared_entry_id = shared_entry.pk
+    vault.spare_checkout_id = register_checkout("colleague@desk", "/code/vault", "", vault.project).pk
     return SimpleNamespace(vault=vault, bazaar=bazaar, people=people, files=contents(vault.root))

@@ -1,98 +1,62 @@
-from functools import cache
-from zoneinfo import available_timezones
+"""A project's Settings page, and the changes to its name and checkouts that start there."""
 
-from django import forms
+import json
+from contextlib import suppress
+from typing import Any
+
 from django.contrib import messages
-from django.core.validators import MaxValueValidator
-from django.http import HttpResponse, QueryDict
+from django.db.models import Count
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from memoryhub.archive.assess import assess
-from memoryhub.archive.checkouts import make_primary
-from memoryhub.archive.models import Project, Role
+from memoryhub.archive.checkouts import check_drop, drop_checkout, is_gone, make_primary, may_drop
+from memoryhub.archive.models import DROPPED_PREFIX, Project, Role
+from memoryhub.archive.naming import rename_project
+from memoryhub.archive.project_settings import SettingsForm, change_settings, values_of
+from memoryhub.core.errors import UsageError
+from memoryhub.distill.forgetting import describe_losses
+from memoryhub.distill.joining import join_projects, plan_join
 from memoryhub.web.access import HubRequest, project_role
-
-# Each section's fields, with a label and a line of help.
-SECTIONS = {
-    "When to rotate": {
-        "auto_rotate": ("Rotate by itself", "Lets the scheduled rotate command act on this project."),
-        "max_hot_lines": ("Hot line limit", "INDEX, the task archives and PROMPT_REPRISE together."),
-        "max_hot_tokens": ("Hot token limit", "The same files, estimated as bytes divided by 3.5."),
-        "cadence": ("Cadence", "Rotate every this many sessions, even under the limits."),
-        "min_cut_percent": (
-            "Smallest cut, in percent",
-            "If it stays over a limit, it must cut this much.",
-        ),
-    },
-    "What stays": {
-        "window": ("Window", "How many of the latest sessions stay in the live files."),
-        "session_files_kept": ("Session files kept", "Leave it empty to keep those of the whole window."),
-        "target_percent": ("Target, in percent", "Over a limit, task entries leave until this share of it."),
-        "task_sessions_kept": ("Task entries kept", "Those of this many sessions always stay."),
-    },
-    "Memory and agents": {
-        "team_memory": ("Receive team memory", "Entries for the whole team are exported here too."),
-        "agents_search_cold": ("Agents may search cold waves", "People always can."),
-        "memory_max_lines": ("Memory budget, in lines", "The most that is exported to MEMORY."),
-        "memory_max_bytes": ("Memory budget, in bytes", "Whichever budget is reached first applies."),
-        "review_every_days": ("Review every, in days", "How often a review of new material comes due."),
-        "time_zone": ("Time zone", "Decides which day's log a note goes to."),
-    },
-}
-_FIELDS = {name: wording for fields in SECTIONS.values() for name, wording in fields.items()}
-# SQLite would take more, but its backup could then not be loaded into PostgreSQL.
-_LARGEST_NUMBER = 1_000_000_000
-# A date is worked out from it.
-_LARGEST = {"review_every_days": 3650}
-
-
-@cache
-def _time_zones() -> dict[str, str]:
-    return {name.lower(): name for name in sorted(available_timezones())}
-
-
-class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model = Project
-        fields = list(_FIELDS)
-        labels = {name: label for name, (label, _) in _FIELDS.items()}
-        help_texts = {name: help_text for name, (_, help_text) in _FIELDS.items()}
-        widgets = {"time_zone": forms.TextInput({"list": "time-zones", "placeholder": "The hub's own"})}
-
-    def __init__(self, data: QueryDict | None, project: Project) -> None:
-        super().__init__(data, instance=project)
-        for name, field in self.fields.items():
-            if isinstance(field, forms.IntegerField):
-                field.validators.append(MaxValueValidator(_LARGEST.get(name, _LARGEST_NUMBER)))
-
-    def clean_time_zone(self) -> str:
-        typed: str = self.cleaned_data["time_zone"]
-        if typed and typed.lower() not in _time_zones():
-            raise forms.ValidationError("Give a time zone's name, such as Europe/Paris.")
-        return _time_zones().get(typed.lower(), "")
-
-    def time_zones(self) -> list[str]:
-        return list(_time_zones().values())
-
-    def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
-        return [(title, [self[name] for name in names]) for title, names in SECTIONS.items()]
 
 
 @project_role(write=Role.ADMIN)
 def project_settings(request: HubRequest, project: Project) -> HttpResponse:
     form = SettingsForm(request.POST if request.method == "POST" else None, project)
+    shown = _values_shown(request, project)
     if form.is_valid():
-        # Only these fields, since an ingest may be raising the project's generation.
-        project.save(update_fields=form.changed_data)
-        for checkout in project.checkouts.all():
-            assess(checkout)
-        if form.changed_data:
-            request.actor.record("changed", f"the settings: {', '.join(form.changed_data)}", project)
+        # Someone else may have changed the other fields since this form was drawn.
+        edited = {name: value for name, value in form.cleaned_data.items() if value != shown[name]}
+        change_settings(request.actor, project, edited)
         messages.success(request, "Settings saved.")
         return redirect("project-settings", project.slug)
-    context = {"project": project, "form": form, "checkouts": project.checkouts.all()}
+    checkouts = list(project.checkouts.exclude(machine__startswith=DROPPED_PREFIX))
+    has_spare = sum(each.has_folder for each in checkouts) > 1
+    dropped = project.checkouts.filter(machine__startswith=DROPPED_PREFIX).annotate(files=Count("documents"))
+    context = {
+        "project": project,
+        "form": form,
+        "shown": json.dumps(shown),
+        "checkouts": checkouts,
+        "droppable": [each for each in checkouts if has_spare and may_drop(request.actor, each)],
+        "dropped": dropped.filter(files__gt=0).order_by("-synced_at"),
+    }
+    if request.actor.may(Role.ADMIN, project):
+        context["others"] = request.actor.projects(Role.ADMIN).exclude(pk=project.pk)
+        context["losses"] = describe_losses([project])[0]
     return render(request, "project/settings.html", context)
+
+
+@project_role(Role.ADMIN)
+@require_POST
+def rename(request: HubRequest, project: Project) -> HttpResponse:
+    try:
+        rename_project(request.actor, project, request.POST.get("slug", "").strip())
+    except UsageError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"The project is now named {project}.")
+    return redirect("project-settings", project.slug)
 
 
 @project_role(Role.ADMIN)
@@ -102,3 +66,43 @@ def choose_primary(request: HubRequest, project: Project, checkout_id: int) -> H
     make_primary(request.actor, checkout)
     messages.success(request, f"{checkout.path} is now the checkout that rotates.")
     return redirect("project-settings", project.slug)
+
+
+@project_role(Role.CURATOR)
+def drop(request: HubRequest, project: Project, checkout_id: int) -> HttpResponse:
+    checkout = get_object_or_404(project.checkouts, pk=checkout_id)
+    if request.method == "POST":
+        successor = drop_checkout(request.actor, checkout)
+        passed = f" {successor.location} is now the primary checkout." if successor else ""
+        messages.success(request, f"Dropped {checkout.path}.{passed}")
+        return redirect("project-settings", project.slug)
+    context = {
+        "project": project,
+        "checkout": checkout,
+        "successor": check_drop(request.actor, checkout),
+        "is_gone": is_gone(checkout),
+        "files": checkout.documents.filter(absence="").count(),
+    }
+    return render(request, "project/drop.html", context)
+
+
+@project_role(Role.ADMIN)
+def join(request: HubRequest, project: Project) -> HttpResponse:
+    if not (slug := request.GET.get("into")):
+        return redirect("project-settings", project.slug)
+    into = request.actor.project(slug, Role.ADMIN)
+    if request.method == "POST":
+        join_projects(request.actor, project, into, request.POST.get("stamp", ""))
+        messages.success(request, f"Joined {project} into {into}.")
+        return redirect("project", into.slug)
+    context = {"project": project, "into": into, "plan": plan_join(request.actor, project, into)}
+    return render(request, "project/join.html", context)
+
+
+def _values_shown(request: HubRequest, project: Project) -> dict[str, Any]:
+    """Read the values that the form started from. A request that does not say is held to the present ones."""
+    values = values_of(project)
+    with suppress(ValueError, RecursionError):
+        if isinstance(shown := json.loads(request.POST.get("shown", "")), dict):
+            return {name: shown.get(name, value) for name, value in values.items()}
+    return values
