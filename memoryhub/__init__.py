@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from memoryhub.core.window import ContextWindowStrategy, SlidingWindowStrategy
 
 __all__ = ["ContextWindowStrategy", "SlidingWindowStrategy"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> object:

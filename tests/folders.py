@@ -8,9 +8,9 @@ import re
 from datetime import date, timedelta
 
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.policy import Policy
-from memoryhub.core.rotation import plan_rotation
 from memoryhub.core.text import sha256
+from memoryhub.rotation.plan import Surroundings, plan_rotation
+from memoryhub.rotation.policy import Policy
 
 TAG = re.compile(r"<of (-?\d+)>")
 _FRENCH_MONTHS = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"
@@ -55,7 +55,7 @@ def write_folder(root, files):
 
 def rotate_in_memory(files, waves, policy=None, *, manual=False):
     """The plan and the files afterwards. A new wave is added to `waves`."""
-    plan = plan_rotation(files, waves, policy or Policy(), manual=manual)
+    plan = plan_rotation(files, Surroundings(waves), policy or Policy(), manual=manual)
     if plan.wave:
         waves[plan.wave.name] = wave_digest({path: sha256(data) for path, data in plan.wave.files.items()})
     return plan, plan.apply(files)

@@ -4,6 +4,9 @@ import subprocess
 
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.projects import register_folder
+from memoryhub.core.notices import sentences
+from memoryhub.jobs.upkeep import EXPORT, run_in
+from memoryhub.rotation.result import Request
 
 
 def write(root, files):
@@ -19,6 +22,27 @@ def ingested(root, files=None):
     checkout = register_folder(write(root, files or {}).resolve())
     ingest_checkout(checkout)
     return checkout
+
+
+def warnings_of(checkout):
+    return sentences(checkout.folder_notices)
+
+
+def run_job(checkout, **request):
+    """What cron would do there, or what the request asks instead."""
+    return run_in(checkout, Request(**request))
+
+
+def rotate_checkout(checkout, **request):
+    """The job without its export. A failure is raised."""
+    result = run_job(checkout, export=False, **request)
+    if result.failure:
+        raise result.failure
+    return result
+
+
+def export_checkout(checkout):
+    return run_in(checkout, EXPORT)
 
 
 def numbered_sessions(numbers, topic="work"):

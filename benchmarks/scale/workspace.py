@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.scale.prose import Prose
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.policy import Policy
-from memoryhub.core.rotation import plan_rotation
 from memoryhub.core.text import sha256
+from memoryhub.rotation.plan import Surroundings, plan_rotation
+from memoryhub.rotation.policy import Policy
 
 LEDGER_PROJECT, LOG_PROJECT = "atlas", "ember"
 
@@ -125,7 +125,7 @@ class AgentsFolder(Project):
 
     def _rotate(self) -> None:
         """With the product's planner, but not its careful writes: thousands of those would take minutes."""
-        plan = plan_rotation(self._live, self._waves, Policy())
+        plan = plan_rotation(self._live, Surroundings(self._waves), Policy())
         if not (wave := plan.wave):
             return
         self._waves[wave.name] = wave_digest({path: sha256(data) for path, data in wave.files.items()})

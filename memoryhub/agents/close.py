@@ -12,7 +12,8 @@ from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.listing import list_memory
 from memoryhub.core.text import read_lines
-from memoryhub.distill.upkeep import rotate_and_export
+from memoryhub.jobs.upkeep import run_in
+from memoryhub.rotation.result import Request, Result
 
 
 @dataclass(frozen=True)
@@ -41,30 +42,21 @@ class Closing:
 def close_session(checkout: Checkout) -> Closing:
     if not checkout.is_local:
         raise HubError(f"{checkout.project} has no folder on this machine.")
-    return close_folder(
-        checkout.root, checkout.project.today(), lambda: rotate_and_export(checkout).as_json()
-    )
+    return close_folder(checkout.root, checkout.project.today(), lambda: run_in(checkout, Request()))
 
 
-def close_folder(root: Path, today: date, upkeep: Callable[[], dict[str, Any]]) -> Closing:
-    """`upkeep` does what cron would, and answers as `rotate --json` and `sync --json` do for a project."""
+def close_folder(root: Path, today: date, upkeep: Callable[[], Result]) -> Closing:
+    """`upkeep` does what cron would."""
     checklist = check_steps(
         list_memory(root).files, lambda path: read_lines(read_file(root, path) or b""), today
     )
     result = upkeep()
     steps = [*checklist.steps, _rotation_step(result)]
-    return Closing(result["slug"] or root.name, root, checklist.session, steps, result["warnings"])
+    return Closing(result.slug or root.name, root, checklist.session, steps, result.warnings)
 
 
-def _rotation_step(result: dict[str, Any]) -> Step:
-    done = []
-    if result["rotated"]:
-        sizes = f"{result['hot_lines_before']:,} -> {result['hot_lines_after']:,} hot lines"
-        done.append(f"sealed {result['wave']} ({result['trigger']}), {sizes}")
-    if result["error"]:
-        return Step("Rotation", State.MISSING, "; ".join([*done, result["error"]]))
-    return (
-        Step("Rotation", State.DONE, *done)
-        if done
-        else Step("Rotation", State.SKIPPED, result["reason"] or "")
-    )
+def _rotation_step(result: Result) -> Step:
+    done = [result.summary] if result.rotated else []
+    if result.error:
+        return Step("Rotation", State.MISSING, "; ".join([*done, result.error]))
+    return Step("Rotation", State.DONE, *done) if done else Step("Rotation", State.SKIPPED, result.reason)

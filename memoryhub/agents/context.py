@@ -94,7 +94,7 @@ def record_usage(folder: Path, session_id: str, used_percentage: float | None) -
     path = _records() / f"{zlib.crc32(json.dumps([reading.folder, session_id]).encode()):08x}.json"
     if not path.exists():
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        _records().mkdir(exist_ok=True)
+        _records().mkdir(mode=0o700, exist_ok=True)
         _drop_old_records()
     draft = path.with_suffix(f".{os.getpid()}")
     draft.write_text(json.dumps({"format": _FORMAT, **reading._asdict()}), encoding="ascii")

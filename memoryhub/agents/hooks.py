@@ -21,7 +21,9 @@ from memoryhub.core.checklist import COMPACTION_TITLE
 from memoryhub.core.discovery import enclosing_project
 from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.layout import Kind, Markup, role_of
+from memoryhub.core.listing import list_memory
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.text import read_lines
 
@@ -86,7 +88,7 @@ def _loaded_by_claude_code(root: Path) -> list[str]:
 def _before_compaction(project: _Project) -> None:
     from memoryhub.agents.notes import write_note
 
-    tasks = project.brief()["open_tasks"]
+    tasks = project.brief(_kept_from_the_log(project.root))["open_tasks"]
     lines = [f"- {shorten(task, _TASK_CHARACTERS, placeholder=' …')}" for task in tasks[:_TASKS_NOTED]]
     if more := len(tasks) - len(lines):
         lines.append(f"- and {more} more")
@@ -97,6 +99,19 @@ def _before_compaction(project: _Project) -> None:
     finally:
         # A folder that refuses the note can still be read.
         _end_session(project)
+
+
+def _kept_from_the_log(root: Path) -> list[str]:
+    """The files that git ignores, if it would track today's log: their tasks must not be copied there."""
+    from memoryhub.agents.notes import log_path
+
+    paths = list(list_memory(root, with_waves=False).files)
+    log = log_path(paths, datetime.now().astimezone().date())
+    try:
+        ignored = ignored_paths(root, [*paths, log])
+    except GitError:
+        return paths
+    return [] if log in ignored else list(ignored)
 
 
 def _end_session(project: _Project) -> None:

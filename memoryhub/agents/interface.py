@@ -10,14 +10,8 @@ from typing import NotRequired, Protocol
 # pydantic, which describes these types for the API, needs this TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
-from memoryhub.core.errors import HubError
-
 DEFAULT_RESULTS = 5
 DEFAULT_LINES = 200
-
-
-class HubDownError(HubError):
-    """The hub cannot be reached or used. The folder may still serve."""
 
 
 class Place(TypedDict):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memoryhub.agents.briefing import Budget, brief_folder
-from memoryhub.agents.interface import Briefing, HubDownError, Opener, ProjectMemory
+from memoryhub.agents.interface import Briefing, Opener, ProjectMemory
 from memoryhub.core.discovery import enclosing_project
+from memoryhub.core.errors import HubDownError
 
 logger = logging.getLogger(__name__)
 

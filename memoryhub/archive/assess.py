@@ -6,19 +6,18 @@ An idle `rotate` and every page then read them from the checkout's row.
 from dataclasses import astuple
 
 from memoryhub import __version__
+from memoryhub.archive.behind import why_rotation_waits
 from memoryhub.archive.models import Checkout
 from memoryhub.archive.notices import damage_notices, upkeep_notices
-from memoryhub.archive.waves import waves_on_disk
+from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import ROTATABLE_KINDS, Tier, lies_within
-from memoryhub.core.rotation import Plan, Size, measure_hot, plan_rotation
-from memoryhub.core.secrets import mask_text
+from memoryhub.core.notices import Notice, NoticeKind, Place, Severity, as_json
+from memoryhub.rotation.plan import Plan, Size, Surroundings, measure_hot, plan_rotation
+from memoryhub.rotation.port import Assessment
 
-_ASSESSED = [
-    *("hot_lines", "hot_tokens", "due", "next_rotation"),
-    *("blocked", "damage_warnings", "upkeep_warnings", "assessed_from"),
-]
+_ASSESSED = ["hot_lines", "hot_tokens", "due", "next_rotation", "assessed_notices", "assessed_from"]
 
 
 def rotatable_files(checkout: Checkout) -> dict[str, bytes]:
@@ -32,7 +31,9 @@ def plan_for(checkout: Checkout, *, manual: bool = False, files: dict[str, bytes
     """Give `files` if you have the checkout's `rotatable_files` already."""
     waves = {name: wave_digest(hashes) for name, hashes in waves_on_disk(checkout).items()}
     files = rotatable_files(checkout) if files is None else files
-    return plan_rotation(files, waves, checkout.project.policy, manual=manual)
+    return plan_rotation(
+        files, Surroundings(waves, seal_digests(checkout.project)), checkout.project.policy, manual=manual
+    )
 
 
 def assess(checkout: Checkout) -> None:
@@ -42,17 +43,33 @@ def assess(checkout: Checkout) -> None:
         return
     files = rotatable_files(checkout)
     _note_size(checkout, measure_hot(files))
-    checkout.damage_warnings = damage_notices(checkout)
-    checkout.upkeep_warnings = upkeep_notices(checkout)
     try:
         plan = plan_for(checkout, files=files)
     except HubError as error:
-        checkout.due, checkout.next_rotation, checkout.blocked = "", "blocked", str(error)
+        checkout.due, checkout.next_rotation = "", "blocked"
+        places = tuple(Place(path) for path in files if path in str(error))
+        planned = [Notice(NoticeKind.BLOCKED, str(error), places=places, severity=Severity.ERROR)]
     else:
-        checkout.due, checkout.next_rotation, checkout.blocked = plan.trigger or "", _when(plan), ""
-        checkout.upkeep_warnings[:0] = map(mask_text, plan.warnings)
+        checkout.due, checkout.next_rotation, planned = plan.trigger or "", _when(plan), list(plan.notices)
+    checkout.assessed_notices = as_json([*damage_notices(checkout), *planned, *upkeep_notices(checkout)])
     checkout.assessed_from = basis
     checkout.save(update_fields=_ASSESSED)
+
+
+def assessment_of(checkout: Checkout) -> Assessment:
+    """What the job needs to know of a checkout that was just assessed."""
+    project = checkout.project
+    return Assessment(
+        policy=project.policy,
+        git=project.git_policy,
+        is_primary=checkout.is_primary,
+        paused=not project.auto_rotate,
+        may_be_due=bool(checkout.due),
+        hot_lines=checkout.hot_lines,
+        skipped=checkout.skipped,
+        notices=checkout.folder_notices,
+        behind=why_rotation_waits(checkout) if checkout.due else "",
+    )
 
 
 def _note_size(checkout: Checkout, size: Size) -> None:

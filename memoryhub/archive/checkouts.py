@@ -111,9 +111,11 @@ def _pass_primary_to(checkout: Checkout) -> None:
 
 def _detach(checkout: Checkout) -> None:
     now = timezone.now()
-    checkout.machine, checkout.user, checkout.synced_at = f"{DROPPED_PREFIX}{checkout.pk})", None, now
+    checkout.machine = f"{DROPPED_PREFIX}{checkout.pk}){checkout.machine}"
+    checkout.user, checkout.synced_at = None, now
     checkout.is_primary = checkout.is_leading = False
     checkout.error = checkout.due = ""
+    checkout.read_notices, checkout.assessed_notices, checkout.job_notices = [], [], []
     checkout.save()
 
     present = checkout.documents.filter(absence="")

@@ -1,12 +1,15 @@
 """Reads a checkout's folder into the archive. It changes nothing in the folder."""
 
 import logging
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from memoryhub.archive.assess import assess
 from memoryhub.archive.blobs import BlobWriter
+from memoryhub.archive.following import follow_folder
 from memoryhub.archive.models import Checkout, Revision
 from memoryhub.archive.store import Changes, age_logs, known_files, store_snapshot
 from memoryhub.core.disk import ProjectBusyError, project_lock
@@ -24,11 +27,8 @@ class IngestResult:
     checkout: Checkout
     changes: Changes = field(default_factory=Changes)
     error: str | None = None
-
-    @property
-    def failed(self) -> bool:
-        """Worktrees and spare clones come and go, so only the primary checkout's absence is a failure."""
-        return bool(self.error) and (self.checkout.is_primary or self.checkout.root.exists())
+    # Worktrees and spare clones come and go, and that is no failure.
+    is_gone: bool = False
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -52,30 +52,46 @@ def ingest_checkout(
     wait: float = WAIT_SECONDS,
 ) -> Changes:
     """Bring the archive, and `checkout` itself, up to date. A HubError leaves the documents as they were."""
-    try:
-        with project_lock(checkout.root, wait):
-            changes = _ingest(checkout, cause, progress)
-    except ProjectBusyError:
-        raise
-    except HubError as error:
-        if checkout.error != str(error):
-            checkout.error = str(error)
-            checkout.save(update_fields=["error"])
-        raise
+    require_folder(checkout)
+    with _keeping_error(checkout), project_lock(checkout.root, wait):
+        changes = _ingest(checkout, cause, progress)
     age_logs(checkout.project)
     assess(checkout)
     return changes
 
 
+def require_folder(checkout: Checkout) -> None:
+    if not os.path.lexists(checkout.root):
+        with _keeping_error(checkout):
+            raise HubError(
+                f"{checkout.path} is gone. If it moved, run `memoryhub ingest` on its new path. "
+                "If another clone takes over, run `memoryhub project primary` on that one's"
+            )
+
+
 def try_ingest(checkout: Checkout, progress: Progress | None = None) -> IngestResult:
     """For work on many projects, where one that fails must not stop the rest."""
     try:
+        if not follow_folder(checkout):
+            return IngestResult(checkout, is_gone=True)
         return IngestResult(checkout, ingest_checkout(checkout, progress=progress))
     except HubError as error:
         return IngestResult(checkout, error=str(error))
     except Exception as error:
         logger.exception("Could not ingest %s", checkout.path)
         return IngestResult(checkout, error=f"unexpected {error!r}")
+
+
+@contextmanager
+def _keeping_error(checkout: Checkout) -> Iterator[None]:
+    """Keep why a folder cannot be read, for the pages."""
+    try:
+        yield
+    except HubError as error:
+        if not isinstance(error, ProjectBusyError) and checkout.error != str(error):
+            checkout.error = str(error)
+            checkout.save(update_fields=["error"])
+        raise
 
 
 def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None) -> Changes:

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.text import slugify
 
 from memoryhub.archive.access import Actor
@@ -66,7 +67,9 @@ def find_dropped(name: str) -> Checkout | None:
     """Find the last checkout that was dropped at a path, unless the name means something else now."""
     if project_with_slug(name) or _checkout_at(name):
         return None
-    dropped = Checkout.objects.filter(machine__startswith=DROPPED_PREFIX, path__in=_spellings(name))
+    machine, _, path = name.partition(":") if _can_be_stored(name) else ("", "", "")
+    place = Q(path__in=_spellings(name)) | Q(machine__endswith=f"){machine}", path=path)
+    dropped = Checkout.objects.filter(place, machine__startswith=DROPPED_PREFIX)
     return dropped.select_related("project").order_by("pk").last()
 
 

@@ -1,72 +1,81 @@
 """What a person should know about a checkout's stored files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from django.db.models import OuterRef, Subquery
 
 from memoryhub.archive.models import Checkout, Document, Revision
 from memoryhub.archive.reading import shown_lines
-from memoryhub.archive.waves import waves_on_disk
+from memoryhub.archive.recovery.seals import compare_with_seals, load_seals
+from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.disk import CONFLICT_PREFIX
+from memoryhub.core.disk.transaction import conflict_copy_notice
 from memoryhub.core.hand_rotation import find_hand_rotation
 from memoryhub.core.layout import Kind, markup_of
+from memoryhub.core.notices import Notice, NoticeKind, Place, name_some
 from memoryhub.core.text import count
 
-_NAMES_SHOWN = 5
 
-
-def damage_notices(checkout: Checkout) -> list[str]:
-    """Of text that was lost from the folder, or that cannot be shown as it is."""
+def damage_notices(checkout: Checkout) -> list[Notice]:
+    """Tell of text that was lost from the folder, or that cannot be shown as it is."""
     return [*_undecodable(checkout), *_missing(checkout), *_shrunk(checkout), *_secrets(checkout)]
 
 
-def upkeep_notices(checkout: Checkout) -> list[str]:
+def upkeep_notices(checkout: Checkout) -> list[Notice]:
     return [*_conflict_copies(checkout), *_changed_waves(checkout), *_hand_rotation(checkout)]
 
 
-def _undecodable(checkout: Checkout) -> Iterator[str]:
+def _undecodable(checkout: Checkout) -> Iterator[Notice]:
     damaged = checkout.documents.filter(absence="", blob__first_undecodable_line__isnull=False)
     rows = damaged.exclude(kind=Kind.ATTACHMENT).values_list("path", "blob__first_undecodable_line")
-    if places := [f"{path}:{line}" for path, line in rows.order_by("path")]:
-        yield f"Not UTF-8, so some characters show as \ufffd (the bytes are kept): {_some(places)}"
+    if places := [Place(path, line or 0) for path, line in rows.order_by("path")]:
+        lead = "Not UTF-8, so some characters show as \ufffd (the bytes are kept)"
+        yield Notice.listing(NoticeKind.NOT_UTF8, lead, places)
 
 
-def _missing(checkout: Checkout) -> Iterator[str]:
+def _missing(checkout: Checkout) -> Iterator[Notice]:
     missing = checkout.documents.filter(absence=Document.Absence.DELETED, wave="")
-    if paths := sorted(missing.values_list("path", flat=True)):
-        yield f"{count(len(paths), 'file')} missing from the folder, and restorable: {_some(paths)}"
+    if places := sorted(map(Place, missing.values_list("path", flat=True))):
+        lead = f"{count(len(places), 'file')} missing from the folder, and restorable"
+        yield Notice.listing(NoticeKind.MISSING, lead, places)
 
 
-def _shrunk(checkout: Checkout) -> Iterator[str]:
+def _shrunk(checkout: Checkout) -> Iterator[Notice]:
     # The flag stays on the revision for good; the warning ends with the file's next edit.
     latest = Revision.objects.filter(document=OuterRef("document")).values("pk")[:1]
     shrunk = Revision.objects.filter(document__checkout=checkout, shrank=True, pk=Subquery(latest))
-    if paths := sorted(shrunk.values_list("document__path", flat=True)):
-        yield f"Shrank or was overwritten; the earlier text is kept as a revision: {_some(paths)}"
+    if places := sorted(map(Place, shrunk.values_list("document__path", flat=True))):
+        lead = "Shrank or was overwritten; the earlier text is kept as a revision"
+        yield Notice.listing(NoticeKind.SHRANK, lead, places)
 
 
-def _secrets(checkout: Checkout) -> Iterator[str]:
+def _secrets(checkout: Checkout) -> Iterator[Notice]:
     holders = checkout.documents.filter(absence="").exclude(blob__secrets=[]).exclude(kind=Kind.ATTACHMENT)
     rows = holders.order_by("wave", "path").values_list("path", "blob__secrets")
-    if places := [f"{path}:{secrets[0][0]}" for path, secrets in rows]:
-        yield f"Secrets are masked in the hub, but are still in the files. Revoke them: {_some(places)}"
+    if places := [Place(path, secrets[0][0]) for path, secrets in rows]:
+        lead = "Secrets are masked in the hub, but are still in the files. Revoke them"
+        yield Notice.listing(NoticeKind.SECRET, lead, places)
 
 
-def _conflict_copies(checkout: Checkout) -> Iterator[str]:
+def _conflict_copies(checkout: Checkout) -> Iterator[Notice]:
     copies = checkout.documents.filter(absence="", wave="", path__contains=CONFLICT_PREFIX)
-    for path in copies.order_by("path").values_list("path", flat=True):
-        yield f"{path} holds what an agent wrote while the hub was writing. Merge it, then delete it"
+    return map(conflict_copy_notice, copies.order_by("path").values_list("path", flat=True))
 
 
-def _changed_waves(checkout: Checkout) -> Iterator[str]:
-    seals = set(checkout.project.waves.values_list("name", "digest"))
+def _changed_waves(checkout: Checkout) -> Iterator[Notice]:
+    project = checkout.project
+    digests = seal_digests(project)
     for name, hashes in sorted(waves_on_disk(checkout).items()):
-        if (name, wave_digest(hashes)) not in seals:
-            yield f"The wave {name} has changed on disk since it was sealed; `verify` says how"
+        if name not in digests or wave_digest(hashes) in digests[name]:
+            continue
+        if compare_with_seals(load_seals(project, name)[name].items(), hashes).paths:
+            message = f"The wave {name} has changed on disk since it was sealed"
+            remedy = "`verify` says how, and an admin can repair it or accept it"
+            yield Notice(NoticeKind.WAVE_CHANGED, message, remedy)
 
 
-def _hand_rotation(checkout: Checkout) -> Iterator[str]:
+def _hand_rotation(checkout: Checkout) -> Iterator[Notice]:
     instructions = checkout.documents.filter(absence="", wave="", kind=Kind.INSTRUCTIONS)
     orders = {
         document.path: found
@@ -75,10 +84,10 @@ def _hand_rotation(checkout: Checkout) -> Iterator[str]:
     }
     if orders:
         first, *others = orders
-        repeats = [f"{path}:{line}" for path in others for line in orders[path].lines]
-        yield orders[first].describe(first) + (f"\nDo the same at {_some(repeats)}" if repeats else "")
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        repeats = [Place(path, line) for path in others for line in orders[path].lines]
+        message = orders[first].describe(first) + (
+            f"\nDo the same at {name_some(repeats)}" if repeats else ""
+        )
+        yield Notice(
+            NoticeKind.HAND_ROTATION, message, places=(Place(first, orders[first].lines[0]), *repeats[:5])
+        )

@@ -12,6 +12,12 @@ from django.db.models import Exists, ManyToOneRel, OuterRef, Q, QuerySet
 from django.utils.text import slugify
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.following import (
+    local_project_with_identity,
+    moved_checkout,
+    project_with_identity,
+    relocate,
+)
 from memoryhub.archive.models import Blob, Checkout, Forgetting, Hub, Project, Role
 from memoryhub.archive.reading import batches
 from memoryhub.core.discovery import enclosing_project, find_projects
@@ -115,7 +121,13 @@ def find_checkout(name: str | None = None, *, register: bool = True) -> Checkout
 
 
 def register_folder(root: Path) -> Checkout:
-    return register_checkout("", str(root), read_git_state(root).identity)
+    """The checkout of a folder on this machine. One that has only moved keeps its own."""
+    identity, project = read_git_state(root).identity, None
+    if not Checkout.objects.filter(machine="", path=root).exists():
+        project = local_project_with_identity(identity)
+        if moved := moved_checkout(root, project):
+            relocate(Actor.shell(), moved, str(root))
+    return register_checkout("", str(root), identity, project)
 
 
 def register_checkout(machine: str, path: str, identity: str, project: Project | None = None) -> Checkout:
@@ -130,8 +142,7 @@ def register_checkout(machine: str, path: str, identity: str, project: Project |
         Hub.objects.select_for_update().get(pk=Hub.current().pk)
         if checkout := checkouts.first():
             return checkout
-        if project is None and identity:
-            project = Project.objects.filter(identity=identity).first()
+        project = project or project_with_identity(identity)
         if project is None:
             taken = set(Project.objects.values_list("slug", flat=True))
             slug = next(slug for slug in _slugs_for(PurePath(path)) if slug not in taken)

@@ -2,14 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Count, OuterRef, Subquery, Sum
 
+from memoryhub.archive.assess import assess
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, Session
+from memoryhub.archive.scheduling import primary_notices, with_right_to_sync
 from memoryhub.core.checklist import COMPACTION_TITLE
 from memoryhub.core.layout import Tier
+from memoryhub.core.notices import Notice, NoticeKind, as_json, sentences
 
 
 @dataclass
@@ -21,7 +24,8 @@ class ProjectStatus:
     sessions: int
     waves: int
     latest_session: Session | None
-    warnings: list[str]
+    # What the job last said in the primary checkout, or would say now.
+    job_notices: list[Notice]
 
     @property
     def checkout(self) -> Checkout:
@@ -31,6 +35,24 @@ class ProjectStatus:
     @property
     def primary(self) -> Checkout:
         return self.checkouts[0]
+
+    @property
+    def notices(self) -> list[Notice]:
+        """The primary's, and of the other checkouts what cannot be read and what differs from its seal."""
+        primary, *others = self.checkouts
+        found = [*primary_notices(primary, others), *self.job_notices, *primary.folder_notices]
+        for other in others:
+            found += [Notice(NoticeKind.UNREADABLE, other.error)] if other.error else []
+            found += [
+                replace(notice, message=f"{notice.message}, in {other.location}")
+                for notice in other.folder_notices
+                if notice.kind is NoticeKind.WAVE_CHANGED and notice not in found
+            ]
+        return list({str(notice): notice for notice in found if str(notice) != primary.error}.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        return sentences(self.notices)
 
     @property
     def next_rotation(self) -> str:
@@ -52,6 +74,9 @@ class ProjectStatus:
             "due": self.checkout.due or None,
             "paused": not self.project.auto_rotate,
             "warnings": self.warnings,
+            "notices": as_json(self.notices),
+            "cron_ran_at": self.primary.cron_ran_at
+            and self.primary.cron_ran_at.isoformat(timespec="seconds"),
             "error": self.primary.error or None,
         }
 
@@ -60,7 +85,11 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
     """From the database alone: no folder is read."""
     projects = list(projects)
     checkouts = defaultdict(list)
-    for checkout in Checkout.objects.filter(project__in=projects):
+    for checkout in with_right_to_sync(
+        Checkout.objects.filter(project__in=projects).select_related("project")
+    ):
+        if checkout.synced_at and checkout.has_folder and not checkout.assessed_from:
+            assess(checkout)  # a migration has discarded what was derived
         checkouts[checkout.project_id].append(checkout)
 
     sizes = {project.pk: {tier.value: 0 for tier in Tier} for project in projects}
@@ -86,15 +115,11 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
             sessions=sessions.get(project.pk, 0),
             waves=waves.get(project.pk, 0),
             latest_session=latest.get(project.pk),
-            warnings=_warnings(*checkouts[project.pk]),
+            job_notices=checkouts[project.pk][0].last_job_notices,
         )
         for project in projects
         if checkouts[project.pk]
     ]
-
-
-def _warnings(primary: Checkout, *others: Checkout) -> list[str]:
-    return [*primary.warnings, *(other.error for other in others if other.error)]
 
 
 def _latest_sessions(projects: list[Project]) -> dict[int, Session]:

@@ -1,5 +1,6 @@
 """Records a snapshot of a checkout: its documents, their revisions, its waves and its sessions."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -23,6 +24,7 @@ from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import LEDGER_KINDS, Kind, Tier, role_of
+from memoryhub.core.notices import as_json
 from memoryhub.core.snapshot import SeenFile, Snapshot
 from memoryhub.core.text import read_lines
 
@@ -53,10 +55,12 @@ def store_snapshot(
     checkout: Checkout, snapshot: Snapshot, known: dict[str, SeenFile], cause: Cause = Cause.EDIT
 ) -> Changes:
     """Every blob that the snapshot names must be stored already. When nothing changed, nothing is written."""
+    _refuse_another_repository(checkout, snapshot, known)
     state = {
         "branch": snapshot.git.branch,
         "commit": snapshot.git.commit,
-        "read_warnings": snapshot.warnings,
+        "identity": snapshot.git.identity,
+        "read_notices": as_json(snapshot.notices),
         "skipped": snapshot.skipped,
         "error": "",
     }
@@ -84,6 +88,18 @@ def store_snapshot(
             update_leader(checkout.project_id)
             note_change(checkout.project)
     return changes
+
+
+def _refuse_another_repository(checkout: Checkout, snapshot: Snapshot, known: dict[str, SeenFile]) -> None:
+    """A new remote is followed. With none of the same memory too, the path has been given to other work."""
+    before, now = checkout.identity or checkout.project.identity, snapshot.git.identity
+    if not (before and now and known) or before == now:
+        return
+    if {seen.sha256 for seen in known.values()}.isdisjoint(seen.sha256 for seen in snapshot.files.values()):
+        raise HubError(
+            f"{checkout.path} now holds another repository than {checkout.project}'s. "
+            f"Move that, or free the path: `memoryhub project drop {shlex.quote(checkout.location)}`"
+        )
 
 
 def age_logs(project: Project) -> None:
@@ -127,9 +143,7 @@ class _Recording:
         for document in changed:
             document.changed_at = self.now
         self._save(documents)
-        waves = {document.wave for document in changed if document.wave}
-        edited = {document.wave for document in changed if document.path in former}
-        adopt_waves(self.checkout, waves, arrived=waves if self.cause == Cause.BRANCH else waves - edited)
+        adopt_waves(self.checkout, {document.wave for document in changed if document.wave})
 
         sealed = self._sealed(
             [former[each.path] for each in changed if each.path in former and not each.wave]

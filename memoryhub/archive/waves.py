@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from django.db import transaction
 
-from memoryhub.archive.models import Checkout, ColdWave, Document, WaveFile
-from memoryhub.core.checksums import format_checksums, wave_digest
-from memoryhub.core.layout import CHECKSUMS_FILE
-from memoryhub.core.text import sha256
+from memoryhub.archive.models import Checkout, ColdWave, Document, Project, WaveFile
+from memoryhub.core.checksums import wave_digest
+from memoryhub.core.waves import group_by_wave
 
 
 @transaction.atomic
@@ -30,24 +29,25 @@ def waves_on_disk(checkout: Checkout, names: Iterable[str] | None = None) -> dic
     documents = Document.objects.filter(checkout=checkout, absence="").exclude(wave="")
     if names is not None:
         documents = documents.filter(wave__in=names)
-    waves: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, path, digest in documents.values_list("wave", "path", "blob"):
-        waves[name][path.split("/", 3)[3]] = digest
-    return dict(waves)
+    return group_by_wave(dict(documents.values_list("path", "blob")))
 
 
-def adopt_waves(checkout: Checkout, changed: set[str], arrived: set[str]) -> None:
-    """Seal the changed folders that were never sealed. One edited after its seal keeps the first.
-
-    Another branch or clone may bring a different wave of the same name. That one has `arrived`
-    whole, and its own checksums vouch for it.
-    """
-    sealed = set(checkout.project.waves.values_list("name", flat=True))
-    for name, hashes in sorted(waves_on_disk(checkout, changed).items()):
-        if name not in sealed or (name in arrived and _matches_its_checksums(hashes)):
-            seal_wave(checkout, name, hashes, ColdWave.Origin.ADOPTED)
+def seal_digests(project: Project) -> dict[str, list[str]]:
+    """The digests under which each wave's name is sealed."""
+    digests = defaultdict(list)
+    for name, digest in project.waves.values_list("name", "digest"):
+        digests[name].append(digest)
+    return dict(digests)
 
 
-def _matches_its_checksums(hashes: Mapping[str, str]) -> bool:
-    listed = {path: digest for path, digest in hashes.items() if path != CHECKSUMS_FILE}
-    return hashes.get(CHECKSUMS_FILE) == sha256(format_checksums(listed))
+def would_seal_again(project: Project, name: str, hashes: Mapping[str, str]) -> bool:
+    """Whether these files would be a further seal of that name, which is for an admin alone to accept."""
+    digests = set(project.waves.filter(name=name).values_list("digest", flat=True))
+    return bool(digests) and wave_digest(hashes) not in digests
+
+
+def adopt_waves(checkout: Checkout, changed: set[str]) -> None:
+    """Seal the changed folders whose names were never sealed. Anyone can redo a wave's own checksums."""
+    new = changed - set(checkout.project.waves.values_list("name", flat=True))
+    for name, hashes in sorted(waves_on_disk(checkout, new).items()):
+        seal_wave(checkout, name, hashes, ColdWave.Origin.ADOPTED)

@@ -12,3 +12,7 @@ class NotFoundError(UsageError):
 
 class ForbiddenError(HubError):
     """The asker may see it, but not do that to it."""
+
+
+class HubDownError(HubError):
+    """The hub cannot be reached or used. The folder may still serve."""

@@ -188,7 +188,7 @@ def role_of(path: str) -> Role | None:
         return None
     if folders[:2] == [AGENTS_FOLDER, WAVES_FOLDER]:
         return _role_in_backup(path.split("/")[2:])
-    if name.startswith(".") or not _is_text(name):
+    if name.startswith(".") or not is_document(name):
         return None
     if folders[:1] == [AGENTS_FOLDER]:
         return _role_in_agents(folders[1:], name)
@@ -223,7 +223,7 @@ def _role_in_agents(folders: list[str], name: str) -> Role | None:
 def _role_in_backup(parts: list[str]) -> Role:
     """Hand-made waves are often flat, so in a wave the name alone tells the kind."""
     name = parts[-1].lower()
-    if not _is_text(name):
+    if not is_document(name):
         role = _live(Kind.ATTACHMENT)
     elif label := label_in_name(session_name("/".join(parts[1:]) or name)):
         role = Role(Kind.SESSION, Tier.COLD, label=label)
@@ -232,7 +232,8 @@ def _role_in_backup(parts: list[str]) -> Role:
     return replace(role, tier=Tier.COLD, wave=parts[0] if len(parts) > 1 else "")
 
 
-def _is_text(name: str) -> bool:
+def is_document(name: str) -> bool:
+    """Whether a file's name is that of AsciiDoc, Markdown or plain text."""
     return markup_of(name) is not Markup.PLAIN or name.rpartition(".")[2] in _PLAIN_EXTENSIONS
 
 

@@ -16,6 +16,7 @@ from memoryhub.core.layout import (
     may_hold_memory,
     unread_date_warning,
 )
+from memoryhub.core.notices import Notice, NoticeKind
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Listing:
     files: dict[str, os.stat_result] = field(default_factory=dict)
     # Files and folders that are there but were passed over, each with the reason.
     skipped: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 def list_memory(root: Path, *, with_waves: bool = True) -> Listing:
@@ -84,7 +85,7 @@ def _list_entry(
         return
     if not is_storable(path):
         raise HubError(f"{os.fsencode(path)!r} was not stored: its name is not UTF-8")
-    real = str(resolve_inside(root, path)) if entry.is_symlink() else entry.path
+    real = str(resolve_inside(root, path, folder=is_folder)) if entry.is_symlink() else entry.path
     if is_folder:
         if real in ancestors:
             raise HubError(f"{path} is a link back to a folder that holds it")
@@ -99,4 +100,4 @@ def _list_entry(
         raise HubError(f"{path} was not stored: it is over {limits.MAX_FILE_BYTES >> 20} MiB, the limit")
     listing.files[path] = status
     if warning := unread_date_warning(path):
-        listing.warnings.append(warning)
+        listing.notices.append(Notice.about(NoticeKind.UNCLEAR_NAME, path, warning))

@@ -1,7 +1,7 @@
 """The marked block that holds exported memory. docs/distilling.md gives its format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memoryhub.core.errors import HubError
@@ -15,6 +15,7 @@ NOTICE = "Curated in memoryhub. Write your own notes outside this block."
 _MARKER = re.compile(r"\s*(?:<!--|//)\s*memoryhub:(begin|end)\b(.*)")
 _FIELD = re.compile(r"(\w+)=(\w+)", re.ASCII)
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
+_MERGE_LINE = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
 
 
 class DamagedBlockError(HubError):
@@ -50,6 +51,39 @@ def find_block(lines: Sequence[str]) -> MemoryBlock | None:
     return MemoryBlock(
         start, end, fields.get("hub", ""), fields.get("hash", ""), _hash(lines[start : end - 1])
     )
+
+
+def without_merge_damage(lines: Sequence[str], hub: str, is_ours: Callable[[str], bool]) -> list[str]:
+    """Put an empty block in place of the blocks and conflict markers that a merge of two exports left.
+
+    If a conflict takes in anything else, or someone's own line is among them, nothing is changed.
+    """
+    markers = {index: found for index, line in enumerate(lines) if (found := _MARKER.match(line))}
+    if not markers:
+        return list(lines)
+    first, last = min(markers), max(markers)
+    opened = None
+    for index, line in enumerate(lines):
+        if line.startswith("<<<<<<<"):
+            opened = index
+        elif line.startswith(">>>>>>>") and opened is not None and opened <= last and index >= first:
+            first, last, opened = min(first, opened), max(last, index), None
+    inside = [lines[index] for index in range(first, last + 1) if index not in markers]
+    fields = [dict(_FIELD.findall(found[2])) for found in markers.values() if found[1] == "begin"]
+    is_merged = len(fields) > 1 or any(map(_CONFLICT.match, inside))
+    is_closed = bool(fields) and markers[max(markers)][1] == "end"
+    is_all_ours = all(
+        (one.get("hub"), one.get("format")) == (hub, str(FORMAT_VERSION)) for one in fields
+    ) and all(_MERGE_LINE.match(line) or is_ours(line) for line in bare_lines(inside))
+    if not (is_merged and is_closed and is_all_ours):
+        return list(lines)
+    markup = Markup.ASCIIDOC if lines[min(markers)].lstrip().startswith("//") else Markup.MARKDOWN
+    return [*lines[:first], *(f"{line}\n" for line in write_block([], hub, markup)), *lines[last + 1 :]]
+
+
+def line_digest(line: str) -> str:
+    """Identifies one line of a block."""
+    return _hash([line])
 
 
 def write_block(item_lines: Sequence[str], hub: str, markup: Markup) -> list[str]:

@@ -1,16 +1,27 @@
 """Given a checkout's memory files as they are, what they should be. `export_files` alone touches the disk."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
-from memoryhub.core.disk import update_file
+from memoryhub.core.disk import Outcome, update_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import AGENTS_FOLDER, Kind, Markup, Tier, markup_of, role_of
-from memoryhub.core.memory_block import bare_lines, find_block, items_outside, write_block
+from memoryhub.core.memory_block import (
+    NOTICE,
+    MemoryBlock,
+    bare_lines,
+    find_block,
+    items_outside,
+    line_digest,
+    without_merge_damage,
+    write_block,
+)
 from memoryhub.core.memory_items import fingerprint, write_item
+from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.text import EditableText, read_lines
 
 NAMED_CHARACTERS = 80
@@ -32,6 +43,7 @@ class Hold(StrEnum):
 
     EDITED = "edited"
     FOREIGN = "foreign"
+    OTHER_PROJECT = "other-project"
     DAMAGED = "damaged"
 
 
@@ -55,6 +67,23 @@ class Publication:
     max_bytes: int
     # The hashes of edited or foreign blocks that a person took in or overruled.
     released: Collection[str] = ()
+    # The `line_digest` of every line that the project has handed out before. Only those may be dropped.
+    published: Collection[str] = ()
+
+    def owns(self, line: str) -> bool:
+        """Whether a line of a block is one that this project writes, or once wrote."""
+        return line_digest(line) in self._known_lines
+
+    @cached_property
+    def _known_lines(self) -> set[str]:
+        return {*self.published, *self.line_digests(), line_digest(NOTICE)}
+
+    def line_digests(self) -> set[str]:
+        """Of its items, as either markup writes them."""
+        markups = (Markup.MARKDOWN, Markup.ASCIIDOC)
+        return {
+            line_digest(write_item(one.kind, one.text, markup)) for one in self.items for markup in markups
+        }
 
 
 @dataclass(frozen=True)
@@ -72,6 +101,10 @@ class FilePlan:
         return self.after != self.before
 
     @property
+    def notices(self) -> list[Notice]:
+        return [Notice.about(NoticeKind.NOT_EXPORTED, self.path, warning) for warning in self.warnings]
+
+    @property
     def warnings(self) -> list[str]:
         if self.hold:
             return [f"{self.path} was left as it is: {self.reason}"]
@@ -85,9 +118,12 @@ class FilePlan:
 @dataclass
 class Exported:
     changed: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    left_to_pull: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     # Files that could not be read or written. The others were still exported.
     errors: list[str] = field(default_factory=list)
+    # False if another try could do more, though neither the entries nor the files change.
+    is_settled: bool = True
 
 
 def memory_path(paths: Iterable[str]) -> str:
@@ -121,30 +157,33 @@ def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list
     return files
 
 
+def block_paths(paths: Collection[str]) -> list[str]:
+    """Those of a checkout's files that may hold a block."""
+    return [path for path in route_items((), paths) if path in paths]
+
+
 def plan_file(path: str, before: bytes | None, items: Sequence[Item], publication: Publication) -> FilePlan:
     as_it_is = FilePlan(path, before, before)
     if not items and b"memoryhub:" not in (before or b"").replace(b"\0", b""):
         return as_it_is
     try:
-        text = EditableText.parse(before or b"")
+        found = EditableText.parse(before or b"")
+        text = replace(found, lines=without_merge_damage(found.lines, publication.hub, publication.owns))
         block = find_block(text.lines)
     except HubError as error:
         return replace(as_it_is, hold=Hold.DAMAGED, reason=str(error))
-    if block and block.actual_hash not in publication.released:
+    if block and block.actual_hash not in publication.released and (held := _hold(block, text, publication)):
         advice = "take it in or overrule it on the project's Publish page"
-        if block.hub != publication.hub:
-            return replace(
-                as_it_is, hold=Hold.FOREIGN, reason=f"another hub wrote its memory block; {advice}"
-            )
-        if block.is_edited:
-            return replace(as_it_is, hold=Hold.EDITED, reason=f"its memory block was edited; {advice}")
+        return replace(as_it_is, hold=held[0], reason=f"{held[1]}; {advice}")
     if text.first_undecodable_line and not all(item.text.isascii() for item in items):
         reason = f"line {text.first_undecodable_line} is not UTF-8; save the file as UTF-8"
         return replace(as_it_is, hold=Hold.DAMAGED, reason=reason)
 
     markup = markup_of(path)
     # An adopted item is still where its author wrote it, and need not be said twice.
-    by_hand = {fingerprint(found.text) for found in items_outside(read_lines(before or b""), markup)}
+    by_hand = {
+        fingerprint(found.text) for found in items_outside(read_lines(text.encode(text.lines)), markup)
+    }
     items = [item for item in items if fingerprint(item.text) not in by_hand]
     above = text.lines[: block.start - 1] if block else _ending_blank(text)
     below = text.lines[block.end :] if block else []
@@ -169,32 +208,49 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     if not written and not block:
         return replace(as_it_is, left_out=left_out)
     lines = whole_file([line_of[item] for item in written])
-    is_same = bare_lines(lines) == bare_lines(text.lines)
+    is_same = bare_lines(lines) == bare_lines(found.lines)
     return FilePlan(path, before, before if is_same else text.encode(lines), written, left_out)
 
 
-def export_files(root: Path, paths: Collection[str], publication: Publication) -> Exported:
-    """`paths` are the checkout's memory documents."""
+def export_files(
+    root: Path, paths: Collection[str], publication: Publication, may_write: Callable[[str], bool]
+) -> Exported:
+    """Write the block into a checkout with these documents. `may_write` is asked before each change."""
     exported = Exported()
     for path, items in route_items(publication.items, paths).items():
         if items or path in paths:
             try:
-                _export_file(root, path, items, publication, exported)
+                plan, outcome = _export_file(root, path, items, publication, may_write)
             except HubError as error:
                 exported.errors.append(str(error))
+                exported.is_settled = False
+            else:
+                exported.changed += outcome.changed
+                exported.notices += [*plan.notices, *outcome.notices]
     return exported
 
 
-def _export_file(root: Path, path: str, items: list[Item], publication: Publication, into: Exported) -> None:
+def _export_file(
+    root: Path, path: str, items: list[Item], publication: Publication, may_write: Callable[[str], bool]
+) -> tuple[FilePlan, Outcome]:
     plans: list[FilePlan] = []
 
     def change(before: bytes | None) -> bytes | None:
-        plans.append(plan_file(path, before, items, publication))
-        return plans[-1].after
+        plans.append(plan := plan_file(path, before, items, publication))
+        return plan.after if plan.changes and may_write(path) else None
 
     outcome = update_file(root, path, change)
-    into.changed += outcome.changed
-    into.warnings += [*plans[-1].warnings, *outcome.warnings]
+    return plans[-1], outcome
+
+
+def _hold(block: MemoryBlock, text: EditableText, publication: Publication) -> tuple[Hold, str] | None:
+    if block.hub != publication.hub:
+        return Hold.FOREIGN, "another hub wrote its memory block"
+    if block.is_edited:
+        return Hold.EDITED, "its memory block was edited"
+    if not all(map(publication.owns, bare_lines(text.lines[block.start : block.end - 1]))):
+        return Hold.OTHER_PROJECT, "its memory block was written for another project"
+    return None
 
 
 def _fit(sizes: dict[Item, int], lines: int, size: int) -> set[Item]:

@@ -9,11 +9,12 @@ import re
 import string
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import unified_diff
 from functools import cache
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from memoryhub.core.text import split_lines
+from memoryhub.core.text import read_lines, split_lines
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -66,6 +67,18 @@ def mask(lines: Sequence[str], secrets: Iterable[Secret]) -> list[str]:
 def mask_text(text: str) -> str:
     lines = split_lines(text)
     return "".join(mask(lines, find_secrets([line.rstrip("\r\n") for line in lines])))
+
+
+def masked_lines(content: bytes | None) -> list[str]:
+    """The lines of a content that is not stored, and whose secrets have therefore not been found yet."""
+    lines = read_lines(content or b"")
+    return mask(lines, find_secrets(lines))
+
+
+def masked_diff(path: str, before: bytes | None, after: bytes | None) -> Iterator[str]:
+    """A unified diff. Each side is masked whole and first: a prefix, or a hunk's edge, would hide a key."""
+    source = "/dev/null" if before is None else f"a/{path}"
+    return unified_diff(masked_lines(before), masked_lines(after), source, f"b/{path}", lineterm="")
 
 
 def _merge(spans: Iterable[_Span]) -> list[_Span]:

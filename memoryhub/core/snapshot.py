@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memoryhub.core.disk import read_file, unsettled_wave
+from memoryhub.core.disk.scratch import foreign_scratches
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import GitState, read_git_state
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER, lies_within
+from memoryhub.core.layout import lies_within
 from memoryhub.core.listing import list_memory
+from memoryhub.core.notices import Notice, NoticeKind
 
 _SECOND = 1_000_000_000
 # A second write within one tick of the file system's clock leaves the times as they were.
@@ -32,7 +34,7 @@ class Snapshot:
 
     files: dict[str, SeenFile] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     git: GitState = field(default_factory=GitState)
 
     def is_gone(self, path: str) -> bool:
@@ -51,7 +53,7 @@ def take_snapshot(
     listing = list_memory(root)
     snapshot = Snapshot(git=read_git_state(root))
     if wave := unsettled_wave(root):
-        snapshot.skipped.append(f"{AGENTS_FOLDER}/{WAVES_FOLDER}/{wave}")
+        snapshot.skipped.append(wave)
     for done, (path, status) in enumerate(listing.files.items(), 1):
         signature = _signature(status, listed_at)
         if signature and path in known and known[path].signature == signature:
@@ -67,12 +69,27 @@ def take_snapshot(
             if progress:
                 progress(done, len(listing.files))
     snapshot.skipped += listing.skipped
-    snapshot.warnings = [*listing.skipped.values(), *listing.warnings]
+    snapshot.notices = [
+        *(Notice.about(NoticeKind.NOT_STORED, path, reason) for path, reason in listing.skipped.items()),
+        *listing.notices,
+        *(_foreign_journal(folder.relative_to(root).as_posix()) for folder in foreign_scratches(root)),
+    ]
     return snapshot
+
+
+def signature_of(status: os.stat_result) -> str:
+    """Stays the same while a file is untouched, even if a folder above it is renamed."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def _foreign_journal(path: str) -> Notice:
+    name = os.fsencode(path).decode(errors="replace")
+    message = f"{name} was not left here by this machine, so it is not acted on"
+    return Notice(NoticeKind.FOREIGN_JOURNAL, message, "Copy what you need from it, then delete it")
 
 
 def _signature(status: os.stat_result, listed_at: int) -> str:
     tick = _FINE_TICK if status.st_ctime_ns % _SECOND else _COARSE_TICK
     if abs(listed_at - status.st_ctime_ns) < tick:
         return ""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+    return signature_of(status)

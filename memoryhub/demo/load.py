@@ -17,13 +17,13 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Hub, Project, Revision
 from memoryhub.archive.projects import register_checkout
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.demo.story import Story, read_stories
 from memoryhub.distill.citations import locate_lines
 from memoryhub.distill.drafts import Draft
 from memoryhub.distill.entries import create_entry, propose_entry
-from memoryhub.distill.export import export_checkout
 from memoryhub.distill.scope import Scope
+from memoryhub.jobs.upkeep import EXPORT, run_in
+from memoryhub.rotation.result import Request
 
 
 @transaction.atomic
@@ -59,7 +59,7 @@ def _replay(story: Story, root: Path) -> Project:
             if step.entry:
                 _remember(checkout, step.path, **step.entry)
             if step.ends_with_rotation:
-                rotate_checkout(checkout)
+                _run(checkout, Request(export=False))
     latest = Revision.objects.filter(document=OuterRef("pk")).values("seen_at")[:1]
     project.documents.update(changed_at=Subquery(latest))
     return project
@@ -69,7 +69,12 @@ def _remember(checkout: Checkout, path: str, text: str, kind: str, proposed: boo
     actor, project = Actor.shell(), checkout.project
     draft = Draft(text, Scope.of(project), kind, sources=[locate_lines(actor, project, path)])
     (propose_entry if proposed else create_entry)(actor, draft)
-    export_checkout(checkout)
+    _run(checkout, EXPORT)
+
+
+def _run(checkout: Checkout, request: Request) -> None:
+    if failure := run_in(checkout, request).failure:
+        raise failure
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Blob, Project, Revision, Role, WaveFile
 from memoryhub.core.errors import NotFoundError, UsageError
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER
+from memoryhub.core.waves import WaveFolder, locate_in_wave
 from memoryhub.distill.models import Citation, MemoryEntry
 from memoryhub.search.models import Occurrence
 
@@ -49,7 +49,7 @@ def locate_blob_lines(actor: Actor, project: Project, blob_id: str, start: int, 
     present = project.documents.filter(blob=blob_id, absence="").order_by("wave", "pk")
     path = present.values_list("path", flat=True).first()
     if not path and (file := sealed.select_related("wave").first()):
-        path = f"{AGENTS_FOLDER}/{WAVES_FOLDER}/{file.wave.name}/{file.path}"
+        path = WaveFolder(file.wave.name).file(file.path)
     if not (path := path or seen.values_list("document__path", flat=True).first()):
         raise NotFoundError(f"{project} holds no such content.")
     return locate_lines(actor, project, path, start, end, blob_id)
@@ -73,8 +73,10 @@ def add_citations(actor: Actor, entry: MemoryEntry, sources: Iterable[Lines]) ->
 
 
 def _held_blob(project: Project, path: str, blob_id: str) -> str | None:
-    wave, _, in_wave = path.removeprefix(f"{AGENTS_FOLDER}/{WAVES_FOLDER}/").partition("/")
-    sealed = WaveFile.objects.filter(wave__project=project, wave__name=wave, path=in_wave).order_by("-pk")
+    folder, inner = locate_in_wave(path) or (WaveFolder(""), "")
+    sealed = WaveFile.objects.filter(wave__project=project, wave__name=folder.name, path=inner).order_by(
+        "-pk"
+    )
     seen = Revision.objects.filter(document__project=project, document__path=path, blob__isnull=False)
     for holders in (seen.order_by("-document__checkout__is_leading", "-pk"), sealed):
         if found := (holders.filter(blob=blob_id) if blob_id else holders).values_list("blob").first():

@@ -1,18 +1,19 @@
 """What an export would change, for a person to look at first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Q
 
-from memoryhub.archive.access import Actor
-from memoryhub.archive.models import Checkout, Project, Role
+from memoryhub.archive.models import Checkout, Project
 from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import ignored_paths
 from memoryhub.core.memory_export import FilePlan, Hold, Item, Publication, plan_file, route_items
+from memoryhub.core.notices import Notice
 from memoryhub.core.text import sha256
 from memoryhub.distill.entries import ConflictError
-from memoryhub.distill.export import CheckoutExport, ingest_and_export, live_paths, publication_for
+from memoryhub.distill.export import live_files, publication_for
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class Preview:
     # Changes with the entries, so that what is published is what was seen.
     stamp: str
     files: Sequence[tuple[Checkout, FilePlan]]
-    warnings: Sequence[str]
+    # The files of other checkouts than the primary, which get the change from git.
+    left_to_pull: Sequence[tuple[Checkout, FilePlan]]
+    warnings: Sequence[Notice]
 
     @property
     def changes_here(self) -> bool:
@@ -31,24 +34,32 @@ class Preview:
 
 def preview_export(project: Project) -> Preview:
     publication, warnings = publication_for(project)
-    files = []
+    files, left_to_pull = [], []
     # The others, such as the one that holds evicted messages, have no folder.
     for checkout in project.checkouts.filter(Q(machine="") | Q(user__isnull=False)):
-        for path, items in route_items(publication.items, paths := live_paths(checkout)).items():
+        for path, items in route_items(publication.items, paths := live_files(checkout)).items():
             if items or path in paths:
                 plan = _plan(checkout, path, items, publication)
-                if items or plan.changes or plan.hold:
+                if plan.changes and _follows_by_pull(checkout, path):
+                    left_to_pull.append((checkout, plan))
+                elif items or plan.changes or plan.hold:
                     files.append((checkout, plan))
-    return Preview(project, _stamp(publication), files, warnings)
+    return Preview(project, _stamp(publication), files, left_to_pull, warnings)
 
 
-def publish(actor: Actor, project: Project, stamp: str) -> list[CheckoutExport]:
-    actor.require(Role.CURATOR, project)
+def require_as_previewed(project: Project, stamp: str) -> None:
     if stamp != _stamp(publication_for(project)[0]):
         raise ConflictError(
             f"The memory of {project} changed after that diff was drawn. Here is the new one."
         )
-    return [ingest_and_export(checkout, actor) for checkout in project.checkouts.filter(machine="")]
+
+
+def _follows_by_pull(checkout: Checkout, path: str) -> bool:
+    """What git ignores on a teammate's machine is not known here."""
+    is_in_git = bool(checkout.branch or checkout.commit)
+    if checkout.is_primary or not is_in_git:
+        return False
+    return not (checkout.is_local and ignored_paths(checkout.root, [path]))
 
 
 def _plan(checkout: Checkout, path: str, items: Sequence[Item], publication: Publication) -> FilePlan:
@@ -64,4 +75,4 @@ def _plan(checkout: Checkout, path: str, items: Sequence[Item], publication: Pub
 
 
 def _stamp(publication: Publication) -> str:
-    return sha256(repr(publication).encode())[:16]
+    return sha256(repr(replace(publication, published=())).encode())[:16]

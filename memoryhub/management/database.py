@@ -11,11 +11,14 @@ from django.core.management import call_command
 from django.db import connection
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.home import keep_private
 
 _MIGRATION_LOCK = 0x6D656D6F
 
 
 def ensure_database() -> None:
+    if connection.vendor == "sqlite" and (file := Path(connection.settings_dict["NAME"])).is_absolute():
+        keep_private(file)
     # Comparing names takes a millisecond; loading Django's migration graph would slow every hook.
     shipped, applied = _shipped_migrations(), _applied_migrations()
     if any(app == "archive" for app, _ in applied - shipped):

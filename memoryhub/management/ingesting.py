@@ -12,7 +12,8 @@ def ingest_with_progress(checkouts: Sequence[Checkout]) -> Iterator[IngestResult
     for checkout in checkouts:
         with progress_bar(checkout.project.slug) as progress:
             result = try_ingest(checkout, progress)
-        yield result
+        if not result.is_gone:
+            yield result
 
 
 def summary_line(result: IngestResult) -> str:

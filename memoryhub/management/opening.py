@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from memoryhub.agents.interface import HubDownError, Opener, ProjectMemory
+from memoryhub.agents.interface import Opener, ProjectMemory
+from memoryhub.core.errors import HubDownError
 
 HOOK_LOCK_SECONDS = 0.5
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from memoryhub.archive.behind import outdated_documents
 from memoryhub.archive.models import Document, Revision, SessionPart, WaveFile
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER, Kind, role_of
+from memoryhub.core.layout import Kind, role_of
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
+from memoryhub.core.waves import WaveFolder
 from memoryhub.search.models import Source
 
 _STATE_BY_ABSENCE: dict[str, str] = {
@@ -90,7 +91,7 @@ def _documents(project_id: int) -> dict[int, Wanted]:
 def _sealed_files(project_id: int) -> Iterator[Wanted]:
     rows = WaveFile.objects.filter(wave__project=project_id).order_by("pk")
     for pk, wave, path, blob_id in rows.values_list("pk", "wave__name", "path", "blob"):
-        path = f"{AGENTS_FOLDER}/{WAVES_FOLDER}/{wave}/{path}"
+        path = WaveFolder(wave).file(path)
         if role := role_of(path):
             yield Wanted(
                 path, blob_id, role.kind.value, role.tier.value, wave, Source.State.CURRENT.value, None, pk

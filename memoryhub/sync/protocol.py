@@ -15,11 +15,13 @@ from typing_extensions import TypedDict
 
 from memoryhub.agents.arguments import Arguments
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER, may_hold_memory, role_of
+from memoryhub.core.layout import may_hold_memory, role_of
 from memoryhub.core.limits import MAX_DEPTH, MAX_ENTRY_CHARACTERS, MAX_FILES_PER_PROJECT
 from memoryhub.core.memory_export import Route
 from memoryhub.core.memory_items import EntryKind
-from memoryhub.core.rotation import Trigger
+from memoryhub.core.notices import Notice, NoticeKind, Severity
+from memoryhub.core.waves import WaveFolder
+from memoryhub.rotation.plan import Trigger
 
 MAX_PATH_CHARACTERS = 500
 MAX_MACHINE_CHARACTERS = 40
@@ -50,13 +52,17 @@ def _folders_of(path: str) -> list[str]:
     return list(accumulate(path.split("/")[:-1], "{}/{}".format))
 
 
+def sendable(text: str) -> str:
+    return text.encode(errors="replace").decode()[:MAX_NOTICE_CHARACTERS]
+
+
 def digest_of(files: Mapping[str, str]) -> str:
     """One hash for a checkout's paths and the hashes of their contents."""
     return wave_digest(files)
 
 
 Text = Annotated[str, Field(max_length=MAX_PATH_CHARACTERS, pattern=r"^[^\x00]*$")]
-Notice = Annotated[str, Field(max_length=MAX_NOTICE_CHARACTERS, pattern=r"^[^\x00]*$")]
+Sentence = Annotated[str, Field(max_length=MAX_NOTICE_CHARACTERS, pattern=r"^[^\x00]*$")]
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 MemoryPath = Annotated[str, AfterValidator(check_memory_path)]
 Slug = Annotated[str, Field(max_length=100, pattern=r"^[-\w]+$")]
@@ -73,6 +79,29 @@ class Folder(Arguments):
     )
     path: Text = Field(min_length=1, description="Where the project's root is on that machine.")
     identity: Text = Field("", description="The git remote and sub-path, which make clones one project.")
+    moved_from: Text = Field("", description="Where the same folder was when it last synced.")
+
+
+class NamedPlace(Arguments):
+    path: Sentence
+    line: Count
+
+
+class SentNotice(Arguments):
+    kind: NoticeKind
+    severity: Severity
+    message: Sentence
+    remedy: Sentence
+    places: list[NamedPlace] = Field(max_length=20)
+
+    @classmethod
+    def of(cls, notice: Notice) -> Self:
+        places = [NamedPlace(path=sendable(place.path), line=place.line) for place in notice.places]
+        texts = {"message": sendable(notice.message), "remedy": sendable(notice.remedy)}
+        return cls(kind=notice.kind, severity=notice.severity, places=places, **texts)
+
+    def received(self) -> Notice:
+        return Notice.from_json(self.model_dump())
 
 
 class File(Arguments):
@@ -100,7 +129,7 @@ class RotationReport(Arguments):
     @model_validator(mode="after")
     def _check_wave(self) -> Self:
         for path in self.sealed:
-            check_memory_path(f"{AGENTS_FOLDER}/{WAVES_FOLDER}/{self.wave}/{path}")
+            check_memory_path(WaveFolder(self.wave).file(path))
         _check_tree(self.sealed)
         return self
 
@@ -115,14 +144,28 @@ class Offer(Folder):
     commit: str = Field("", pattern=r"^[0-9a-f]{0,64}$")
     cause: Literal["edit", "export"] = "edit"
     files: dict[MemoryPath, File] = Field(max_length=MAX_FILES_PER_PROJECT)
-    skipped: list[Notice] = Field([], max_length=MAX_NOTICES, description="There, but not read: not gone.")
-    warnings: list[Notice] = Field([], max_length=MAX_NOTICES)
+    skipped: list[Sentence] = Field(
+        [], max_length=MAX_FILES_PER_PROJECT, description="There, but not read: not gone."
+    )
+    notices: list[SentNotice] = Field([], max_length=MAX_NOTICES)
     rotations: list[RotationReport] = Field([], max_length=MAX_REPORTS, description="Oldest first.")
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
         _check_tree(self.files)
         return self
+
+
+class JobReport(Folder):
+    notices: list[SentNotice] = Field([], max_length=MAX_NOTICES, description="What the job had to say.")
+    is_scheduled: bool = Field(False, description="The run was cron's, and would rotate what is due.")
+    is_gone: bool = Field(False, description="The folder no longer exists.")
+
+
+class Reported(TypedDict):
+    """A spare checkout that is gone is dropped. The primary one stays until an admin chooses another."""
+
+    is_dropped: bool
 
 
 class Contents(Arguments):
@@ -152,6 +195,7 @@ class Memory(TypedDict):
     max_lines: Count
     max_bytes: Count
     released: list[str]
+    published: list[str]
 
 
 class RotationPolicy(TypedDict):
@@ -173,17 +217,47 @@ class SharedProject(TypedDict):
     memory: Memory
 
 
-class Standing(SharedProject):
-    """`digest` covers the offered files as stored. A `wait_reason` holds back rotation."""
+class GitSettings(TypedDict):
+    rotation_branches: str
+    auto_commit: bool
+    waves_in_git: bool
 
-    checkout: int
-    digest: Hash
+
+class ToldPlace(TypedDict):
+    path: str
+    line: int
+
+
+class ToldNotice(TypedDict):
+    kind: NoticeKind
+    severity: Severity
+    message: str
+    remedy: str
+    places: list[ToldPlace]
+
+
+class Terms(TypedDict):
+    """What the job needs to know of a folder's project. `behind` holds back rotation."""
+
+    project: Slug
     is_primary: bool
     policy: RotationPolicy
+    git: GitSettings
     paused: bool
-    wait_reason: str
+    behind: str
+    seals: dict[str, list[Hash]]
+
+
+class Standing(SharedProject):
+    """`digest` covers the offered files as stored."""
+
+    terms: Terms
+    checkout: int
+    digest: Hash
+    is_due: bool
+    hot_lines: Count
     changed: Count
-    warnings: list[str]
+    notices: list[ToldNotice]
 
 
 class Receipt(TypedDict):

@@ -13,6 +13,7 @@ from memoryhub.archive.models import ColdWave, Project
 from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Tier
 from memoryhub.core.limits import MAX_QUERY_CHARACTERS
+from memoryhub.core.waves import locate_in_wave
 from memoryhub.search.filters import KIND_NAMES, Filters
 from memoryhub.search.highlight import Line, best_lines, mark_title
 from memoryhub.search.models import Occurrence
@@ -115,6 +116,6 @@ def place_url(project: Project, place: Occurrence) -> str:
     source, lines = place.source, (place.start_line, place.end_line)
     if source.is_gone or not source.document:
         return blob_url(project, source.blob_id, *lines)
-    if source.wave_file_id:
-        return wave_file_url(project, source.wave, source.path.split("/", 3)[3], *lines)
+    if source.wave_file_id and (in_wave := locate_in_wave(source.path)):
+        return wave_file_url(project, source.wave, in_wave[1], *lines)
     return document_url(project, source.path, *lines, checkout=source.document.checkout_id)

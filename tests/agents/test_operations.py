@@ -11,11 +11,10 @@ from memoryhub.archive.access import Actor
 from memoryhub.core.errors import ForbiddenError, NotFoundError, UsageError
 from memoryhub.distill.drafts import Draft
 from memoryhub.distill.entries import create_entry, reject_entry
-from memoryhub.distill.export import export_checkout
 from memoryhub.distill.models import MemoryEntry
 from memoryhub.distill.scope import Scope
 from tests.core.made_up_secrets import made_up_secrets
-from tests.projects import contents, ingested, numbered_sessions, write
+from tests.projects import contents, export_checkout, ingested, numbered_sessions, write
 
 pytestmark = pytest.mark.django_db
 

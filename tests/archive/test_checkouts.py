@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from django.utils import timezone
+from memoryhub.archive.rotate import rotate_checkout
 
 from memoryhub.agents.operations import reading, searching
 from memoryhub.archive.access import Actor
@@ -13,7 +14,6 @@ from memoryhub.archive.naming import find_dropped
 from memoryhub.archive.projects import local_checkouts, register_checkout
 from memoryhub.archive.recovery.copies import restore_checkout
 from memoryhub.archive.recovery.verify import verify_project
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.archive.status import project_statuses
 from memoryhub.archive.store import store_snapshot
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError

@@ -12,7 +12,7 @@ from memoryhub.core import limits, snapshot
 from memoryhub.core.checksums import format_checksums
 from memoryhub.core.text import sha256
 from tests.core.made_up_secrets import made_up_secrets
-from tests.projects import commit_all, contents, git, ingested, numbered_sessions, write
+from tests.projects import commit_all, contents, git, ingested, numbered_sessions, warnings_of, write
 
 pytestmark = pytest.mark.django_db
 
@@ -36,7 +36,7 @@ def test_bytes_are_stored_exactly_and_the_folder_is_left_alone(tmp_path):
     assert not ingest_checkout(checkout)
     assert {each.path: each.blob.content for each in Document.objects.all()} == files == contents(tmp_path)
     assert Revision.objects.count() == 4
-    assert "memory/2026-03-14.md:2" in checkout.warnings[0]
+    assert "memory/2026-03-14.md:2" in warnings_of(checkout)[0]
 
 
 def test_an_idle_ingest_reads_no_file_and_writes_no_row(tmp_path, monkeypatch, django_assert_max_num_queries):
@@ -61,7 +61,9 @@ def test_an_overwritten_log_keeps_both_versions_and_is_flagged(tmp_path):
     checkout = ingested(tmp_path, {LOG: "- C, which is longer than both\n"})
     assert history(LOG) == [("found", b"- A\n- B\n"), ("edit", b"- C, which is longer than both\n")]
     assert Revision.objects.first().shrank
-    assert checkout.warnings == [f"Shrank or was overwritten; the earlier text is kept as a revision: {LOG}"]
+    assert warnings_of(checkout) == [
+        f"Shrank or was overwritten; the earlier text is kept as a revision: {LOG}"
+    ]
 
 
 def test_an_append_or_new_line_ends_are_no_shrink(tmp_path):
@@ -78,29 +80,31 @@ def test_deleted_files_are_missing_until_they_come_back(tmp_path):
     assert {
         each.path: each.blob.content.decode() for each in Document.objects.filter(absence="deleted")
     } == logs
-    assert checkout.warnings[0].startswith("23 files missing")
+    assert warnings_of(checkout)[0].startswith("23 files missing")
     assert checkout.project.sessions.count() == 23
-    assert ingested(tmp_path, logs).warnings == []
+    assert warnings_of(ingested(tmp_path, logs)) == []
 
 
 def test_a_renamed_file_is_not_missing(tmp_path):
     ingested(tmp_path, {LOG: "text"})
     (tmp_path / LOG).rename(tmp_path / "memory/2026-03-13-api.md")
-    assert ingested(tmp_path).warnings == []
+    assert warnings_of(ingested(tmp_path)) == []
     assert Document.objects.get(path=LOG).absence == "moved"
 
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
-def test_an_unmounted_root_is_an_error_and_nothing_goes_missing(tmp_path, mount_point_stays):
+def test_an_unmounted_root_is_an_error_and_nothing_goes_missing(
+    tmp_path, tmp_path_factory, mount_point_stays
+):
     checkout = ingested(tmp_path / "app", {LOG: "text"})
-    (tmp_path / "app").rename(tmp_path / "away")
+    (tmp_path / "app").rename(away := tmp_path_factory.mktemp("disk") / "app")
     if mount_point_stays:
         (tmp_path / "app").mkdir()
     result = try_ingest(checkout)
-    assert result.failed and str(tmp_path / "app") in result.error
+    assert str(tmp_path / "app") in result.error
     assert Document.objects.get().absence == ""
 
-    (tmp_path / "away").rename(tmp_path / "app")
+    away.rename(tmp_path / "app")
     assert ingested(tmp_path / "app").error == ""
 
 
@@ -120,7 +124,7 @@ def test_a_branch_switch_is_neither_an_edit_nor_a_loss(tmp_path):
     git(tmp_path, "switch", "main")
     checkout = ingested(tmp_path)
 
-    assert checkout.warnings == []
+    assert warnings_of(checkout) == []
     assert Document.objects.get(path="memory/2026-03-14.md").absence == "branch"
     newest = Revision.objects.filter(document__path=LOG).first()
     assert (newest.cause, newest.branch, newest.commit) == (
@@ -151,7 +155,7 @@ def test_a_secret_is_masked_and_flagged_and_its_bytes_stay(tmp_path):
     blob = Blob.objects.get()
     assert key.encode() in blob.content
     assert key not in shown_text(blob) + checkout.project.sessions.get().title
-    assert f"{LOG}:1" in checkout.warnings[0]
+    assert f"{LOG}:1" in warnings_of(checkout)[0]
 
 
 def test_a_wave_is_adopted_whole_and_its_first_seal_is_kept(tmp_path):
@@ -159,19 +163,20 @@ def test_a_wave_is_adopted_whole_and_its_first_seal_is_kept(tmp_path):
     checkout = ingested(tmp_path, {f"{WAVE}/001-a.md": "edited"})
     sealed = {file.path: file.blob.content for file in ColdWave.objects.get().files.all()}
     assert sealed == {"001-a.md": b"first", "art/chart.png": b"\x89PNG\xff"}
-    assert checkout.warnings == [
-        "The wave Y2026-sessions-001-002 has changed on disk since it was sealed; `verify` says how"
+    assert warnings_of(checkout) == [
+        "The wave Y2026-sessions-001-002 has changed on disk since it was sealed. "
+        "`verify` says how, and an admin can repair it or accept it"
     ]
 
 
-def test_another_branchs_wave_of_the_same_name_is_sealed_too(tmp_path):
+def test_another_branchs_wave_of_the_same_name_waits_for_an_admin(tmp_path):
     commit_all(write(tmp_path, {".agents/INDEX.md": ""}))
     for branch in ("one", "two"):
         git(tmp_path, "switch", "-c", branch, "main")
         checksums = format_checksums({"001-a.md": sha256(branch.encode())})
         commit_all(write(tmp_path, {f"{WAVE}/001-a.md": branch, f"{WAVE}/SHA256SUMS": checksums}))
-        assert ingested(tmp_path).warnings == []
-    assert [wave.branch for wave in ColdWave.objects.all()] == ["one", "two"]
+        assert len(warnings_of(ingested(tmp_path))) == (branch == "two")
+    assert [wave.branch for wave in ColdWave.objects.all()] == ["one"]
 
 
 def test_a_rotation_made_elsewhere_is_no_loss(tmp_path):
@@ -181,7 +186,7 @@ def test_a_rotation_made_elsewhere_is_no_loss(tmp_path):
     wave = {path.replace(".agents", WAVE): text for path, text in before.items() if "003" not in path}
     checkout = ingested(tmp_path, {**wave, **numbered_sessions([3])})
 
-    assert checkout.warnings == []
+    assert warnings_of(checkout) == []
     assert history(".agents/sessions/001-work.md")[-1] == ("rotation", None)
     assert dict(checkout.project.sessions.values_list("key", "tier")) == {
         "1": "cold",

@@ -3,12 +3,12 @@ import shutil
 
 import pytest
 
-from memoryhub.archive import rotate
 from memoryhub.archive.assess import plan_for
 from memoryhub.archive.models import Blob, ColdWave, Event, Project, Revision, Rotation
 from memoryhub.core import limits
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import sha256
+from memoryhub.rotation import job
 from tests.archive.rotating import (
     DUE,
     FIRST_SESSION,
@@ -22,7 +22,7 @@ from tests.archive.rotating import (
     run,
 )
 from tests.faults import AGENT_LINE, SlowAppend, watch
-from tests.projects import commit_all, contents, git, ingested, numbered_sessions, write
+from tests.projects import commit_all, contents, git, ingested, numbered_sessions, rotate_checkout, write
 
 pytestmark = pytest.mark.django_db
 
@@ -57,6 +57,8 @@ def test_a_rotation_is_reported_and_recorded(root):
         "error": None,
         "reason": None,
         "exported": [],
+        "notices": [],
+        "commits": [],
     }
     rotation = Rotation.objects.get()
     assert (rotation.wave.name, rotation.wave.origin, rotation.who) == (WAVE, "rotation", "command line")
@@ -68,13 +70,13 @@ def test_a_rotation_is_reported_and_recorded(root):
 
 
 def test_every_byte_is_in_the_database_before_the_folder_is_touched(root, monkeypatch):
-    def apply_plan(*arguments, **options):
+    def apply_edits(*arguments, **options):
         assert contents(root) == DUE
         assert {sha256(data) for data in DUE.values()} <= set(Blob.objects.values_list("pk", flat=True))
         return real(*arguments, **options)
 
-    real = rotate.apply_plan
-    monkeypatch.setattr(rotate, "apply_plan", apply_plan)
+    real = job.apply_edits
+    monkeypatch.setattr(job, "apply_edits", apply_edits)
     assert reports("rotate", root)[0]["rotated"]
 
 
@@ -182,15 +184,14 @@ def test_one_failing_project_stops_no_other(tmp_path, monkeypatch):
     append(conflicted / INDEX, "<<<<<<< HEAD\n")
     run("ingest", tmp_path)
     shutil.rmtree(gone)
+    apply = job.apply_edits
     monkeypatch.setattr(
-        rotate, "plan_for", lambda each, **o: 1 / 0 if each.root == buggy else plan_for(each, **o)
+        job, "apply_edits", lambda root, *a, **o: 1 / 0 if root == buggy else apply(root, *a, **o)
     )
 
     errors = [report["error"] for report in reports("rotate", status=1)]
 
-    assert ["merge conflict" in errors[0], "No such file" in errors[1], "ZeroDivision" in errors[2]] == [
-        True
-    ] * 3
+    assert ["merge conflict" in errors[0], "is gone" in errors[1], "ZeroDivision" in errors[2]] == [True] * 3
     assert (errors[3], waves_in(sound), waves_in(conflicted)) == (None, [WAVE], [])
 
 
@@ -209,12 +210,12 @@ def test_a_write_during_the_rotation_is_rotated_with_the_rest(root):
 
 def test_a_previewed_plan_is_refused_once_the_folder_has_changed(root):
     checkout = ingested(root)
-    previewed = rotate.fingerprint(plan_for(checkout, manual=True))
+    previewed = plan_for(checkout, manual=True).fingerprint
     append(root / INDEX, "A new rule.\n")
     with pytest.raises(HubError, match="changed after the preview"):
-        rotate.rotate_checkout(checkout, now=True, expected=previewed)
-    current = rotate.fingerprint(plan_for(checkout, manual=True))
-    assert rotate.rotate_checkout(checkout, now=True, expected=current).rotated
+        rotate_checkout(checkout, now=True, expected=previewed)
+    current = plan_for(checkout, manual=True).fingerprint
+    assert rotate_checkout(checkout, now=True, expected=current).rotated
 
 
 @pytest.mark.parametrize("was_stored", [False, True])

@@ -13,7 +13,6 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import ColdWave, Project, Rotation
 from memoryhub.archive.projects import register_folder
 from memoryhub.archive.recovery.verify import verify_project
-from memoryhub.distill.upkeep import rotate_and_export
 from tests.archive.rotating import INDEX, run
 from tests.faults import (
     FAILURES,
@@ -27,7 +26,7 @@ from tests.faults import (
     without_scratch,
     write_tree,
 )
-from tests.projects import ingested, numbered_sessions
+from tests.projects import ingested, numbered_sessions, run_job
 
 pytestmark = pytest.mark.django_db
 
@@ -56,7 +55,7 @@ def afresh(checkout):
 def turning_points(checkout, renameat2):
     """The positions of the operations that move a name or wait for writers, each with the file at stake."""
     with afresh(checkout), watch(renameat2=renameat2) as operations:
-        assert rotate_and_export(checkout).exported == [MEMORY]
+        assert run_job(checkout).exported == [MEMORY]
     moves = ("rename", "renameat2", "replace", "link", "grace", "rmdir")
     export = next(at for at, operation in enumerate(operations) if ".memoryhub-write" in str(operation.paths))
     return [
@@ -85,20 +84,20 @@ def test_the_next_run_ends_with_one_wave_one_record_and_the_export(checkout, kin
     for at, target in turning_points(checkout, renameat2):
         fault = kind() if kind in FAILURES else kind(checkout.root / target)
         with afresh(checkout):
-            run_with(fault, at, lambda: rotate_and_export(checkout), renameat2=renameat2)
+            run_with(fault, at, lambda: run_job(checkout), renameat2=renameat2)
             assert lines_in(FILES) - {FILES[MEMORY]} <= lines_in(without_scratch(read_tree(checkout.root)))
             ingest_checkout(checkout)  # as a running server would, before cron comes back
             with watch(renameat2=renameat2):
-                assert rotate_and_export(checkout).error is None
+                assert run_job(checkout).error is None
             check_finished(checkout, fault.written)
 
 
 def kill_at(checkout, name, **options):
     with afresh(checkout), watch() as operations:
-        rotate_and_export(checkout, **options)
+        run_job(checkout, **options)
     write_tree(checkout.root, FILES)
     at = [operation.name for operation in operations].index(name)
-    run_with(Kill(), at, lambda: rotate_and_export(checkout, **options))
+    run_with(Kill(), at, lambda: run_job(checkout, **options))
 
 
 def test_another_hub_finishes_a_killed_rotation_and_can_undo_it(checkout):
@@ -106,7 +105,7 @@ def test_another_hub_finishes_a_killed_rotation_and_can_undo_it(checkout):
     run("forget", "shop", "--yes")
     checkout = register_folder(checkout.root)
 
-    assert rotate_and_export(checkout).rotated
+    assert run_job(checkout).rotated
     run("undo", "shop")
 
     assert FILES.items() <= read_tree(checkout.root).items()
@@ -119,18 +118,18 @@ def test_a_killed_manual_rotation_that_has_to_be_taken_back_is_done_again(checko
     fault.start()
     ingest_checkout(checkout)
 
-    assert rotate_and_export(checkout).trigger == "manual"
+    assert run_job(checkout).trigger == "manual"
     check_finished(checkout, fault.written)
 
 
 def test_a_killed_rotation_leaves_the_earlier_wave_of_its_month_as_it_was(checkout):
-    rotate_and_export(checkout)
+    run_job(checkout)
     first = read_tree(checkout.root / ".agents/backup")
     (checkout.root / ".agents/sessions/003-more.md").write_text("# Session 3\n")
-    run_with(Kill(), 60, lambda: rotate_and_export(checkout, now=True))
+    run_with(Kill(), 60, lambda: run_job(checkout, now=True))
     assert leftovers(checkout.root)
 
-    rotate_and_export(checkout, now=True)
+    run_job(checkout, now=True)
 
     assert first.items() < read_tree(checkout.root / ".agents/backup").items()
     assert [wave.name[-7:] for wave in ColdWave.objects.all()] == ["001-001", "002-002"]

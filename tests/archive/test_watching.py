@@ -51,12 +51,13 @@ def test_a_folder_that_goes_is_logged_once_and_forgiven_when_it_returns(tmp_path
     checkout = ingested(tmp_path / "shop", {LOG: "one\n"})
     watch = FolderWatch()
     watch.look()
-    shutil.move(tmp_path / "shop", tmp_path / "away")
+    (tmp_path / "disk").mkdir()
+    shutil.move(tmp_path / "shop", tmp_path / "disk/shop")
     with caplog.at_level(logging.WARNING):
         watch.look()
         watch.look()
     assert len(caplog.records) == 1
-    shutil.move(tmp_path / "away", tmp_path / "shop")
+    shutil.move(tmp_path / "disk/shop", tmp_path / "shop")
     watch.look()
     checkout.refresh_from_db()
     assert not checkout.error

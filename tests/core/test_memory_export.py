@@ -41,7 +41,8 @@ def items(*texts):
 
 
 def plan(before, entries, path="MEMORY.md", hub="ours", lines=200, size=20_000, released=()):
-    return plan_file(path, before, entries, Publication(hub, entries, lines, size, released))
+    published = Publication(hub, items("Old.", "A rule."), lines, size).line_digests()
+    return plan_file(path, before, entries, Publication(hub, entries, lines, size, released, published))
 
 
 def test_the_block_is_written_as_documented():
@@ -124,9 +125,9 @@ def test_an_edited_or_foreign_block_is_held_until_that_very_block_is_released():
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text + text, "begin at line 6"),
+        (lambda text: text + b"Mine.\n" + text, "begin at line 7"),
         (lambda text: text.replace(b"<!-- memoryhub:end -->", b""), "one memoryhub:end"),
-        (lambda text: text.replace(b"- Rule", b"<<<<<<< HEAD\n- Rule"), "merge-conflict"),
+        (lambda text: text.replace(b"- Rule", b"<<<<<<< HEAD\n- Mine\n- Rule"), "merge-conflict"),
         (lambda text: text.replace(b"format=1", b"format=2"), "newer memoryhub"),
         (lambda text: b"caf\xe9\n" + text, "not UTF-8"),
     ],

@@ -8,9 +8,9 @@ from memoryhub.core.entries import describe_session_file, scan_ledger
 from memoryhub.core.layout import markup_of
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.markup.tables import split_rows
-from memoryhub.core.policy import Policy
-from memoryhub.core.rotation import diff_plan, plan_rotation
 from memoryhub.core.working import compare_checkpoints, parse_working_memory
+from memoryhub.rotation.plan import Surroundings, diff_plan, plan_rotation
+from memoryhub.rotation.policy import Policy
 
 PIECES = [
     *(
@@ -90,9 +90,9 @@ def scan_everything(lines, extension):
     describe_session_file(path, lines)
 
     files = {path: "\n".join(lines).encode(), ".agents/sessions/8-a.md": b"", ".agents/sessions/0-a.md": b""}
-    plan = plan_rotation(files, {}, Policy(window=1), manual=True)
+    plan = plan_rotation(files, Surroundings({}), Policy(window=1), manual=True)
     assert plan.wave.files[f"INDEX.{extension}"] == files[path]
-    assert diff_plan(files, plan).keys() == plan.edits.keys()
+    assert bool(list(diff_plan(plan))) == bool(plan.edits)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -9,7 +9,7 @@ from memoryhub.archive.projects import forget_project
 from memoryhub.demo import load_demo
 from memoryhub.demo.story import read_stories
 from memoryhub.distill.models import MemoryEntry
-from tests.projects import ingested, numbered_sessions
+from tests.projects import ingested, numbered_sessions, warnings_of
 
 pytestmark = pytest.mark.django_db
 
@@ -20,7 +20,7 @@ def test_the_demo_has_something_for_every_page(settings):
     checkouts = {checkout.project.slug: checkout for checkout in Checkout.objects.all()}
     assert len(checkouts) == Project.objects.filter(is_demo=True).count() == 6
     assert all(checkout.root.is_relative_to(settings.DATA_FOLDER) for checkout in checkouts.values())
-    assert [warning for checkout in checkouts.values() for warning in checkout.warnings] == []
+    assert [warning for checkout in checkouts.values() for warning in warnings_of(checkout)] == []
     due = {slug: checkout.due for slug, checkout in checkouts.items() if checkout.due}
     assert due == {"harbour-board": "cadence", "serre-pilote": "threshold"}
     for story in read_stories():

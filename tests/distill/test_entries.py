@@ -2,7 +2,6 @@ import pytest
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Event, Role
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.core.errors import ForbiddenError, UsageError
 from memoryhub.distill import entries, verdicts
 from memoryhub.distill.entries import ConflictError, create_entry, edit_entry, propose_entry
@@ -15,7 +14,7 @@ from memoryhub.web.distill.excerpts import excerpts_of
 from tests.archive.rotating import run
 from tests.core.made_up_secrets import made_up_secrets
 from tests.distill.desk import FIRST, LESSON, SHOP, draft, lines, remember, root_of
-from tests.projects import ingested
+from tests.projects import ingested, rotate_checkout
 from tests.search.conftest import embedder  # noqa: F401
 from tests.web.browsing import person
 

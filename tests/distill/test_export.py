@@ -11,15 +11,15 @@ from memoryhub.distill.adoption import (
     release_block,
 )
 from memoryhub.distill.entries import ConflictError, create_entry, propose_entry
-from memoryhub.distill.export import export_checkout
 from memoryhub.distill.loads import CLAUDE_MEMORY, CODEX, find_cut
 from memoryhub.distill.models import MemoryEntry
-from memoryhub.distill.publishing import preview_export, publish
+from memoryhub.distill.publishing import preview_export
+from memoryhub.jobs.upkeep import publish
 from tests import faults
 from tests.archive.rotating import append, run
 from tests.core.made_up_secrets import made_up_secrets
 from tests.distill.desk import BLOG, MEMORY, draft, remember, root_of, waits
-from tests.projects import contents, ingested
+from tests.projects import contents, export_checkout, ingested
 
 
 def memory(project, path=MEMORY):
@@ -54,9 +54,9 @@ def test_a_project_can_switch_the_team_off_and_then_gets_no_file(shop):
 
 def test_with_nothing_changed_no_file_is_read_or_written(shop, monkeypatch):
     remember("Use RS256")
-    run("export")
-    monkeypatch.delattr("memoryhub.distill.export.export_files")
-    assert export_checkout(shop.checkouts.get()).is_repeat
+    assert "exported" in run("rotate").out
+    monkeypatch.delattr("memoryhub.rotation.job.export_files")
+    assert run("rotate").err == ""
 
 
 @pytest.mark.parametrize(("route", "path"), [("tools", "TOOLS.md"), ("agents", "AGENTS.md")])
@@ -204,7 +204,7 @@ def test_a_fault_at_any_operation_loses_nothing_and_the_next_export_finishes(
     publication = Publication("ours", [Item(1, "rule", "Use RS256")], 200, 20_000)
 
     def export():
-        return export_files(root, [*files], publication)
+        return export_files(root, [*files], publication, lambda path: True)
 
     faults.write_tree(root, files)
     with faults.watch(renameat2=renameat2) as operations:

@@ -5,7 +5,6 @@ import re
 from playwright.sync_api import expect
 
 from memoryhub.archive.models import Project
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.distill.entries import propose_entry
 from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.ranking import refresh_desk
@@ -22,7 +21,7 @@ from tests.distill.desk import (
     remember,
     root_of,
 )
-from tests.projects import ingested
+from tests.projects import ingested, rotate_checkout
 from tests.support.browser import assert_accessible
 
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 from django.db import DatabaseError, transaction
 from django.utils import timezone
+from memoryhub.archive.rotate import rotate_checkout
 
 from memoryhub.accounts.tokens import create_token
 from memoryhub.agents.operations import searching, writing
@@ -14,7 +15,6 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Blob, ColdWave, Forgetting, Project, Revision, Role, Rotation
 from memoryhub.archive.recovery.copies import find_wave
 from memoryhub.archive.recovery.verify import verify_project
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.archive.triggers import SEALED_TABLES
 from memoryhub.core.errors import ForbiddenError, HubError, UsageError
 from memoryhub.distill import verdicts

@@ -5,7 +5,6 @@ from django.utils import timezone
 
 from memoryhub.archive.backup import load_backup, write_backup
 from memoryhub.archive.models import Document, Project
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.core.errors import NotFoundError
 from memoryhub.distill import entries, verdicts
 from memoryhub.distill.cadence import review_cadences
@@ -30,7 +29,7 @@ from tests.distill.desk import (
     waiting,
     waits,
 )
-from tests.projects import ingested
+from tests.projects import ingested, rotate_checkout
 
 
 def skip(actor, words, verdict=Verdict.SKIP):

@@ -10,9 +10,10 @@ import pytest
 from memoryhub.accounts.models import User
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.models import Project
+from memoryhub.rotation.result import Request
 from memoryhub.sync.client.connection import Connection
-from memoryhub.sync.client.upkeep import Job, sync_folders
-from tests.projects import write
+from memoryhub.sync.client.upkeep import SyncRequest, sync_folders
+from tests.projects import git, write
 from tests.support.commands import Hub
 
 REMOTE = '[remote "origin"]\n\turl = git@example.org:team/shop.git\n'
@@ -25,13 +26,15 @@ class Laptop:
     home: Path
 
     def clone(self, files, name="shop", branch="main"):
-        """A folder that git's own files call a clone of the team's repository."""
-        return write(
-            self.home / name, {**files, ".git/config": REMOTE, ".git/HEAD": f"ref: refs/heads/{branch}"}
-        )
+        """A repository with the team's remote, and no commit yet."""
+        root = write(self.home / name, files)
+        root.mkdir(exist_ok=True)
+        git(root, "init", "-q")
+        return write(root, {".git/config": REMOTE, ".git/HEAD": f"ref: refs/heads/{branch}"})
 
-    def sync(self, root, *, fails=False, may_create=True, **options):
-        [result] = sync_folders(self.connection, [Job(root, may_create, **options)])
+    def sync(self, root, *, fails=False, may_create=True, project=None, include=(), rotate=False, **job):
+        request = SyncRequest(root, Request(rotate=rotate, **job), may_create, project, include)
+        [result] = sync_folders(self.connection, [request])
         assert bool(result.error) == fails, result.error
         return result
 

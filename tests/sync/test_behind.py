@@ -7,13 +7,12 @@ import pytest
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkouts import make_primary
 from memoryhub.archive.models import Checkout, Project, Role
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.archive.status import project_statuses
 from memoryhub.distill.models import Candidate
 from memoryhub.distill.ranking import refresh_desk
 from memoryhub.search.filters import Filters
 from memoryhub.sync.client.memory import RemoteMemory
-from tests.projects import contents, ingested, numbered_sessions, write
+from tests.projects import contents, ingested, numbered_sessions, rotate_checkout, write
 from tests.search.conftest import find, texts
 from tests.sync.conftest import REMOTE
 
@@ -81,8 +80,8 @@ def test_two_machines_that_rotate_the_same_sessions_make_one_wave(ana, ben):
     wave = ben.join(Role.CURATOR).sync(ben.clone(DUE), rotate=True, now=True).wave
     assert tiers() == COLD
     result = ana.sync(root, rotate=True)
-    assert result.news == [
-        f"not rotated: it lacks {wave}, sealed on ben@laptop. Pull that first, or pass --now"
+    assert list(map(str, result.news)) == [
+        f"not rotated: it lacks {wave}, sealed on ben@laptop. Pull that first, or pass `--now`"
     ]
 
     assert ana.sync(root, rotate=True, now=True).wave == wave

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from memoryhub.agents.interface import HubDownError
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Document, Project, Revision, Role
+from memoryhub.archive.naming import find_dropped
 from memoryhub.archive.projects import find_checkout
 from memoryhub.archive.recovery.copies import restore_checkout
-from memoryhub.core.errors import UsageError
+from memoryhub.core.errors import HubDownError, UsageError
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
 from memoryhub.distill.drafts import Draft
@@ -19,7 +19,7 @@ from memoryhub.distill.entries import create_entry
 from memoryhub.distill.scope import TEAM
 from memoryhub.sync.client import push
 from memoryhub.sync.client.connection import Connection
-from memoryhub.sync.client.upkeep import Job, sync_folders
+from memoryhub.sync.client.upkeep import SyncRequest, sync_folders
 from tests.projects import contents, numbered_sessions, write
 
 SHOP = numbered_sessions(range(1, 4))
@@ -88,7 +88,7 @@ def test_memory_is_written_by_the_rules_of_a_local_export(ana):
     assert ana.sync(root).exported == []
 
     file.write_text(edited := text.replace("every", "no"))
-    assert "its memory block was edited" in ana.sync(root).news[0]
+    assert "its memory block was edited" in ana.sync(root).news[0].message
     result = ana.sync(root)
     assert (result.news, len(result.warnings), file.read_text()) == ([], 1, edited)
 
@@ -100,7 +100,7 @@ def test_a_lost_laptop_is_restored_from_the_hub(ana, ben, tmp_path):
     shutil.rmtree(other)
     assert ben.sync(other).reason == "its folder is gone"
     assert find_checkout("shop").machine == "ana@laptop"
-    restore_checkout(find_checkout(f"ben@laptop:{other}", register=False), tmp_path / "back")
+    restore_checkout(find_dropped(f"ben@laptop:{other}"), tmp_path / "back")
     assert (tmp_path / "back/MEMORY.md").read_text() == "Only here.\n"
 
 
@@ -167,7 +167,7 @@ def test_the_token_travels_in_plain_only_within_this_machine_or_by_choice(monkey
 @pytest.mark.parametrize(("status", "body"), [(200, b"<html>"), (502, b"Bad gateway"), (401, b"")])
 def test_a_hub_that_is_down_is_asked_once(impostor, tmp_path, status, body):
     url, heard = impostor(status, body)
-    jobs = [Job(write(tmp_path / name, SHOP)) for name in ("one", "two")]
+    jobs = [SyncRequest(write(tmp_path / name, SHOP)) for name in ("one", "two")]
     assert all(url in result.error for result in sync_folders(Connection(url, "secret"), jobs))
     assert len(heard) == 1
 
@@ -182,11 +182,11 @@ def test_nothing_is_written_on_the_word_of_a_hub_that_is_wrong(ana, impostor, mo
     with monkeypatch.context() as patch:
         patch.setattr(Connection, "post", lambda *given: answers.append(post(*given)) or answers[-1])
         ana.sync(root)
-    receipt, before = answers[-1], contents(root)
+    receipt, before = [answer for answer in answers if "standing" in answer][-1], contents(root)
     standing, memory = receipt["standing"], receipt["standing"]["memory"]
     wrong = [
         {"digest": sha256(b"other files")},
-        {"policy": standing["policy"] | {"window": 0}},
+        {"terms": standing["terms"] | {"policy": standing["terms"]["policy"] | {"window": 0}}},
         {"memory": memory | {"hub": "x -->\n@/etc/passwd"}},
         {"memory": memory | {"items": [memory["items"][0] | {"route": "../outside.md"}]}},
         {"memory": memory | {"items": [memory["items"][0] | {"kind": "\ninclude::x[]"}]}},

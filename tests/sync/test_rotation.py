@@ -5,17 +5,17 @@ import shutil
 
 import pytest
 
-from memoryhub.agents.interface import HubDownError
-from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Project, Role, Rotation
 from memoryhub.archive.projects import register_folder
 from memoryhub.archive.recovery.verify import verify_project
-from memoryhub.archive.rotate import rotate_checkout
+from memoryhub.core.errors import HubDownError
+from memoryhub.rotation import job
+from memoryhub.rotation.result import Request
 from memoryhub.sync.client import upkeep
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.state import FolderState
 from tests.faults import Kill, Killed, leftovers, watch
-from tests.projects import contents, numbered_sessions, write
+from tests.projects import contents, numbered_sessions, rotate_checkout, warnings_of, write
 
 DUE, WAVE = numbered_sessions(range(1, 21)), "Y2026-sessions-001-010"
 
@@ -24,7 +24,7 @@ DUE, WAVE = numbered_sessions(range(1, 21)), "Y2026-sessions-001-010"
 def rotated(transactional_db, tmp_path):
     """The folder as the hub's own `rotate` leaves it."""
     root = write(tmp_path / "local", DUE)
-    assert rotate_checkout(register_folder(root), Actor.shell()).wave == WAVE
+    assert rotate_checkout(register_folder(root)).wave == WAVE
     return contents(root)
 
 
@@ -35,7 +35,7 @@ def assert_rotated_once(root, rotated):
     assert {one.path: one.blob.content for one in checkout.documents.filter(absence="")} == rotated
     assert [(wave.name, wave.origin) for wave in checkout.project.waves.all()] == [(WAVE, "rotation")]
     assert [(one.trigger, one.who) for one in checkout.rotations.all()] == [("cadence", "ana (laptop)")]
-    assert checkout.warnings == []
+    assert warnings_of(checkout) == []
     assert not verify_project(checkout.project).findings
 
 
@@ -54,7 +54,7 @@ def test_it_gives_the_bytes_of_a_local_rotation_and_shows_in_the_history(ana, ro
 def test_it_follows_the_projects_policy_and_pause(ana, ben):
     ana.sync(root := ana.clone(DUE))
     assert "primary" in ben.join(Role.CURATOR).sync(spare := ben.clone(DUE), rotate=True).reason
-    assert "primary" in ben.sync(spare, rotate=True, now=True, is_own_path=False).reason
+    assert "primary" in ben.sync(spare, rotate=True, now=True, is_named=False).reason
     Project.objects.update(auto_rotate=False, window=5)
     assert ana.sync(root, rotate=True).reason == "rotation is paused"
     write(root, {".git/MERGE_HEAD": ""})
@@ -85,7 +85,9 @@ def test_a_hub_that_goes_down_at_any_request_loses_nothing(ana, rotated, monkeyp
 
         with monkeypatch.context() as patch:
             patch.setattr(Connection, "post", failing)
-            [result] = upkeep.sync_folders(ana.connection, [upkeep.Job(root, may_create=True, rotate=True)])
+            [result] = upkeep.sync_folders(
+                ana.connection, [upkeep.SyncRequest(root, Request(), may_create=True)]
+            )
         if not result.error:
             break
         # An offer, an upload and an offer come before the hub's confirmation.
@@ -113,7 +115,7 @@ def test_a_kill_while_it_writes_is_finished_by_the_next_run(ana, rotated):
 
 
 def test_what_an_agent_writes_after_the_confirmation_is_sent_before_it_moves(ana, monkeypatch):
-    root, plan = ana.clone(DUE), upkeep.plan_confirmed
+    root, plan = ana.clone(DUE), job._Run._read_as_stored
     late = {".agents/sessions/001-work.md": "# Session 1\n\nA late thought.\n"}
     held_before_moving = []
 
@@ -123,7 +125,7 @@ def test_what_an_agent_writes_after_the_confirmation_is_sent_before_it_moves(ana
             write(root, late)
         return plan(*given, **options)
 
-    monkeypatch.setattr(upkeep, "plan_confirmed", after_a_write)
+    monkeypatch.setattr(job._Run, "_read_as_stored", after_a_write)
     assert ana.sync(root, rotate=True).rotated
     assert held_before_moving[-1] == (root / f".agents/backup/{WAVE}/sessions/001-work.md").read_text()
     assert "A late thought" in held_before_moving[-1]
@@ -132,14 +134,14 @@ def test_what_an_agent_writes_after_the_confirmation_is_sent_before_it_moves(ana
 @pytest.mark.parametrize("lose", ["the wave", "the state"])
 def test_a_rotation_that_was_not_yet_reported_survives_losing(ana, monkeypatch, lose):
     ana.sync(root := ana.clone(DUE))
-    carry_out = upkeep.carry_out
+    carry_out = job.apply_edits
 
-    def then_fail(*given):
-        carry_out(*given)
+    def then_fail(*given, **options):
+        carry_out(*given, **options)
         raise HubDownError("down")
 
     with monkeypatch.context() as patch:
-        patch.setattr(upkeep, "carry_out", then_fail)
+        patch.setattr(job, "apply_edits", then_fail)
         ana.sync(root, rotate=True, fails=True)
     write(root, {".agents/INDEX.md": "# Rewritten since\n"})
     if lose == "the wave":

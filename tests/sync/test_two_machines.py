@@ -81,11 +81,14 @@ def test_a_session_from_one_machine_becomes_team_memory_on_both(make_hub, tmp_pa
         ben.visit(re.search(r'id="keep" href="([^"]+)"', review)[1])
         assert "021-double-charges.md" in ben.submit(text=ENTRY, kind="lesson", reach="team")
 
-        for name, shell in {"ana": anas, "ben": bens}.items():
-            assert shell.run("sync", "--rotate").stdout.count("exported memory") == len(PROJECTS)
-            for project in PROJECTS:
-                memory = tmp_path / name / "src" / project / ".agents/MEMORY.md"
-                assert f"- Lesson: {ENTRY}\n" in memory.read_text()
+        assert anas.run("sync", "--rotate").stdout.count("exported memory") == len(PROJECTS)
+        assert "exported memory" not in bens.run("sync", "--rotate").stdout
+        for project in PROJECTS:
+            assert (
+                f"- Lesson: {ENTRY}\n" in (tmp_path / "ana/src" / project / ".agents/MEMORY.md").read_text()
+            )
+            assert f"- Lesson: {ENTRY}\n" in bens.run("brief", tmp_path / "ben/src" / project).stdout
+        for shell in (anas, bens):
             idle = shell.run("sync", "--rotate")
             assert idle.stdout + idle.stderr == ""
             assert not list(shell.home.glob("*.sqlite3"))

@@ -157,6 +157,8 @@ API = {
     "api-proposals": [post(CURATOR, {"text": "For here."}), post(READER, {"text": "For all.", "team": True})],
     "api-sync-offer": [post(CURATOR, FOLDER | {"project": "{slug}"}), post(CURATOR, FOLDER | CLONE)],
     "api-sync-project": [get(READER, "machine=desk&path=/code&identity={identity}")],
+    "api-sync-terms": [get(READER, "machine=desk&path=/code&identity={identity}")],
+    "api-sync-report": [post(CURATOR, {"machine": "desk", "path": "/code", "identity": "{identity}"})],
     "api-sync-contents": [post(CURATOR, {"contents": ["aGVsbG8="]})],
     "api-messages": [post(CURATOR, {"messages": [{"role": "user", "content": "Hello."}]})],
 }

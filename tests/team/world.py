@@ -6,17 +6,15 @@ from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
 from memoryhub.archive.projects import register_checkout
-from memoryhub.archive.rotate import rotate_checkout
 from memoryhub.distill import verdicts
 from memoryhub.distill.citations import locate_lines
 from memoryhub.distill.drafts import Draft
 from memoryhub.distill.entries import create_entry, propose_entry
-from memoryhub.distill.export import ingest_and_export
 from memoryhub.distill.models import Mention
 from memoryhub.distill.ranking import refresh_desk
 from memoryhub.distill.scope import TEAM, Scope
 from memoryhub.search.indexing import refresh_index
-from tests.projects import contents, ingested, numbered_sessions
+from tests.projects import contents, export_checkout, ingested, numbered_sessions, rotate_checkout
 from tests.web.browsing import person
 
 # One theme, told in different words, three times in each project.
@@ -48,7 +46,7 @@ def project_with_everything(root, last_session):
     entry = create_entry(shell, Draft(f"Deploy {name} on Tuesdays.", own, sources=[cited])).entry
     propose_entry(shell, Draft(f"Perhaps retire the {name} queue.", own))
     team_entry = create_entry(shell, Draft(f"Team rule {last_session}.", TEAM, sources=[cited])).entry
-    ingest_and_export(checkout)
+    export_checkout(checkout)
     document = project.documents.get(path=path)
     return SimpleNamespace(
         project=project,

@@ -3,8 +3,7 @@
 from django.test import Client
 
 from memoryhub.accounts.models import User
-from memoryhub.archive.rotate import rotate_checkout
-from tests.projects import ingested, numbered_sessions
+from tests.projects import ingested, numbered_sessions, rotate_checkout
 
 WORKING_MEMORY = """# Move to queues
 

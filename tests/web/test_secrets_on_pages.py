@@ -7,8 +7,7 @@ from urllib.parse import urldefrag, urljoin
 import pytest
 
 from memoryhub.archive.models import Role
-from memoryhub.archive.rotate import rotate_checkout
-from tests.projects import ingested, numbered_sessions
+from tests.projects import ingested, numbered_sessions, rotate_checkout
 from tests.web.browsing import client_of, owner_client, person
 
 pytestmark = pytest.mark.django_db

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date
 
 from memoryhub.agents.briefing.budget import Budget
-from memoryhub.agents.briefing.memory import without_entries_in
+from memoryhub.agents.briefing.memory import withdrawn_entries, without_entries_in
 from memoryhub.agents.briefing.pieces import Piece, Source
 from memoryhub.agents.briefing.sources import Material, Reader, gather_material, is_essential
 from memoryhub.agents.briefing.wording import Frame, entries_left_out, files_left_out, write_briefing
@@ -39,8 +39,11 @@ def compose_briefing(
     """
     if loaded := sorted(set(loaded) & set(paths)):
         paths = [path for path in paths if path not in loaded]
-        memory = memory and without_entries_in(read(loaded), memory)
+        texts = read(loaded)
         notice = f"{notice} Not repeated here, since your tool loads them: {', '.join(loaded)}.".lstrip()
+        if memory:
+            notice += withdrawn_entries(texts, memory, budget.limit // _LARGEST_SECTION // 2)
+            memory = without_entries_in(texts, memory)
     material = gather_material(paths, read, today, memory, budget.limit // _LARGEST_SECTION)
     frame = Frame(project, today, budget, len(material.open_tasks), material.elsewhere, notice)
     sources = material.sources

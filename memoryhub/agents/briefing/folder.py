@@ -13,8 +13,11 @@ from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.listing import list_memory
 from memoryhub.core.memory_export import Publication
+from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import Secret, find_secrets, mask
 from memoryhub.core.text import read_lines, sha256
+from memoryhub.core.waves import locate_in_wave
+from memoryhub.rotation.in_git.uncommitted import uncommitted_notices, uncommitted_rotations
 
 WITHOUT_HUB = "The hub did not answer, so this is from the folder alone: semantic memory is as last exported."
 
@@ -28,16 +31,26 @@ def brief_folder(
     memory: Publication | None = None,
     loaded: Collection[str] = (),
 ) -> Briefing:
+    paths = list_memory(root).files
     return compose_briefing(
         project or root.name,
-        list_memory(root).files,
+        paths,
         partial(read_folder, root),
         today=today or datetime.now().astimezone().date(),
         budget=budget,
         memory=memory,
         loaded=loaded,
-        notice="" if memory else WITHOUT_HUB,
+        notice=f"{'' if memory else WITHOUT_HUB} {git_notice(root, paths)}".strip(),
     )
+
+
+def git_notice(root: Path, paths: Iterable[str]) -> str:
+    """Tell an agent of a rotation that is not committed, lest it take the cuts for damage and revert them."""
+    live = [path for path in paths if not locate_in_wave(path)]
+    with suppress(HubError, OSError):
+        for notice in uncommitted_notices(uncommitted_rotations(root, live)):
+            return f"{one_line(notice.message)}: commit the cuts and their wave together, and revert neither."
+    return ""
 
 
 def read_folder(

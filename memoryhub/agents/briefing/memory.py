@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from memoryhub.agents.briefing.pieces import Part, Piece, Source
 from memoryhub.core.layout import Markup, markup_of
-from memoryhub.core.memory_block import DamagedBlockError, find_block
+from memoryhub.core.memory_block import DamagedBlockError, bare_lines, find_block, items_inside
 from memoryhub.core.memory_export import Publication
 from memoryhub.core.memory_items import EntryKind, fingerprint, one_line, read_items
 
@@ -25,7 +26,7 @@ def without_repeats(lines: Sequence[str], markup: Markup, memory: Publication) -
         [item for item in read_items(lines, markup) if fingerprint(item.text) in stated] if stated else []
     )
     hidden = {number for item in repeats for number in range(item.start, item.end + 1)}
-    hidden.update(own_block(lines, memory.hub))
+    hidden.update(own_block(lines, memory))
     return ["" if number in hidden else line for number, line in enumerate(lines, 1)]
 
 
@@ -35,8 +36,30 @@ def without_entries_in(texts: Mapping[str, Sequence[str]], memory: Publication) 
     return replace(memory, items=[item for item in memory.items if fingerprint(item.text) not in stated])
 
 
-def own_block(lines: Sequence[str], hub: str) -> range:
-    """The lines of a block that this hub exported and nobody edited. Any other may say something new."""
+def withdrawn_entries(texts: Mapping[str, Sequence[str]], memory: Publication, room: int) -> str:
+    """Name what a block that the tool loaded still says, and memory no longer does: a clone's may be old."""
+    stated = {fingerprint(item.text) for item in memory.items}
+    lines = [
+        f"- {one_line(item.text)}"
+        for path, text in texts.items()
+        if own_block(text, memory)
+        for item in items_inside(text, markup_of(path))
+        if fingerprint(item.text) not in stated
+    ]
+    shown = [line for line, size in zip(lines, accumulate(map(len, lines)), strict=True) if size <= room]
+    if len(shown) < len(lines):
+        shown.append(f"- and {len(lines) - len(shown):,} more; `memoryhub brief` gives those that hold.")
+    return "\n".join(["\n\nThese lines of the memory block there no longer hold:", *shown]) if lines else ""
+
+
+def own_block(lines: Sequence[str], memory: Publication) -> range:
+    """The lines of a block that this project exported and nobody edited. Any other may say something new."""
+    block = hubs_block(lines, memory.hub)
+    return block if all(map(memory.owns, bare_lines([lines[n - 1] for n in block[1:-1]]))) else range(0)
+
+
+def hubs_block(lines: Sequence[str], hub: str) -> range:
+    """The lines of a block that this hub exported, for whichever project, and nobody edited."""
     try:
         block = find_block(lines)
     except DamagedBlockError:

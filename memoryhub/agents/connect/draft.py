@@ -1,6 +1,5 @@
 """The changes that connecting would make to a project's files, gathered before any is written."""
 
-import difflib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,10 +10,10 @@ from tomlkit.exceptions import TOMLKitError
 
 from memoryhub.agents.connect.jsonc import JsonDocument
 from memoryhub.agents.launcher import Launcher
-from memoryhub.core.disk import Edit, apply_edits, read_file
+from memoryhub.core.disk import Edit, Job, apply_edits, read_file
 from memoryhub.core.errors import HubError
-from memoryhub.core.secrets import mask_text
-from memoryhub.core.text import EditableText, read_lines
+from memoryhub.core.secrets import masked_diff
+from memoryhub.core.text import EditableText
 
 
 @dataclass
@@ -76,25 +75,16 @@ class Draft:
 
     def write(self) -> None:
         """All of the files, or none."""
-        outcome = apply_edits(self.root, self.edits)
+        outcome = apply_edits(self.root, self.edits, job=Job.CONNECT)
         if outcome.unchanged:
             raise HubError("; ".join(["a file changed meanwhile; connect again", *outcome.warnings]))
         self.notes += outcome.warnings
 
     def diff(self) -> str:
         """These files often hold other servers' keys, so it is masked."""
-        lines = (
-            line
-            for edit in self.edits
-            for line in difflib.unified_diff(
-                read_lines(edit.before or b""),
-                read_lines(edit.after or b""),
-                "/dev/null" if edit.before is None else f"a/{edit.path}",
-                f"b/{edit.path}",
-                lineterm="",
-            )
+        return "\n".join(
+            line for edit in self.edits for line in masked_diff(edit.path, edit.before, edit.after)
         )
-        return mask_text("\n".join(lines))
 
     @contextmanager
     def _open(self, path: str) -> Iterator[_OpenFile]:

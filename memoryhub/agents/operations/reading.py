@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memoryhub.agents.briefing import Budget, compose_briefing, read_folder
+from memoryhub.agents.briefing.folder import git_notice
 from memoryhub.agents.interface import (
     DEFAULT_LINES,
     Briefing,
@@ -17,16 +18,16 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER, Tier, role_of
+from memoryhub.core.layout import Tier, role_of
 from memoryhub.core.listing import is_storable, list_memory
 from memoryhub.core.secrets import Secret
 from memoryhub.core.text import count
-from memoryhub.distill.export import live_paths, publication_for
+from memoryhub.core.waves import locate_in_wave
+from memoryhub.distill.export import live_files, publication_for
 
 # About 17,000 tokens of English: tools cut an MCP result at 25,000.
 MAX_EXCERPT_BYTES = 60_000
 FOLDER_WAIT_SECONDS = 0.5
-_WAVES = f"{AGENTS_FOLDER}/{WAVES_FOLDER}/"
 UNREADABLE = "The folder cannot be read now, so this is as the hub last saw it."
 _OUTDATED = "This checkout holds an older version of the file. This is the project's."
 
@@ -63,13 +64,14 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
     if checkout.is_local:
         with suppress(HubError):
             if paths := list_memory(checkout.root, with_waves=False).files:
-                return compose(paths, partial(read_folder, checkout.root, known_secrets=_known_secrets))
+                read = partial(read_folder, checkout.root, known_secrets=_known_secrets)
+                return compose(paths, read, notice=git_notice(checkout.root, paths))
 
     def read_archive(paths: list[str]) -> dict[str, list[str]]:
         documents = checkout.documents.filter(path__in=paths).select_related("blob")
         return {document.path: shown_lines(document.blob) for document in documents}
 
-    return compose(live_paths(checkout), read_archive, notice=UNREADABLE if checkout.is_local else "")
+    return compose(live_files(checkout), read_archive, notice=UNREADABLE if checkout.is_local else "")
 
 
 def _known_secrets(digests: list[str]) -> dict[str, list[Secret]]:
@@ -134,8 +136,10 @@ def _no_such_file(checkout: Checkout, path: str) -> NotFoundError:
 
 
 def _sealed_blob(checkout: Checkout, path: str) -> Blob:
-    wave, _, in_wave = path.removeprefix(_WAVES).partition("/")
-    seals = WaveFile.objects.filter(wave__project=checkout.project, wave__name=wave, path=in_wave)
-    if not path.startswith(_WAVES) or not (sealed := seals.last()):
-        raise _no_such_file(checkout, path)
-    return sealed.blob
+    if place := locate_in_wave(path):
+        seals = WaveFile.objects.filter(
+            wave__project=checkout.project, wave__name=place[0].name, path=place[1]
+        )
+        if sealed := seals.order_by("wave").last():
+            return sealed.blob
+    raise _no_such_file(checkout, path)

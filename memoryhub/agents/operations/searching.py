@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import cast
 
-from memoryhub.agents.briefing.memory import own_block
+from memoryhub.agents.briefing.memory import hubs_block
 from memoryhub.agents.interface import DEFAULT_RESULTS, Findings, Snippet, Statement
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Hub, Project, Role
@@ -63,7 +63,7 @@ def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]
         if hit.project.pk in closed:
             snippet["also_in"] = [place for place in snippet["also_in"] if place["tier"] != Tier.COLD]
         lines = texts.get(hit.place.source.blob_id, [])
-        numbers, block = range(snippet["start_line"], snippet["end_line"] + 1), own_block(lines, hub)
+        numbers, block = range(snippet["start_line"], snippet["end_line"] + 1), hubs_block(lines, hub)
         if any(number in block for number in numbers):
             snippet["text"] = "\n".join(
                 lines[number - 1] for number in numbers if number not in block

@@ -10,14 +10,20 @@ from django.db import models
 from django.utils import timezone
 
 from memoryhub.accounts.models import Token, User
-from memoryhub.core.policy import Policy
+from memoryhub.core.notices import Notice, NoticeKind
+from memoryhub.rotation.policy import GitPolicy, Policy
 
 _AT_LEAST_ONE = [MinValueValidator(1)]
 _PERCENT = [MaxValueValidator(100)]
+# The notices of text that was not stored, was lost, or cannot be shown as it is.
+_ABOUT_FILES = {
+    *(NoticeKind.NOT_STORED, NoticeKind.UNCLEAR_NAME, NoticeKind.FOREIGN_JOURNAL),
+    *(NoticeKind.NOT_UTF8, NoticeKind.MISSING, NoticeKind.SHRANK, NoticeKind.SECRET),
+}
 
 # The machines of checkouts that have no folder anywhere. This one's path is its project's slug.
 MESSAGES_MACHINE = "(evicted messages)"
-# Followed by the checkout's id, so that its path is free to be registered again.
+# Followed by the checkout's id, so that its path is free to be registered again, and its old machine.
 DROPPED_PREFIX = "(dropped "
 
 
@@ -77,6 +83,10 @@ class Project(models.Model):
     def policy(self) -> Policy:
         return Policy(**{field.name: getattr(self, field.name) for field in fields(Policy)})
 
+    @property
+    def git_policy(self) -> GitPolicy:
+        return GitPolicy(**{field.name: getattr(self, field.name) for field in fields(GitPolicy)})
+
     def now(self) -> datetime:
         return timezone.now().astimezone(ZoneInfo(self.time_zone or settings.TIME_ZONE))
 
@@ -96,7 +106,7 @@ class Checkout(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="checkouts")
     # Empty for the hub's own machine. A teammate's is `user@name`.
-    machine = models.CharField(max_length=200, blank=True)
+    machine = models.CharField(max_length=250, blank=True)
     # Whose machine that is: no one else's token can sync as this checkout.
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="checkouts")
     path = models.TextField()
@@ -115,7 +125,7 @@ class Checkout(models.Model):
     cron_gap_seconds = models.PositiveIntegerField(default=0)
     # Why the folder could not be read last time, and what in it could not.
     error = models.TextField(blank=True)
-    read_warnings = models.JSONField(default=list)
+    read_notices = models.JSONField(default=list)
     # Files and folders that are there but are not stored as they are now, so must not be rotated.
     skipped = models.JSONField(default=list)
 
@@ -125,10 +135,9 @@ class Checkout(models.Model):
     hot_tokens = models.PositiveIntegerField(default=0)
     due = models.CharField(max_length=16, blank=True)
     next_rotation = models.TextField(blank=True)
-    # Why it cannot be rotated as it is, such as conflict markers in a ledger.
-    blocked = models.TextField(blank=True)
-    damage_warnings = models.JSONField(default=list)
-    upkeep_warnings = models.JSONField(default=list)
+    assessed_notices = models.JSONField(default=list)
+    # What the last run of the job had to say.
+    job_notices = models.JSONField(default=list)
 
     class Meta:
         ordering = ["-is_primary", "id"]
@@ -144,7 +153,7 @@ class Checkout(models.Model):
     @property
     def has_folder(self) -> bool:
         """False for a dropped checkout, and for the one in which the hub keeps evicted messages."""
-        return self.is_local or "@" in self.machine
+        return self.is_local or ("@" in self.machine and not self.is_dropped)
 
     @property
     def is_dropped(self) -> bool:
@@ -161,12 +170,22 @@ class Checkout(models.Model):
         return Path(self.path)
 
     @property
-    def file_warnings(self) -> list[str]:
-        return [*self.read_warnings, *self.damage_warnings]
+    def folder_notices(self) -> list[Notice]:
+        """What holds of its files, whatever is run."""
+        return [Notice.from_json(fields) for fields in (*self.read_notices, *self.assessed_notices)]
 
     @property
-    def warnings(self) -> list[str]:
-        return [*filter(None, [self.blocked]), *self.file_warnings, *self.upkeep_warnings]
+    def last_job_notices(self) -> list[Notice]:
+        return [Notice.from_json(fields) for fields in self.job_notices]
+
+    @property
+    def file_warnings(self) -> list[str]:
+        return [str(notice) for notice in self.folder_notices if notice.kind in _ABOUT_FILES]
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether it cannot be rotated as it is, as with conflict markers in a ledger."""
+        return any(notice.kind is NoticeKind.BLOCKED for notice in self.folder_notices)
 
 
 class Role(models.IntegerChoices):

@@ -1,7 +1,7 @@
 """Copies made from the database alone: one wave, or a whole project."""
 
+import stat
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,6 +22,7 @@ from memoryhub.archive.recovery.seals import (
 )
 from memoryhub.core.disk.copies import MARKER, CopiedFile, write_copy
 from memoryhub.core.errors import HubError, NotFoundError
+from memoryhub.core.waves import group_by_wave
 
 _ON_PURPOSE = (Revision.Cause.ROTATION, Revision.Cause.RESTORE)
 
@@ -54,8 +55,17 @@ def find_wave(project: Project, name: str, seal: int | None = None) -> ColdWave:
 def thaw_wave(wave: ColdWave, destination: Path) -> int:
     """Returns the number of files."""
     hashes = dict(wave.files.values_list("path", "blob"))
-    write_copy(destination, _stored_files(hashes, {}))
+    write_copy(destination, _stored_files(hashes, _modes_in(wave)))
     return len(hashes)
+
+
+def _modes_in(wave: ColdWave) -> dict[str, int]:
+    """The mode that each file was first seen with, made writable for its owner. Else the owner's alone."""
+    seen = Revision.objects.filter(document__project=wave.project_id, document__wave=wave.name).exclude(
+        blob=None
+    )
+    modes = group_by_wave(dict(seen.values_list("document__path", "mode"))).get(wave.name, {})
+    return {path: modes.get(path, 0) & 0o777 | 0o600 for path in wave.files.values_list("path", flat=True)}
 
 
 def zip_wave(wave: ColdWave, file: IO[bytes]) -> None:
@@ -64,34 +74,32 @@ def zip_wave(wave: ColdWave, file: IO[bytes]) -> None:
 
         def add(copied: CopiedFile) -> None:
             entry = zipfile.ZipInfo(f"{wave.name}/{copied.path}", wave.sealed_at.timetuple()[:6])
-            entry.external_attr = 0o100644 << 16
+            entry.external_attr = (stat.S_IFREG | (copied.mode or 0o644)) << 16
             archive.writestr(entry, copied.data, zipfile.ZIP_DEFLATED)
 
         add(MARKER)
-        for copied in _stored_files(hashes, {}):
+        for copied in _stored_files(hashes, _modes_in(wave)):
             add(copied)
 
 
 def restore_checkout(checkout: Checkout, destination: Path, as_of: datetime | None = None) -> Restoration:
     """As of a moment, exactly what the hub then knew. Without one, files that went missing come back too."""
     restoration = Restoration()
-    found_in_waves: dict[str, dict[str, str]] = defaultdict(dict)
-    for path, wave, digest, mode, is_missing in _last_known_files(checkout, as_of):
+    for path, digest, mode, is_missing in _last_known_files(checkout, as_of):
         restoration.hashes[path], restoration.modes[path] = digest, mode
-        if wave:
-            found_in_waves[wave][path.split("/", 3)[3]] = digest
         if is_missing:
             restoration.recovered.append(path)
+    found_in_waves = group_by_wave(restoration.hashes)
     for name, seals in load_seals(checkout.project).items():
         if earlier := [
             (seal, files) for seal, files in seals.items() if seal.sealed_at <= (as_of or timezone.now())
         ]:
-            difference = compare_with_seals(earlier, found_in_waves[name])
+            difference = compare_with_seals(earlier, found_in_waves.get(name, {}))
             folder = wave_folder(checkout, name)
-            restoration.as_sealed += [f"{folder}/{path}" for path in difference.changed]
+            restoration.as_sealed += [folder.file(path) for path in difference.changed]
             for path, digest in difference.sealed.items():
-                restoration.hashes[f"{folder}/{path}"] = digest
-                restoration.modes.setdefault(f"{folder}/{path}", 0o444)
+                restoration.hashes[folder.file(path)] = digest
+                restoration.modes.setdefault(folder.file(path), 0o444)
     if not restoration.hashes:
         when = f" on {as_of:%Y-%m-%d at %H:%M %Z}" if as_of else ""
         raise HubError(f"The hub held no file of {checkout.project}{when}.")
@@ -100,9 +108,7 @@ def restore_checkout(checkout: Checkout, destination: Path, as_of: datetime | No
     return restoration
 
 
-def _last_known_files(
-    checkout: Checkout, as_of: datetime | None
-) -> Iterator[tuple[str, str, str, int, bool]]:
+def _last_known_files(checkout: Checkout, as_of: datetime | None) -> Iterator[tuple[str, str, int, bool]]:
     revisions = Revision.objects.filter(document=OuterRef("pk"), seen_at__lte=as_of or timezone.now())
     # Dropping a checkout took no file out of its folder.
     revisions = revisions.exclude(cause=Revision.Cause.DROPPED)
@@ -115,7 +121,7 @@ def _last_known_files(
         is_lost = document.absence == Document.Absence.DELETED and document.cause not in _ON_PURPOSE
         if document.content or (is_lost and not as_of):
             digest = document.content or document.blob_id
-            yield document.path, document.wave, digest, document.mode & 0o777, not document.content
+            yield document.path, digest, document.mode & 0o777, not document.content
 
 
 def _stored_files(hashes: Mapping[str, str], modes: Mapping[str, int]) -> Iterator[CopiedFile]:

@@ -36,7 +36,7 @@ def repair_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
         contents = contents_of(side.get(path) for path in difference.paths for side in (found, sealed))
         folder = wave_folder(checkout, name)
         edits = [
-            Edit(f"{folder}/{path}", contents[found.get(path)], contents[sealed.get(path)], mode=0o444)
+            Edit(folder.file(path), contents[found.get(path)], contents[sealed.get(path)], mode=0o444)
             for path in difference.paths
         ]
         if edits:

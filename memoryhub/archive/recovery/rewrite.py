@@ -1,6 +1,7 @@
 """Puts stored contents back into live files: a rotation undone, or one revision."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from django.utils import timezone
@@ -9,11 +10,11 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
 from memoryhub.archive.reading import load_blobs
-from memoryhub.archive.recovery.seals import checked_content
-from memoryhub.archive.rotate import finish_interrupted_work
-from memoryhub.core.disk import Edit, apply_edits, project_lock, read_file
+from memoryhub.archive.recovery.seals import checked_content, wave_folder
+from memoryhub.archive.rotation_record import record_rotation
+from memoryhub.core.disk import Edit, Job, apply_edits, finish_interrupted, project_lock, read_file
 from memoryhub.core.errors import HubError
-from memoryhub.core.git import read_git_state
+from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.text import sha256
 
 
@@ -21,7 +22,7 @@ def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = 
     """Takes back a checkout's last rotation and pauses the project's. The wave stays."""
     actor.require(Role.ADMIN, checkout.project)
     with project_lock(require_local(checkout)):
-        finish_interrupted_work(checkout)
+        finish_interrupted(checkout.root, job=Job.ROTATE, record=partial(record_rotation, checkout))
         ingest_checkout(checkout)
         rotation = checkout.rotations.filter(undone_at=None).first()
         if rotation is None:
@@ -32,6 +33,7 @@ def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = 
         # First, so that cron does not rotate a folder that a kill left half undone.
         Project.objects.filter(pk=checkout.project_id).update(auto_rotate=False)
         rewrite_files(checkout, edits)
+        _unstage(rotation)
         rotation.undone_at = timezone.now()
         rotation.save(update_fields=["undone_at"])
     actor.record("undid", f"the rotation into {rotation.wave.name}", checkout.project)
@@ -75,6 +77,15 @@ def require_local(checkout: Checkout) -> Path:
 def contents_of(digests: Iterable[str | None]) -> dict[str | None, bytes | None]:
     """None, for no file, maps to itself."""
     return {None: None} | {blob.pk: checked_content(blob) for blob in load_blobs(filter(None, digests))}
+
+
+def _unstage(rotation: Rotation) -> None:
+    """Leave git's index as it was before a rotation that was never committed."""
+    folder = wave_folder(rotation.checkout, rotation.wave.name)
+    created = rotation.files.filter(before=None).values_list("path", flat=True)
+    staged = [*map(folder.file, rotation.wave.files.values_list("path", flat=True)), *created]
+    for repository, files in by_repository(rotation.checkout.root, staged).items():
+        repository.unstage(files)
 
 
 def _edits_that_undo(rotation: Rotation) -> list[Edit]:

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Project, WaveFile
+from memoryhub.core.checksums import format_checksums
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER
 from memoryhub.core.text import sha256
+from memoryhub.core.waves import TRACKED_CHECKSUMS_FILE, WaveFolder, locate_in_wave
 
 Hashes = Mapping[str, str]
 
@@ -26,7 +28,23 @@ class Difference:
 
     @property
     def missing(self) -> list[str]:
-        return sorted(self.sealed.keys() - self.found.keys())
+        return sorted(self.sealed.keys() - self.found.keys() - self.absent)
+
+    @cached_property
+    def absent(self) -> set[str]:
+        """Of a wave that is only partly in git: what a clone never gets, or what another branch lacks."""
+        if (
+            not (self.found and TRACKED_CHECKSUMS_FILE in self.sealed)
+            or self.sealed.keys() <= self.found.keys()
+        ):
+            return set()
+        listed = set(
+            Blob.objects.get(pk=self.sealed[TRACKED_CHECKSUMS_FILE]).content.splitlines(keepends=True)
+        )
+        tracked = {path for path, digest in self.sealed.items() if format_checksums({path: digest}) in listed}
+        tracked.add(TRACKED_CHECKSUMS_FILE)
+        halves = (tracked, self.sealed.keys() - tracked)
+        return next((half for half in halves if half.isdisjoint(self.found)), set())
 
     @property
     def extra(self) -> list[str]:
@@ -60,10 +78,10 @@ def wave_name(typed: str) -> str:
     return typed.rstrip("/").rpartition("/")[2]
 
 
-def wave_folder(checkout: Checkout, name: str) -> str:
-    """Its path in the project, in the letter case that the checkout uses."""
+def wave_folder(checkout: Checkout, name: str) -> WaveFolder:
+    """Where it lies in the project, in the letter case that the checkout uses."""
     path = checkout.documents.filter(wave=name).order_by("absence").values_list("path", flat=True).first()
-    return "/".join(path.split("/")[:3]) if path else f"{AGENTS_FOLDER}/{WAVES_FOLDER}/{name}"
+    return place[0] if path and (place := locate_in_wave(path)) else WaveFolder(name)
 
 
 def checked_content(blob: Blob) -> bytes:

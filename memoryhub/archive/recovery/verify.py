@@ -1,7 +1,7 @@
 """Checks waves, in the database and on disk, against their checksums. It writes nothing."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -18,6 +18,7 @@ from memoryhub.core.git import read_git_state
 from memoryhub.core.layout import CHECKSUMS_FILE, LEDGER_KINDS, role_of
 from memoryhub.core.listing import list_memory
 from memoryhub.core.text import read_lines, sha256
+from memoryhub.core.waves import TRACKED_CHECKSUMS_FILE, WaveFolder, group_by_wave
 
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?(.+)")
 
@@ -125,17 +126,12 @@ class _Folder:
 
     def check(self) -> list[Finding]:
         listing = list_memory(self.checkout.root)
-        waves: dict[str, dict[str, str]] = defaultdict(dict)
-        ledgers = []
-        for path in listing.files:
-            role = role_of(path)
-            if role and role.wave:
-                waves[role.wave][path.split("/", 3)[3]] = path
-            elif role and role.kind in LEDGER_KINDS:
-                ledgers.append(path)
-        for path, reason in listing.skipped.items():
-            if (role := role_of(path)) and role.wave:
-                self._note(Problem.UNSEALED, role.wave, path.split("/", 3)[3], reason)
+        waves = group_by_wave({path: path for path in listing.files})
+        roles = {path: role for path in listing.files if (role := role_of(path))}
+        ledgers = [path for path, role in roles.items() if role.kind in LEDGER_KINDS and not role.wave]
+        for name, reasons in group_by_wave(listing.skipped).items():
+            for path, reason in reasons.items():
+                self._note(Problem.UNSEALED, name, path, reason)
 
         for name in sorted({*waves, *self.seals}):
             self._check_wave(name, waves.get(name, {}))
@@ -146,7 +142,9 @@ class _Folder:
     def _check_wave(self, name: str, paths: dict[str, str]) -> None:
         found = {inner: sha256(self._read(path)) for inner, path in paths.items()}
         if name not in self.seals:
-            step = "rotate" if name == unsettled_wave(self.checkout.root) else "ingest"
+            step = (
+                "rotate" if name == WaveFolder.at(unsettled_wave(self.checkout.root) or "").name else "ingest"
+            )
             self._note(Problem.UNSEALED, name, "", f"not sealed in the database yet; run `{step}`")
         elif not found and is_elsewhere(self.checkout, name, self.branch):
             self._note(Problem.ABSENT, name, "", "absent from this branch or clone; the hub has it")
@@ -160,8 +158,13 @@ class _Folder:
             return
         elif difference.seal.origin == ColdWave.Origin.ACCEPTED:
             return
-        if CHECKSUMS_FILE in paths:
-            self._check_own_list(name, self._read(paths[CHECKSUMS_FILE]), found)
+        elif TRACKED_CHECKSUMS_FILE not in found and difference.absent:
+            self._note(Problem.ABSENT, name, "", "only its ignored files are on this branch; the hub has all")
+            return
+        if TRACKED_CHECKSUMS_FILE in paths and CHECKSUMS_FILE not in paths:
+            self._note(Problem.ABSENT, name, "", "its files that git ignores are absent from this clone")
+        if own_list := paths.get(CHECKSUMS_FILE) or paths.get(TRACKED_CHECKSUMS_FILE):
+            self._check_own_list(name, self._read(own_list), found)
 
     def _check_own_list(self, name: str, checksums: bytes, found: Hashes) -> None:
         """Catches what was done to a wave before this hub first saw it."""

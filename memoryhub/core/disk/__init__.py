@@ -4,18 +4,19 @@ At every instant, each byte that an agent wrote is in a live file, a wave or a k
 docs/guarantees.md derives the order of the writes from that.
 """
 
-from memoryhub.core.disk.files import append_text, read_file, replace_file, update_file
-from memoryhub.core.disk.journal import ROTATE_JOB, unsettled_wave
+from memoryhub.core.disk.files import append_text, read_file, update_file
+from memoryhub.core.disk.journal import unsettled_wave
 from memoryhub.core.disk.lock import ProjectBusyError, project_lock
 from memoryhub.core.disk.paths import resolve_inside
+from memoryhub.core.disk.scratch import Job
 from memoryhub.core.disk.staging import Edit, NewWave
 from memoryhub.core.disk.swap import CONFLICT_PREFIX
 from memoryhub.core.disk.transaction import Outcome, apply_edits, finish_interrupted
 
 __all__ = [
     "CONFLICT_PREFIX",
-    "ROTATE_JOB",
     "Edit",
+    "Job",
     "NewWave",
     "Outcome",
     "ProjectBusyError",
@@ -24,7 +25,6 @@ __all__ = [
     "finish_interrupted",
     "project_lock",
     "read_file",
-    "replace_file",
     "resolve_inside",
     "unsettled_wave",
     "update_file",

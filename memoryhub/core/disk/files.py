@@ -32,15 +32,6 @@ def read_file(root: Path, path: str) -> bytes | None:
     return data
 
 
-def replace_file(root: Path, path: str, before: bytes | None, after: bytes) -> Outcome:
-    """Refuses unless the file still holds `before`, where None means that it does not exist."""
-    _check_size(path, len(after))
-    outcome = apply_edits(root, [Edit(path, before, after)])
-    if outcome.unchanged:
-        raise HubError("; ".join([f"{path} changed meanwhile and was left as it is", *outcome.warnings]))
-    return outcome
-
-
 def update_file(root: Path, path: str, change: Callable[[bytes | None], bytes | None]) -> Outcome:
     """Replace a file with `change(its content)`, starting again if someone writes to it meanwhile.
 
@@ -75,6 +66,8 @@ def append_text(root: Path, path: str, text: str, *, heading: str = "") -> int:
                 old = read_file(root, path) or b""
                 addition, first_line = _continue(EditableText.parse(old), text, heading)
                 _check_size(path, len(old) + len(addition))
+                if not old:
+                    system.give(real, real.parent.stat())
                 system.write_all(descriptor, addition)
             os.fsync(descriptor)
         finally:

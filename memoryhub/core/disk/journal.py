@@ -1,8 +1,4 @@
-"""What a job means to do, written down before it touches a live file.
-
-A job works in a scratch folder, such as `.agents/.memoryhub-rotate/`, which exists only while it runs or
-after it was interrupted. Each kind of job has its own, and finishes only its own.
-"""
+"""What a job means to do, written in its scratch folder before it touches a live file."""
 
 import json
 import os
@@ -11,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from memoryhub.core.disk import system
+from memoryhub.core.disk.scratch import JOURNAL_FILE, Job, own_scratches
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import AGENTS_FOLDER, SCRATCH_PREFIX
 
-VERSION = 1
-JOURNAL_FILE = "journal.json"
+VERSION = 2
 STAGED_WAVE = "wave"
-ROTATE_JOB = "rotate"
 
 
 @dataclass(frozen=True)
@@ -34,12 +28,19 @@ class Intent:
 class Journal:
     intents: list[Intent]
     note: dict[str, Any]
+    # Where git stood. The job goes forward on no other branch.
+    branch: str = ""
+    commit: str = ""
     wave: str | None = None
     wave_hashes: dict[str, str] = field(default_factory=dict)
     # False when the very same wave was there already, so that it is not ours to take away.
     wave_is_new: bool = False
+    # New files to add to git's index, so that no commit or stash takes the edits without them.
+    for_git: list[str] = field(default_factory=list)
     # The paths whose edit stands. Once this is written, the job no longer goes forward or back.
     verdict: list[str] | None = None
+    # The paths that git rewrote while the job lay interrupted. What came out of them is not put back.
+    overruled: list[str] | None = None
 
     def save(self, scratch: Path) -> None:
         draft = scratch / "journal.draft"
@@ -55,11 +56,9 @@ class Journal:
     def load(cls, scratch: Path) -> "Journal | None":
         path = scratch / JOURNAL_FILE
         try:
-            if path.is_symlink():
-                raise ValueError
             fields = json.loads(path.read_bytes())
             if fields.pop("version") != VERSION:
-                raise HubError(f"{path} was left by a newer memoryhub; upgrade to finish its work")
+                raise HubError(f"{path} was left by another version of memoryhub, which must finish it")
             return cls(**fields | {"intents": [Intent(**intent) for intent in fields["intents"]]})
         except FileNotFoundError:
             return None
@@ -69,19 +68,13 @@ class Journal:
             ) from error
 
 
-def scratch_folders(root: Path, job: str) -> tuple[Path, Path]:
-    """In .agents/, which may be a mount of its own, and in the root for edits outside it."""
-    name = f"{SCRATCH_PREFIX}-{job}"
-    return root / AGENTS_FOLDER / name, root / name
-
-
 def unsettled_wave(root: Path) -> str | None:
-    """The wave of an interrupted rotation, which is not to be adopted: it may yet be taken back."""
-    for scratch in scratch_folders(root, ROTATE_JOB):
+    """The path of an interrupted rotation's wave, which is not to be adopted: it may yet be taken back."""
+    for scratch in own_scratches(root, Job.ROTATE):
         try:
             journal = Journal.load(scratch)
         except (HubError, OSError):
             continue  # rotation reports it
         if journal and journal.wave and journal.wave_is_new:
-            return journal.wave.rpartition("/")[2]
+            return journal.wave
     return None

@@ -7,7 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER
+from memoryhub.core.git import Repository
+from memoryhub.core.layout import WAVES_PATH, is_document, is_memory, may_hold_memory
+
+# AGENTS.md is often a link to one of these.
+_OTHER_INSTRUCTIONS = {"claude.md", ".claude/claude.md", "gemini.md", ".github/copilot-instructions.md"}
 
 
 def check_relative(path: str) -> str:
@@ -18,24 +22,54 @@ def check_relative(path: str) -> str:
     return path
 
 
-def resolve_inside(root: Path, path: str) -> Path:
-    """Where a path of the project really leads, links followed."""
+def resolve_inside(root: Path, path: str, *, folder: bool = False) -> Path:
+    """Follow the links in a path of the project, and refuse those that lead where the hub must not go."""
     root = Path(os.path.realpath(root))
     named = root / check_relative(path)
     real = Path(os.path.realpath(named))
-    if not real.is_relative_to(root):
-        raise HubError(f"{path} is a link, or lies behind one, that leads outside the project, to {real}")
-    if real != named and ".git" in real.relative_to(root).parts:
-        raise HubError(f"{path} is a link, or lies behind one, that leads into git's own folder")
+    if real != named and (problem := _problem_with_link(root, path, real, folder)):
+        raise HubError(f"{path} is a link, or lies behind one, that leads {problem}")
     return real
 
 
-def resolve_for_writing(root: Path, path: str) -> Path:
+def resolve_for_writing(root: Path, path: str, *, folder: bool = False) -> Path:
     root = Path(os.path.realpath(root))
-    real = resolve_inside(root, path)
-    if real != root / path and real.is_relative_to(root / AGENTS_FOLDER / WAVES_FOLDER):
+    real = resolve_inside(root, path, folder=folder)
+    if real != root / path and real.is_relative_to(root / WAVES_PATH):
         raise HubError(f"{path} is a link into a sealed wave, which is never changed")
     return real
+
+
+def _problem_with_link(root: Path, path: str, real: Path, folder: bool) -> str:
+    """A person's own link may lead to any document of the project. One that came by git, only to memory."""
+    if not real.is_relative_to(root):
+        return f"outside the project, to {real}"
+    target = real.relative_to(root).as_posix()
+    if ".git" in target.lower().split("/"):
+        return "into git's own folder"
+    if may_hold_memory(target) if folder else is_memory(target) or target.lower() in _OTHER_INSTRUCTIONS:
+        return ""
+    if not folder and is_memory(path) and not is_document(target):
+        return f"to {target}, which is not a document"
+    for link in _links_followed(root / path):
+        if (repository := Repository.around(link.parent)) and repository.tracked([link]):
+            return (
+                f"to {target}, which is not memory. Whoever can commit chooses such a link, "
+                "so it is not followed: turn it around"
+            )
+    return ""
+
+
+def _links_followed(path: Path) -> set[Path]:
+    """Every link on the way to a file, those in other links' targets too."""
+    links: set[Path] = set()
+    waiting = [path]
+    while waiting:
+        for step in ((last := waiting.pop()), *last.parents):
+            if step.is_symlink() and (link := Path(os.path.realpath(step.parent), step.name)) not in links:
+                links.add(link)
+                waiting.append(link.parent / os.readlink(link))
+    return links
 
 
 def require_writable(folder: Path) -> None:

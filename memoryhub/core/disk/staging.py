@@ -3,7 +3,9 @@
 import os
 import stat
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,9 @@ from memoryhub.core.disk import system
 from memoryhub.core.disk.journal import STAGED_WAVE, Intent, Journal
 from memoryhub.core.disk.paths import check_relative, require_writable, resolve_for_writing, resolve_inside
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import read_git_state
 from memoryhub.core.text import sha256
+from memoryhub.core.waves import OWN_FILES, WaveFolder
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class NewWave:
 
     path: str
     files: Mapping[str, bytes]
+    # Paths in the project to add to git's index: the wave's files, and any live file that is created.
+    for_git: Sequence[str] = ()
 
 
 def holds_wave(folder: Path, hashes: Mapping[str, str]) -> bool:
@@ -44,21 +50,22 @@ def draft_journal(root: Path, edits: Sequence[Edit], wave: NewWave | None, note:
         if (twin := paths_by_target.setdefault(intent.target, intent.path)) != intent.path:
             raise HubError(f"{twin} and {intent.path} are links to one file; make one of them a real file")
         require_writable((root / intent.target).parent)
+    git = read_git_state((root / intents[0].target).parent)
+    journal = Journal(intents, note, git.branch, git.commit)
     if not wave:
-        return Journal(intents, note)
+        return journal
 
     hashes = {check_relative(path): sha256(data) for path, data in wave.files.items()}
-    folder = resolve_inside(root, wave.path)
+    folder = resolve_inside(root, wave.path, folder=True)
     is_new = not folder.exists() or not any(folder.iterdir())
     if is_new:
         require_writable(folder.parent)
     elif not holds_wave(folder, hashes):
         raise HubError(f"{folder} already holds other files, and waves are never merged")
-    return Journal(intents, note, wave.path, hashes, is_new)
+    return replace(journal, wave=wave.path, wave_hashes=hashes, wave_is_new=is_new, for_git=[*wave.for_git])
 
 
 def stage(root: Path, scratch: Path, journal: Journal, edits: Sequence[Edit], wave: NewWave | None) -> None:
-    system.write_new(scratch / ".gitignore", b"*\n")
     if wave and journal.wave_is_new:
         _stage_wave(root, scratch / STAGED_WAVE, wave)
     for slot, (intent, edit) in enumerate(zip(journal.intents, edits, strict=True)):
@@ -75,7 +82,7 @@ def _intend(root: Path, edit: Edit) -> Intent:
     named = root / check_relative(edit.path)
     if after is None and named.is_symlink() and system.digest(resolve_inside(root, edit.path)) == before:
         folder = edit.path.rpartition("/")[0]
-        target = (resolve_for_writing(root, folder) if folder else root) / named.name
+        target = (resolve_for_writing(root, folder, folder=True) if folder else root) / named.name
         before = system.digest(target)
     else:
         target = resolve_for_writing(root, edit.path)
@@ -83,10 +90,23 @@ def _intend(root: Path, edit: Edit) -> Intent:
 
 
 def _stage_wave(root: Path, staged: Path, wave: NewWave) -> None:
-    for path, data in wave.files.items():
-        # A private file stays private in its wave.
-        original = _stat(root / wave.path.partition("/")[0] / path)
-        system.write_new(staged / path, data, original.st_mode & 0o555 if original else 0o444, original)
+    """Nobody can read a copy, or list a folder of copies, who could not do so with the original."""
+    originals = {path: root / WaveFolder.at(wave.path).original(path) for path in wave.files}
+    modes = {
+        path: system.effective_mode(root, Path(os.path.realpath(original))) & 0o555
+        for path, original in originals.items()
+        if path not in OWN_FILES and original.exists()
+    }
+    # The wave's own files name the others.
+    narrowest = reduce(and_, modes.values(), 0o444) | 0o400
+    for path, data in sorted(wave.files.items()):
+        for folder in reversed(Path(path).parents[:-1]):
+            original = _stat(root / WaveFolder.at(wave.path).original(folder.as_posix()))
+            system.make_folders(
+                staged / folder, stat.S_IMODE(original.st_mode) | 0o700 if original else 0o777
+            )
+        owner = _stat(originals[path]) if path in modes else None
+        system.write_new(staged / path, data, modes.get(path, narrowest), owner)
     for folder in sorted({(staged / path).parent for path in wave.files}):
         system.sync_folder(folder)
 

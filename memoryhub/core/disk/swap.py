@@ -28,6 +28,10 @@ class Swap:
     def is_traded(self) -> bool:
         return system.digest(self.slot) != self.intent.after
 
+    def holds_old_file(self) -> bool:
+        """Whether it is traded, and the slot has not been cleared since."""
+        return self.is_traded() and (self.intent.before is None or os.path.lexists(self.slot))
+
     def is_contested(self) -> bool:
         """Whether someone else wrote to the old file, in its place or after it came out."""
         old_file = self.slot if self.is_traded() else self.live

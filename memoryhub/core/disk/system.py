@@ -38,8 +38,10 @@ def write_new(path: Path, data: bytes, mode: int | None = None, owner: os.stat_r
     descriptor = os.open(path, flags, 0o666 if mode is None else 0o600)
     try:
         write_all(descriptor, data)
-        _give(path, owner or path.parent.stat())
+        give(path, owner or path.parent.stat())
         if mode is not None:
+            if owner and path.stat().st_gid != owner.st_gid:
+                mode &= ~0o070 | mode << 3  # another group may do only what everyone may
             with _where_supported():
                 os.chmod(path, mode)
         os.fsync(descriptor)
@@ -54,12 +56,13 @@ def write_all(descriptor: int, data: bytes) -> None:
         data = data[os.write(descriptor, data) :]
 
 
-def make_folders(path: Path) -> None:
+def make_folders(path: Path, mode: int = 0o777) -> None:
+    """Create a folder with this mode, less the umask, and any that are missing above it."""
     if not path.is_dir():
         make_folders(path.parent)
         with suppress(FileExistsError):
-            os.mkdir(path)
-        _give(path, path.parent.stat())
+            os.mkdir(path, mode)
+        give(path, path.parent.stat())
         sync_folder(path.parent)
 
 
@@ -120,8 +123,8 @@ def remove(path: Path) -> None:
         os.unlink(path)
 
 
-def _give(path: Path, owner: os.stat_result) -> None:
-    """A run from root's crontab must not leave people with files that they cannot write."""
+def give(path: Path, owner: os.stat_result) -> None:
+    """Hand a new file to another's owner and group, so that a run by root leaves nothing of root's."""
     if sys.platform != "win32":
         with _where_supported():
             os.chown(path, owner.st_uid if os.geteuid() == 0 else -1, owner.st_gid)
@@ -135,3 +138,17 @@ def _where_supported() -> Iterator[None]:
     except OSError as error:
         if error.errno not in _UNSUPPORTED:
             raise
+
+
+def effective_mode(root: Path, file: Path) -> int:
+    """A file's mode, less the rights of those whom a folder between it and the root keeps out."""
+    status = file.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    for folder in file.relative_to(root).parents[:-1]:
+        above = (root / folder).stat()
+        if not above.st_mode & stat.S_IXOTH:
+            mode &= ~0o007
+        lets_group_in = stat.S_IXGRP if above.st_gid == status.st_gid else stat.S_IXOTH
+        if not above.st_mode & lets_group_in:
+            mode &= ~0o070
+    return mode

@@ -1,5 +1,5 @@
 from memoryhub.distill.models.entries import Citation, EntryChange, EntryScope, MemoryEntry, Status
-from memoryhub.distill.models.exports import LastExport, ReleasedBlock
+from memoryhub.distill.models.exports import LastExport, PublishedLine, ReleasedBlock
 from memoryhub.distill.models.ranking import Candidate, Mention, RankState
 from memoryhub.distill.models.reviews import Review, Step, Verdict
 
@@ -11,6 +11,7 @@ __all__ = [
     "LastExport",
     "MemoryEntry",
     "Mention",
+    "PublishedLine",
     "RankState",
     "ReleasedBlock",
     "Review",

@@ -9,7 +9,16 @@ class LastExport(models.Model):
 
     checkout = models.OneToOneField(Checkout, models.CASCADE, primary_key=True, related_name="last_export")
     fingerprint = models.CharField(max_length=64)
-    warnings = models.JSONField(default=list)
+
+
+class PublishedLine(models.Model):
+    """A line that a project has handed out for its block. An export drops no line but these."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="published_lines")
+    digest = models.CharField(max_length=16)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "digest", name="one_published_line_a_digest")]
 
 
 class ReleasedBlock(models.Model):

@@ -10,6 +10,7 @@ from memoryhub.core.text import count
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option
+from memoryhub.rotation.result import Request
 
 _MARKS = {State.DONE: "[x]", State.MISSING: "[ ]", State.SKIPPED: "[-]"}
 
@@ -52,8 +53,8 @@ def _close_here(project: str | None) -> Closing:
 def _close_remotely(hub: str, project: str | None) -> Closing:
     from memoryhub.sync.client.connection import Connection
     from memoryhub.sync.client.memory import open_remote
-    from memoryhub.sync.client.upkeep import Job, sync_folders
+    from memoryhub.sync.client.upkeep import SyncRequest, sync_folders
 
     memory = open_remote(hub, project)
-    results = sync_folders(Connection.to(hub), [Job(memory.folder(), rotate=True)])
-    return close_folder(memory.folder(), memory.now().date(), lambda: next(results).as_json())
+    results = sync_folders(Connection.to(hub), [SyncRequest(memory.folder(), Request())])
+    return close_folder(memory.folder(), memory.now().date(), lambda: next(results))

@@ -1,11 +1,14 @@
 import sys
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from memoryhub.archive.projects import select_checkouts
-from memoryhub.distill.export import ingest_and_export
+from memoryhub.jobs.upkeep import EXPORT, run_in_each
 from memoryhub.management.base import HubCommand
+from memoryhub.management.reporting import name_of, named_paths
+from memoryhub.rotation.result import Result
 
 
 class Command(HubCommand):
@@ -18,18 +21,24 @@ class Command(HubCommand):
         selection = select_checkouts(projects)
         for warning in selection.warnings:
             self.warn(warning)
-        failed = False
-        for checkout in selection.checkouts:
-            result = ingest_and_export(checkout)
-            name = checkout.project.slug + ("" if checkout.is_primary else f" ({checkout.path})")
-            if result.changed:
-                self.say(f"{name}: wrote {', '.join(result.changed)}")
-            elif not (result.warnings or result.errors):
-                self.say(f"{name}: up to date")
-            for problem in (*result.warnings, *result.errors):
-                self.warn(f"{name}: {problem}")
-            failed = failed or bool(result.errors)
-        if not selection.checkouts:
+        here = Path.cwd()
+        results = run_in_each(selection.checkouts, EXPORT, {*named_paths(projects), here, *here.parents})
+        for result in results:
+            self._report(result)
+        if not results:
             self.say("No project has a folder on this machine.")
-        if failed:
+        if any(result.error for result in results):
             sys.exit(1)
+
+    def _report(self, result: Result) -> None:
+        name, problems = name_of(result), [*result.job_notices, *filter(None, [result.error])]
+        if result.exported:
+            self.say(f"{name}: wrote {', '.join(result.exported)}")
+        elif result.left_to_pull:
+            self.say(f"{name}: left for git to bring; `export {result.root}` writes it all the same")
+        elif not (problems or result.reason):
+            self.say(f"{name}: up to date")
+        for commit in result.commits:
+            self.say(f"{name}: committed {commit}")
+        for problem in problems:
+            self.warn(f"{name}: {problem}")

@@ -34,5 +34,5 @@ class Command(HubCommand):
             self.print_json({"projects": [result.as_json() for result in results]})
         elif not results:
             self.say("No projects yet. Give the path of a folder that holds agents' memory.")
-        if any(result.failed for result in results):
+        if any(result.error for result in results):
             sys.exit(1)

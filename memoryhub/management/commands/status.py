@@ -9,9 +9,10 @@ from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Checkout
 from memoryhub.archive.projects import select_projects
 from memoryhub.archive.status import ProjectStatus, project_statuses
+from memoryhub.core.notices import Severity
 from memoryhub.core.text import count
 from memoryhub.distill.cadence import ReviewCadence, review_cadences
-from memoryhub.distill.models import LastExport
+from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.management.base import HubCommand
 
 
@@ -27,17 +28,15 @@ class Command(HubCommand):
         results = [try_ingest(each) for each in Checkout.objects.filter(project__in=chosen, machine="")]
         statuses = project_statuses(chosen)
         reviews = review_cadences(chosen)
-        exports = LastExport.objects.filter(checkout__project__in=chosen, checkout__is_primary=True)
-        export_warnings = dict(exports.values_list("checkout__project", "warnings"))
         for status in statuses:
-            status.warnings += export_warnings.get(status.project.pk, [])
+            look_at_git(status)
         if json:
             rows = [{**each.as_json(), "review_due": reviews[each.project.pk].is_due} for each in statuses]
             self.print_json({"projects": rows})
         else:
             texts = [_describe(each, reviews[each.project.pk]) for each in statuses]
             self.say("\n\n".join(texts) or "No projects yet. Add some with `ingest PATH`.")
-        if any(result.failed for result in results):
+        if any(result.error for result in results):
             sys.exit(1)
 
 
@@ -57,7 +56,13 @@ def _describe(status: ProjectStatus, review: ReviewCadence) -> str:
     rows.append(("rotation", status.next_rotation))
     if not primary.is_local:
         rows.append(("synced", f"{localtime(primary.synced_at):%F %R}" if primary.synced_at else "not yet"))
+    rows.append(
+        ("cron", f"last ran {localtime(ran):%F %R}" if (ran := primary.cron_ran_at) else "has not run yet")
+    )
     waiting = "not due" if review.last_reviewed_at else f"none yet; the first is due on {review.due_on}"
     rows.append(("review", f"due since {review.due_on}" if review.is_due else waiting))
-    rows += [("warning", warning.replace("\n", "\n" + " " * 9)) for warning in status.warnings]
+    rows += [
+        ("note" if notice.severity is Severity.NOTE else "warning", str(notice).replace("\n", "\n" + " " * 9))
+        for notice in status.notices
+    ]
     return "\n".join([f"{project.slug}  {primary.location}", *(f"  {name:<9}{text}" for name, text in rows)])

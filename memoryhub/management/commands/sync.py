@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -7,10 +8,12 @@ from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.text import count
 from memoryhub.management.base import HubCommand
 from memoryhub.management.remote import add_hub_option
+from memoryhub.management.reporting import print_aftermath, print_diff
+from memoryhub.rotation.result import Request
 from memoryhub.sync.client.connection import Connection, check_address
-from memoryhub.sync.client.selection import Selection, select_folders
+from memoryhub.sync.client.selection import Selection, locate_included, select_folders
 from memoryhub.sync.client.state import FolderState
-from memoryhub.sync.client.upkeep import Job, SyncResult, sync_folders
+from memoryhub.sync.client.upkeep import SyncRequest, SyncResult, sync_folders
 
 
 class Command(HubCommand):
@@ -28,16 +31,23 @@ class Command(HubCommand):
         add("--project", metavar="SLUG", help="the project that one new folder joins, or starts")
         add("--rotate", action="store_true", help="also rotate what is due, once the hub holds every byte")
         add("--now", action="store_true", help="rotate whatever can move, due or not")
+        add("--commit", action="store_true", help="commit what was rotated and exported")
+        add("--dry-run", action="store_true", help="show what would be sent and rotated, and do neither")
+        add("--include", metavar="PATH", action="append", help="from now on, send this though git ignores it")
         add("--forget", action="store_true", help="stop syncing these folders; the hub keeps what it has")
         add("--json", action="store_true", help="print JSON alone")
 
     def handle(self, *, paths: list[str], hub: str, project: str | None, **options: Any) -> None:
         if not hub:
             raise UsageError("Name the hub, with --hub URL or MEMORYHUB_HUB.")
-        now, rotate = options["now"], options["rotate"] or options["now"]
-        if options["forget"] and (not paths or rotate or project or options["json"]):
+        now, dry_run = options["now"], options["dry_run"]
+        others = ("rotate", "now", "commit", "dry_run", "include", "json")
+        if options["forget"] and (not paths or project or any(options[name] for name in others)):
             raise UsageError("--forget needs a PATH, and takes no other option.")
+        included = locate_included(options["include"] or [])
         selection = select_folders(hub := check_address(hub), paths, discover=not options["forget"])
+        if strangers := included.keys() - set(selection.roots):
+            raise UsageError(f"{min(strangers)} is not among the folders to sync. Give it as a PATH too.")
         if project and len(selection.roots) > 1:
             raise UsageError(f"--project is for one folder, and these are {len(selection.roots)}.")
         if not paths and not selection.roots:
@@ -50,13 +60,27 @@ class Command(HubCommand):
             self._forget(hub, selection)
         else:
             may_create = options.get("may_create", bool(paths))
-            jobs = [
-                Job(root, may_create, project, rotate, now, root in selection.named)
+            in_full = now or dry_run or self.stdout.isatty()
+            job = Request(
+                rotate=options["rotate"] or now,
+                now=now,
+                dry_run=dry_run,
+                commit=options["commit"],
+                is_scheduled=not in_full,
+            )
+            requests = [
+                SyncRequest(
+                    root,
+                    replace(job, is_named=root in selection.named),
+                    may_create,
+                    project,
+                    included.get(root, ()),
+                )
                 for root in selection.roots
             ]
-            for result in sync_folders(Connection.to(hub), jobs):
+            for result in sync_folders(Connection.to(hub), requests):
                 if not options["json"]:
-                    self._report(result, in_full=now or self.stdout.isatty())
+                    self._report(result, in_full)
                 results.append(result)
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
@@ -71,20 +95,17 @@ class Command(HubCommand):
             self.say(f"{root} is no longer synced.")
 
     def _report(self, result: SyncResult, in_full: bool) -> None:
-        name = result.slug or result.path
+        name = result.slug or str(result.root)
         if result.first_sync:
             how = "started this project" if result.first_sync == "created" else "joined this project"
-            self.say(f"{name}: {result.path} {how}")
+            self.say(f"{name}: {result.root} {how}")
+        print_diff(self, result)
+        for path in result.unsent or ():
+            self.say(f"{name}: would send {path}")
         if in_full and (result.changed or not result.error):
             sent = f"{count(result.changed, 'file')} changed, {result.uploaded:,} uploaded"
-            reason = f"; not rotated: {result.reason}" if result.reason else ""
-            self.say(f"{name}: {sent if result.changed else 'up to date'}{reason}")
-        if result.rotated:
-            sizes = f"{result.hot_lines_before:,} -> {result.hot_lines_after:,} hot lines"
-            self.say(f"{name}: sealed {result.wave} ({result.trigger}), {sizes}")
-        for path in result.exported:
-            self.say(f"{name}: exported memory to {path}")
-        for warning in result.warnings if in_full else result.news:
-            self.warn(f"{name}: warning: {warning}")
-        if result.error:
-            self.warn(f"{name}: error: {result.error}")
+            state = sent if result.changed else "nothing was sent" if result.unsent else "up to date"
+            self.say(f"{name}: {state}" + (f"; not rotated: {result.reason}" if result.reason else ""))
+        if result.wave:
+            self.say(f"{name}: {result.summary}")
+        print_aftermath(self, name, result, in_full=in_full)

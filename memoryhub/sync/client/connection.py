@@ -15,8 +15,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from memoryhub import __version__
-from memoryhub.agents.interface import HubDownError
-from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
+from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError, UsageError
 from memoryhub.core.limits import MAX_REQUEST_BYTES
 
 # Long enough for a hub to store and scan a project's first sync.

@@ -11,11 +11,11 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from memoryhub.agents.briefing import Budget, brief_folder
-from memoryhub.agents.interface import Briefing, Citation, Excerpt, Findings, HubDownError, Proposal, Written
+from memoryhub.agents.interface import Briefing, Citation, Excerpt, Findings, Proposal, Written
 from memoryhub.agents.notes import write_checkpoint, write_note
 from memoryhub.core.discovery import enclosing_project
 from memoryhub.core.disk import project_lock
-from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError
+from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
 from memoryhub.core.git import read_git_state
 from memoryhub.sync.client.connection import Connection, check_address
 from memoryhub.sync.client.push import Pusher, publication_in
@@ -92,8 +92,9 @@ class RemoteMemory:
 
     def propose(self, text: str, kind: str, team: bool, source: Citation | None) -> Proposal:
         body: dict[str, object] = {"text": text, "kind": kind, "team": team}
+        # Also brings the project's present name.
+        self.catch_up()
         if source:
-            self.catch_up()
             body |= {**source, **self._own_copy(source["path"])}
         return self._connect(ANSWER_SECONDS).post(self._route("proposals"), body, Proposal)
 
@@ -129,8 +130,7 @@ class RemoteMemory:
 
     def _shared_project(self, seconds: float) -> SharedProject:
         state = self._state()
-        identity = read_git_state(state.root).identity
-        given = {"machine": state.machine, "path": state.root.as_posix(), "identity": identity}
+        given = state.as_folder(read_git_state(state.root).identity)
         return self._connect(seconds).get("sync/project", given, SharedProject)
 
     def _connect(self, seconds: float) -> Connection:

@@ -14,23 +14,26 @@ from memoryhub.core.disk.files import ATTEMPTS
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.memory_export import Item, Publication
+from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.snapshot import Snapshot, take_snapshot
 from memoryhub.core.text import sha256
 from memoryhub.sync.client.connection import Connection, first_problem
+from memoryhub.sync.client.personal import personal_files
 from memoryhub.sync.client.state import FolderState, Unreported
 from memoryhub.sync.protocol import (
     MAX_CONTENTS,
-    MAX_NOTICE_CHARACTERS,
     MAX_NOTICES,
     MAX_REPORTS,
     File,
     Memory,
     Offer,
     Receipt,
+    SentNotice,
     Standing,
     Stored,
     check_memory_path,
     digest_of,
+    sendable,
 )
 
 # A larger file travels alone, and the largest that is stored still fits a request.
@@ -57,11 +60,13 @@ class Pusher:
     changed: int = field(default=0, init=False)
     uploaded: int = field(default=0, init=False)
     uploaded_bytes: int = field(default=0, init=False)
+    # The files that the last look held back.
+    personal: list[str] = field(default_factory=list, init=False)
 
     def push(self, cause: Literal["edit", "export"] = "edit") -> Confirmed:
         """A file that changes before it is sent calls for another look at the folder."""
         for _ in range(ATTEMPTS):
-            snapshot = self._look()
+            snapshot = self.look()
             receipt = self._offer(snapshot, cause)
             if receipt["missing"]:
                 self._upload(set(receipt["missing"]), snapshot)
@@ -74,27 +79,41 @@ class Pusher:
             self.state.files = {}
         raise HubError("its files kept changing while they were sent; the next run will try again")
 
-    def _look(self) -> Snapshot:
+    def look(self) -> Snapshot:
+        """The folder as it would be offered."""
         root = self.state.root
         snapshot = take_snapshot(root, self.state.files, sha256)
         if not snapshot.files and not any(root.iterdir()):
             raise HubError(f"{root} is empty. Is its disk mounted?")
+        self._hold_back(snapshot)
         for path in list(snapshot.files):
             try:
                 check_memory_path(path)
             except ValueError as error:
                 del snapshot.files[path]
                 snapshot.skipped.append(path)
-                snapshot.warnings.append(f"{path} was not sent: {error}")
+                snapshot.notices.append(
+                    Notice.about(NoticeKind.NOT_STORED, path, f"{path} was not sent: {error}")
+                )
         return snapshot
+
+    def _hold_back(self, snapshot: Snapshot) -> None:
+        """Not even a personal file's name is sent, unless the hub has it and would take it for lost."""
+        state = self.state
+        self.personal = personal_files(state, snapshot)
+        held = set(self.personal)
+        state.sent_before = sorted(held & {*state.sent_before, *state.files})
+        snapshot.files = {path: seen for path, seen in snapshot.files.items() if path not in held}
+        snapshot.skipped = [path for path in snapshot.skipped if path not in held]
+        snapshot.notices = [
+            one for one in snapshot.notices if held.isdisjoint(place.path for place in one.places)
+        ]
 
     def _offer(self, snapshot: Snapshot, cause: Literal["edit", "export"]) -> Receipt:
         state, git = self.state, snapshot.git
         try:
             offer = Offer(
-                machine=state.machine,
-                path=state.root.as_posix(),
-                identity=git.identity,
+                **state.as_folder(git.identity),
                 project=self.project,
                 may_create=self.may_create,
                 branch=git.branch,
@@ -104,8 +123,8 @@ class Pusher:
                     path: File(sha256=seen.sha256, mode=seen.mode & 0o777)
                     for path, seen in snapshot.files.items()
                 },
-                skipped=[_notice(path) for path in snapshot.skipped],
-                warnings=[_notice(warning) for warning in snapshot.warnings[:MAX_NOTICES]],
+                skipped=[sendable(path) for path in (*snapshot.skipped, *state.sent_before)],
+                notices=[SentNotice.of(notice) for notice in snapshot.notices[:MAX_NOTICES]],
                 rotations=[one.report for one in state.unreported[:MAX_REPORTS]],
             )
         except ValidationError as invalid:
@@ -142,8 +161,10 @@ class Pusher:
             raise HubError("the hub did not confirm the files that were sent")
         state = self.state
         state.files, state.unreported = snapshot.files, state.unreported[MAX_REPORTS:]
-        state.time_zone, state.is_primary = standing["time_zone"], standing["is_primary"]
-        state.checkout = standing["checkout"]
+        state.time_zone, state.is_primary = standing["time_zone"], standing["terms"]["is_primary"]
+        state.checkout, state.identity = standing["checkout"], snapshot.git.identity
+        state.save()
+        state.moved_from = None
         state.save()
         self.changed += standing["changed"]
         return Confirmed(snapshot, standing)
@@ -151,7 +172,8 @@ class Pusher:
 
 def publication_in(memory: Memory) -> Publication:
     items = [Item(**item) for item in memory["items"]]
-    return Publication(memory["hub"], items, memory["max_lines"], memory["max_bytes"], memory["released"])
+    limits = memory["max_lines"], memory["max_bytes"]
+    return Publication(memory["hub"], items, *limits, memory["released"], memory["published"])
 
 
 def _written_by(rotation: Unreported) -> list[bytes]:
@@ -170,7 +192,3 @@ def _batches(contents: Iterable[bytes]) -> Iterator[list[bytes]]:
         size += len(content)
     if batch:
         yield batch
-
-
-def _notice(text: str) -> str:
-    return text.encode(errors="replace").decode()[:MAX_NOTICE_CHARACTERS]

@@ -1,11 +1,13 @@
 """Which folders a run of `sync` is about."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memoryhub.core.discovery import find_projects
+from memoryhub.core.discovery import enclosing_project, find_projects
+from memoryhub.core.errors import UsageError
 from memoryhub.sync.client.state import remembered
 
 
@@ -17,6 +19,19 @@ class Selection:
     warnings: list[str] = field(default_factory=list)
     # One stale name in a crontab must not stop the folders beside it.
     unknown: list[str] = field(default_factory=list)
+
+
+def locate_included(paths: Sequence[str]) -> dict[Path, list[str]]:
+    """The project of each file or folder to include, with its path there."""
+    found = defaultdict(list)
+    for given in paths:
+        # A link is named as it is listed, not by its target.
+        named = Path(os.path.abspath(os.path.expanduser(given)))
+        path = Path(os.path.realpath(named.parent), named.name)
+        if not os.path.lexists(path) or not (root := enclosing_project(path.parent)):
+            raise UsageError(f"{given} is no file or folder within a project's memory.")
+        found[root].append(path.relative_to(root).as_posix())
+    return dict(found)
 
 
 def select_folders(hub: str, names: Sequence[str], *, discover: bool = True) -> Selection:

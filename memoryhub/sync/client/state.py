@@ -8,12 +8,15 @@ import re
 import socket
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from memoryhub.core.disk import system
 from memoryhub.core.disk.paths import explain_errors
+from memoryhub.core.git import read_git_state
 from memoryhub.core.home import data_folder
+from memoryhub.core.moves import holds_same_past, is_same_folder
 from memoryhub.core.snapshot import SeenFile
 from memoryhub.core.text import sha256
 from memoryhub.sync.protocol import MAX_MACHINE_CHARACTERS, RotationReport
@@ -39,12 +42,37 @@ class FolderState(BaseModel):
     is_primary: bool = False
     files: dict[str, SeenFile] = {}
     unreported: list[Unreported] = []
-    # The standing warnings of the last run, which cron need not repeat.
+    # The warnings of the last run, which cron need not repeat.
     told: list[str] = []
+    identity: str = ""
+    # Where the hub knows the folder, until it has heard that it moved.
+    moved_from: Path | None = None
+    # Whether a person named it to `sync`. An agent's tools may also make a clone join its project.
+    is_named: bool = True
+    # Files and folders that git ignores, and that are sent all the same.
+    included: list[str] = []
+    # Files that are held back: those that the person has been told of, and those that the hub once got.
+    personal: list[str] = []
+    sent_before: list[str] = []
 
     @classmethod
     def load(cls, hub: str, root: Path) -> "FolderState":
-        return _read(_file(hub, root)) or cls(hub=hub, root=root, machine=_machine_name())
+        """A folder that has moved takes over what was remembered of it."""
+        if state := _read(_file(hub, root)):
+            return state
+        if before := _remembered_elsewhere(hub, root):
+            return before.model_copy(update={"root": root, "moved_from": before.moved_from or before.root})
+        return cls(hub=hub, root=root, machine=_machine_name(), is_named=False)
+
+    def as_folder(self, identity: str) -> dict[str, Any]:
+        """How the hub is told which folder is meant."""
+        moved_from = self.moved_from.as_posix() if self.moved_from else ""
+        return {
+            "machine": self.machine,
+            "path": self.root.as_posix(),
+            "identity": identity,
+            "moved_from": moved_from,
+        }
 
     def save(self) -> None:
         file, data = _file(self.hub, self.root), self.model_dump_json().encode()
@@ -56,6 +84,8 @@ class FolderState(BaseModel):
             system.write_new(draft, data, mode=0o600)
             os.replace(draft, file)
             system.sync_folder(file.parent)
+            if self.moved_from and not os.path.lexists(self.moved_from):
+                _file(self.hub, self.moved_from).unlink(missing_ok=True)
 
     def forget(self) -> None:
         _file(self.hub, self.root).unlink(missing_ok=True)
@@ -66,6 +96,25 @@ def remembered(hub: str) -> list[FolderState]:
     return sorted(
         (state for state in states if state.hub == hub), key=lambda state: (state.project, state.root)
     )
+
+
+def _remembered_elsewhere(hub: str, root: Path) -> FolderState | None:
+    gone = [state for state in remembered(hub) if not os.path.lexists(state.root)]
+    if same := next((state for state in gone if is_same_folder(state.files, root)), None):
+        return same
+    identity = read_git_state(root).identity
+    for state in gone:
+        if (
+            state.is_primary
+            if identity and state.identity == identity
+            else holds_same_past(state.files, root)
+        ):
+            return state
+    return None
+
+
+def is_remembered(hub: str, root: Path) -> bool:
+    return _file(hub, root).exists()
 
 
 def _machine_name() -> str:

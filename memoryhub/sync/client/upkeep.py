@@ -1,187 +1,145 @@
-"""The cron job for a teammate's folders: upload, rotate what is due, export memory."""
+"""Runs the job in a teammate's folders, and tells the hub how it went."""
 
-import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from memoryhub.agents.interface import HubDownError
-from memoryhub.core.disk import Outcome, project_lock
-from memoryhub.core.disk.files import ATTEMPTS
-from memoryhub.core.errors import HubError
-from memoryhub.core.git import read_git_state
-from memoryhub.core.layout import Tier, role_of
-from memoryhub.core.memory_export import export_files
-from memoryhub.core.rotation import Trigger
+from memoryhub.core.disk import project_lock
+from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
+from memoryhub.core.moves import find_renamed
+from memoryhub.core.notices import Notice, NoticeKind, Place, Severity, sentences
+from memoryhub.core.text import count
+from memoryhub.rotation.job import note_failure, run_job
+from memoryhub.rotation.result import Request, Result
 from memoryhub.sync.client.connection import Connection
-from memoryhub.sync.client.push import Confirmed, Pusher, publication_in
-from memoryhub.sync.client.rotation import carry_out, finish_interrupted_work, plan_confirmed
-from memoryhub.sync.client.state import FolderState
-
-logger = logging.getLogger(__name__)
+from memoryhub.sync.client.push import Pusher
+from memoryhub.sync.client.remote_archive import RehearsedArchive, RemoteArchive
+from memoryhub.sync.client.state import FolderState, is_remembered
+from memoryhub.sync.protocol import MAX_NOTICES, JobReport, Reported, SentNotice
 
 
 @dataclass(frozen=True)
-class Job:
+class SyncRequest:
     root: Path
+    job: Request = field(default_factory=lambda: Request(rotate=False))
     # Only a folder that a person named starts a project, so that cron does not revive a forgotten one.
     may_create: bool = False
     project: str | None = None
-    rotate: bool = False
-    now: bool = False
-    # As with `rotate`, `now` reaches a checkout that is not the primary only through its own path.
-    is_own_path: bool = True
+    # Paths in the project that git ignores, to be sent from now on.
+    include: Sequence[str] = ()
 
 
 @dataclass
-class SyncResult:
-    slug: str | None
-    path: str
+class SyncResult(Result):
     # "created" or "joined": what became of a folder that the hub did not know.
     first_sync: str | None = None
     changed: int = 0
     uploaded: int = 0
     uploaded_bytes: int = 0
-    rotated: bool = False
-    trigger: str | None = None
-    wave: str | None = None
-    hot_lines_before: int | None = None
-    hot_lines_after: int | None = None
-    # Why it was not rotated or not synced, when nothing failed.
-    reason: str | None = None
-    exported: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    error: str | None = None
-    # The warnings that the last run did not give.
-    news: list[str] = field(default_factory=list)
+    # Of a dry run.
+    unsent: list[str] | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "news"}
+        counts = {
+            name: getattr(self, name) for name in ("first_sync", "changed", "uploaded", "uploaded_bytes")
+        }
+        return super().as_json() | counts | ({} if self.unsent is None else {"unsent": self.unsent})
 
 
-def sync_folders(connection: Connection, jobs: Iterable[Job]) -> Iterator[SyncResult]:
+def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Iterator[SyncResult]:
     """A failure is a result's `error`, and stops no other folder. A hub that is down is not asked again."""
-    down = None
+    down: Exception | None = None
     try:
         connection.reach()
     except HubError as error:
-        down = str(error)
-    for job in jobs:
-        result = SyncResult(None, str(job.root), error=down)
+        down = error
+    seen: set[Path] = set()
+    for request in requests:
+        result = SyncResult(request.root)
         try:
-            state = FolderState.load(connection.url, job.root)
-            result.slug = state.project or None
-            if not job.root.exists():
-                _note_absence(state, result)
-            elif not down:
-                with project_lock(job.root):
-                    _Upkeep(connection, job, result).run()
-        except HubDownError as error:
-            result.error = down = str(error)
-        except HubError as error:
-            result.error = str(error)
+            state = FolderState.load(connection.url, request.root)
+            result.slug, result.is_primary = state.project or None, state.is_primary
+            if down:
+                raise down
+            if not os.path.lexists(request.root):
+                if not is_remembered(connection.url, request.root):
+                    continue  # it has moved, and was synced under its new path just now
+                if renamed := find_renamed(state.files, request.root):
+                    result.root = renamed
+            if not os.path.lexists(result.root):
+                _note_absence(connection, state, request.job, result)
+            elif result.root in seen:
+                continue
+            else:
+                seen.add(result.root)
+                with project_lock(result.root):
+                    _sync(connection, replace(request, root=result.root), result)
         except Exception as error:
-            logger.exception("Could not sync %s", job.root)
-            result.error = f"unexpected {error!r}"
+            note_failure(result, error)
+        down = result.failure if isinstance(result.failure, HubDownError) else down
         yield result
 
 
-def _note_absence(state: FolderState, result: SyncResult) -> None:
+def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> None:
+    state = FolderState.load(connection.url, request.root)
+    state.is_named |= request.may_create
+    state.included = sorted({*state.included, *request.include})
+    pusher = Pusher(connection, state, request.project, may_create=request.may_create)
+    archive = RehearsedArchive(pusher) if request.job.dry_run else RemoteArchive(pusher)
+    run_job(archive, request.job, result)
+    result.slug = archive.terms["project"] if archive.terms else state.project or None
+    result.first_sync, result.changed = pusher.first_sync, pusher.changed
+    result.uploaded, result.uploaded_bytes = pusher.uploaded, pusher.uploaded_bytes
+    if isinstance(archive, RehearsedArchive):
+        result.unsent = archive.unsent()
+        result.folder_notices += _personal_notices(pusher.personal)
+    elif archive.terms:
+        _report(connection, state, request.job, result)
+        untold = [path for path in pusher.personal if path not in state.personal]
+        result.folder_notices += _personal_notices(untold)
+        result.news = [notice for notice in result.notices if str(notice) not in state.told]
+        state.told, state.personal = sentences(result.notices), pusher.personal
+        state.save()
+
+
+def _report(connection: Connection, state: FolderState, job: Request, result: Result) -> None:
+    notices = [SentNotice.of(notice) for notice in result.notices_to_keep(job, ())[:MAX_NOTICES]]
+    report = JobReport(**state.as_folder(""), notices=notices, is_scheduled=job.is_scheduled and job.rotate)
+    # The folder is in order, and the next run reports again.
+    with suppress(HubError):
+        if not isinstance(result.failure, HubDownError):
+            connection.post("sync/report", report, Reported)
+
+
+def _note_absence(connection: Connection, state: FolderState, job: Request, result: Result) -> None:
     """Worktrees and spare clones come and go, so only the primary checkout's absence is a failure."""
-    if state.is_primary:
-        raise HubError(f"{state.root} is gone. If that is for good: `sync --forget {state.root}`")
     result.reason = "its folder is gone"
+    if job.dry_run:
+        return
+    is_dropped = True
+    # The hub may have dropped it already, or have taken this user out of the project.
+    with suppress(NotFoundError, ForbiddenError):
+        report = JobReport(**state.as_folder(""), is_gone=True)
+        is_dropped = connection.post("sync/report", report, Reported)["is_dropped"]
+    if is_dropped:
+        state.forget()
+        return
+    raise HubError(
+        f"{state.root} is gone, and was the primary checkout. If it moved, `sync` its new path. "
+        f"If not, have an admin choose another in the project's Settings, or `sync --forget {state.root}`"
+    )
 
 
-class _Upkeep:
-    def __init__(self, connection: Connection, job: Job, result: SyncResult) -> None:
-        self.job, self.result = job, result
-        self.state = FolderState.load(connection.url, job.root)
-        self.pusher = Pusher(connection, self.state, job.project, may_create=job.may_create)
-
-    def run(self) -> None:
-        result, pusher = self.result, self.pusher
-        try:
-            self._work()
-        finally:
-            result.slug, result.first_sync, result.changed = (
-                self.state.project or None,
-                pusher.first_sync,
-                pusher.changed,
-            )
-            result.uploaded, result.uploaded_bytes = pusher.uploaded, pusher.uploaded_bytes
-            result.warnings = [text for text in dict.fromkeys(result.warnings) if text != result.error]
-            result.news = [text for text in result.warnings if text not in self.state.told]
-        self.state.told = result.warnings
-        self.state.save()
-
-    def _work(self) -> None:
-        # Mid-merge, the live files are git's: they are stored, and left alone.
-        if unfinished := read_git_state(self.job.root).unfinished:
-            self.result.warnings += self.pusher.push().standing["warnings"]
-            self.result.reason = f"a git {unfinished} is in progress"
-            self.result.warnings.append(f"uploaded, but not rotated or exported: {self.result.reason}")
-            return
-        if earlier := finish_interrupted_work(self.state):
-            self._take_in(earlier)
-        self.confirmed = self.pusher.push()
-        now = self.job.now and (self.job.is_own_path or self.confirmed.standing["is_primary"])
-        now |= bool(earlier and earlier.note["rotation"]["trigger"] == Trigger.MANUAL)
-        if self.job.rotate and not self.result.rotated:
-            try:
-                self.result.reason = self._rotate(now)
-            except HubDownError:
-                raise
-            except HubError as error:
-                # A ledger that stops rotation is no reason to keep memory from the agents.
-                self.result.error = str(error)
-        self._export()
-        self.result.warnings += self.confirmed.standing["warnings"]
-
-    def _rotate(self, now: bool) -> str | None:
-        """The reason, if it did not. If an agent writes meanwhile, that is sent too, and planned from."""
-        for _ in range(ATTEMPTS):
-            if not now and (reason := self._reason_to_wait(self.confirmed)):
-                return reason
-            if plan := plan_confirmed(self.job.root, self.confirmed, manual=now):
-                self.result.hot_lines_before = self.result.hot_lines_after = plan.before.lines
-                if not plan.wave:
-                    return "nothing to move" if now else "not due"
-                self._take_in(carry_out(self.state, plan))
-            self.confirmed = self.pusher.push()
-            if self.result.rotated:
-                return None
-        self.result.warnings.append("not rotated: its files kept changing; the next run will try again")
-        return "its files kept changing"
-
-    def _reason_to_wait(self, confirmed: Confirmed) -> str | None:
-        standing = confirmed.standing
-        if standing["paused"]:
-            return "rotation is paused"
-        if not standing["is_primary"]:
-            return "only the project's primary checkout rotates by itself"
-        if wait := standing["wait_reason"]:
-            self.result.warnings.append(f"not rotated: {wait}. Pull that first, or pass --now")
-        return wait or None
-
-    def _take_in(self, outcome: Outcome) -> None:
-        result = self.result
-        result.warnings += outcome.warnings
-        if outcome.wave:
-            figures = outcome.note["rotation"]
-            result.rotated, result.wave = True, outcome.wave.rpartition("/")[2]
-            result.trigger, result.hot_lines_before = figures["trigger"], figures["hot_lines_before"]
-            result.hot_lines_after = figures["hot_lines_after"]
-            result.warnings += [f"{path} was being written to, and was not cut" for path in outcome.unchanged]
-
-    def _export(self) -> None:
-        """The hub names no path: where the block goes follows from this folder's own files."""
-        files, result = self.confirmed.snapshot.files, self.result
-        live = {path for path in files if (role := role_of(path)) and role.tier is not Tier.COLD}
-        exported = export_files(self.job.root, live, publication_in(self.confirmed.standing["memory"]))
-        result.exported = exported.changed
-        result.warnings += exported.warnings
-        result.error = result.error or "; ".join(exported.errors) or None
-        if exported.changed:
-            self.confirmed = self.pusher.push("export")
+def _personal_notices(paths: Sequence[str]) -> list[Notice]:
+    if not paths:
+        return []
+    lead = f"{count(len(paths), 'file')} that git ignores stayed on this machine"
+    remedy = "To share one, or a folder of them: `memoryhub sync --include PATH`"
+    return [
+        replace(
+            Notice.listing(NoticeKind.PERSONAL, lead, list(map(Place, paths)), remedy), severity=Severity.NOTE
+        )
+    ]

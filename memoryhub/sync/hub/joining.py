@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.following import project_with_identity, relocate
 from memoryhub.archive.models import Checkout, Hub, Project, Role
 from memoryhub.archive.projects import register_checkout
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
@@ -13,16 +14,18 @@ _NO_PROJECT = (
 )
 
 
-def _own_checkout(actor: Actor, folder: Folder) -> Checkout | None:
-    """Found by its user, whose name may have changed."""
-    checkouts = Checkout.objects.filter(user=actor.user, path=folder.path).select_related("project")
-    return next((one for one in checkouts if one.machine.endswith(f"@{folder.machine}")), None)
+def own_checkout(actor: Actor, folder: Folder) -> Checkout | None:
+    """Found by its user, whose name may have changed, at the folder's path or else at its last one."""
+    paths = [folder.path, folder.moved_from]
+    checkouts = Checkout.objects.filter(user=actor.user, path__in=paths).select_related("project")
+    own = (one for one in checkouts if one.machine.endswith(f"@{folder.machine}"))
+    return min(own, key=lambda one: paths.index(one.path), default=None)
 
 
 def project_of(actor: Actor, folder: Folder) -> Project:
     """For reading. A folder that never synced is placed by its git remote."""
-    checkout = _own_checkout(actor, folder)
-    project = checkout.project if checkout else _with_identity(folder)
+    checkout = own_checkout(actor, folder)
+    project = checkout.project if checkout else project_with_identity(folder.identity)
     if not project or not actor.may(Role.READER, project):
         raise NotFoundError(_NO_PROJECT)
     return project
@@ -30,10 +33,12 @@ def project_of(actor: Actor, folder: Folder) -> Project:
 
 def join(actor: Actor, offer: Offer) -> tuple[Checkout, FirstSync]:
     """A git remote is only a claim, so it finds a project and gives no right in it."""
-    if checkout := _own_checkout(actor, offer):
+    if checkout := own_checkout(actor, offer):
         _require_curator(actor, checkout.project, offer)
         if offer.project not in (None, checkout.project.slug):
             raise UsageError(f"This folder is already a checkout of {checkout.project}.")
+        if checkout.path != offer.path:
+            relocate(actor, checkout, offer.path)
         return register_checkout(checkout.machine, checkout.path, offer.identity), None
     with transaction.atomic():
         # Registrations take turns: a project must not appear between looking for one and starting one.
@@ -41,7 +46,7 @@ def join(actor: Actor, offer: Offer) -> tuple[Checkout, FirstSync]:
         if Checkout.objects.filter(machine=_machine(actor, offer), path=offer.path).exists():
             raise HubError("That machine's name is in use. Try again, or set MEMORYHUB_MACHINE to another.")
         named = Project.objects.filter(slug=offer.project).first() if offer.project else None
-        if project := named if offer.project else _with_identity(offer):
+        if project := named if offer.project else project_with_identity(offer.identity):
             _require_curator(actor, project, offer)
             checkout = register_checkout(_machine(actor, offer), offer.path, offer.identity, project)
         else:
@@ -64,7 +69,7 @@ def _create(actor: Actor, offer: Offer) -> Checkout:
     named = None
     if offer.project:
         named = Project.objects.create(
-            slug=offer.project, identity="" if _with_identity(offer) else offer.identity
+            slug=offer.project, identity="" if project_with_identity(offer.identity) else offer.identity
         )
     checkout = register_checkout(_machine(actor, offer), offer.path, offer.identity, named)
     checkout.project.memberships.create(user=actor.user, role=Role.ADMIN)
@@ -80,10 +85,6 @@ def _require_curator(actor: Actor, project: Project, offer: Offer) -> None:
             else _NO_PROJECT
         )
     actor.require(Role.CURATOR, project)
-
-
-def _with_identity(folder: Folder) -> Project | None:
-    return Project.objects.filter(identity=folder.identity).first() if folder.identity else None
 
 
 def _machine(actor: Actor, folder: Folder) -> str:

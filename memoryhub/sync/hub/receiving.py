@@ -1,7 +1,7 @@
 """Stores what a teammate's machine sends, and tells it what it needs to export and to rotate."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import cast
 
 from django.db import transaction
@@ -11,25 +11,36 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess
 from memoryhub.archive.behind import why_rotation_waits
 from memoryhub.archive.blobs import store_blobs
+from memoryhub.archive.checkouts import drop_checkout
 from memoryhub.archive.models import Checkout, ColdWave, Project, Revision, Role, Upload
 from memoryhub.archive.reading import batches
-from memoryhub.archive.rotation_record import is_recorded, record_stored_rotation
+from memoryhub.archive.rotation_record import is_recordable, record_stored_rotation
+from memoryhub.archive.scheduling import keep_job_notices, note_cron_run, primary_notices, with_right_to_sync
 from memoryhub.archive.store import Changes, age_logs, known_files, note_change, store_snapshot
-from memoryhub.archive.waves import seal_wave
+from memoryhub.archive.waves import seal_digests, seal_wave
 from memoryhub.core.errors import UsageError
 from memoryhub.core.git import GitState
 from memoryhub.core.limits import MAX_FILE_BYTES
+from memoryhub.core.memory_export import Publication
+from memoryhub.core.notices import as_json
 from memoryhub.core.snapshot import SeenFile, Snapshot
-from memoryhub.distill.export import publication_for
-from memoryhub.sync.hub.joining import join
+from memoryhub.core.waves import WaveFolder
+from memoryhub.distill.export import hand_out, publication_for
+from memoryhub.rotation.record import Figures, Record
+from memoryhub.sync.hub.joining import join, own_checkout, project_of
 from memoryhub.sync.protocol import (
+    GitSettings,
+    JobReport,
     Memory,
     Offer,
     Receipt,
+    Reported,
     RotationPolicy,
     RotationReport,
     SharedProject,
     Standing,
+    Terms,
+    ToldNotice,
     digest_of,
 )
 
@@ -57,11 +68,39 @@ def receive_offer(actor: Actor, offer: Offer) -> Receipt:
     }
 
 
-def describe_project(project: Project) -> SharedProject:
+def receive_report(actor: Actor, report: JobReport) -> Reported:
+    actor.require(Role.CURATOR, project_of(actor, report))
+    if not (checkout := own_checkout(actor, report)):
+        return {"is_dropped": True}
+    if report.is_gone and not checkout.is_primary:
+        drop_checkout(actor, checkout)
+        return {"is_dropped": True}
+    if report.is_gone:
+        Checkout.objects.filter(pk=checkout.pk).update(error=f"{checkout.location} is gone")
+    keep_job_notices(checkout, [notice.received() for notice in report.notices])
+    if report.is_scheduled:
+        note_cron_run([checkout])
+    return {"is_dropped": False}
+
+
+def terms_for(project: Project, checkout: Checkout | None) -> Terms:
+    """Without a checkout, for a folder that has not joined the project yet."""
+    return {
+        "project": project.slug,
+        "is_primary": bool(checkout and checkout.is_primary),
+        "policy": cast(RotationPolicy, asdict(project.policy)),
+        "git": cast(GitSettings, asdict(project.git_policy)),
+        "paused": not project.auto_rotate,
+        "behind": why_rotation_waits(checkout) if checkout and checkout.due else "",
+        "seals": seal_digests(project),
+    }
+
+
+def describe_project(project: Project, publication: Publication | None = None) -> SharedProject:
     return {
         "project": project.slug,
         "time_zone": str(project.now().tzinfo),
-        "memory": cast(Memory, asdict(publication_for(project)[0])),
+        "memory": cast(Memory, asdict(publication or publication_for(project)[0])),
     }
 
 
@@ -82,35 +121,35 @@ def _store(actor: Actor, checkout: Checkout, offer: Offer) -> Changes:
     # In place of the lock on a folder: two offers of one project take turns.
     Project.objects.select_for_update().get(pk=checkout.project_id)
     checkout.refresh_from_db(from_queryset=Checkout.objects.select_related("project"))
-    reports = {report.run: report for report in offer.rotations if not is_recorded(str(report.run))}.values()
-    for report in reports:
-        # Before its files arrive, or it would be adopted as a wave that was merely found.
-        seal_wave(checkout, report.wave, report.sealed, ColdWave.Origin.ROTATION)
+    records = []
+    for report in {report.run: report for report in offer.rotations}.values():
+        if is_recordable(checkout, record := _record_of(actor, report)):
+            # Before its files arrive, or it would be adopted as a wave that was merely found.
+            seal_wave(checkout, report.wave, report.sealed, ColdWave.Origin.ROTATION)
+            records.append(record)
     snapshot = Snapshot(
         {path: SeenFile(file.sha256, mode=file.mode) for path, file in offer.files.items()},
         offer.skipped,
-        offer.warnings,
+        [notice.received() for notice in offer.notices],
         GitState(offer.identity, offer.branch, offer.commit),
     )
     changes = store_snapshot(checkout, snapshot, known_files(checkout), Revision.Cause(offer.cause))
-    for report in reports:
-        _record(actor, checkout, report)
+    for record in records:
+        # The machine's clock may be ahead of ours.
+        record_stored_rotation(
+            checkout, replace(record, began=min(record.began, checkout.synced_at or record.began))
+        )
+        note_change(checkout.project)
     checkout.synced_at = timezone.now()
     checkout.save(update_fields=["synced_at"])
     return changes
 
 
-def _record(actor: Actor, checkout: Checkout, report: RotationReport) -> None:
-    note = {
-        "run": report.run,
-        # The machine's clock may be ahead of ours.
-        "began": min(report.began, checkout.synced_at or report.began),
-        "rotation": {"who": actor.name, **report.figures.model_dump()},
-        "sealed": report.sealed,
-        "before": report.before,
-    }
-    record_stored_rotation(checkout, report.wave, note, report.after)
-    note_change(checkout.project)
+def _record_of(actor: Actor, report: RotationReport) -> Record:
+    wave, figures = WaveFolder(report.wave), Figures(**report.figures.model_dump())
+    return Record(
+        report.run, report.began, actor.name, wave, figures, report.sealed, report.before, report.after
+    )
 
 
 def _standing(checkout: Checkout, offer: Offer, changes: Changes) -> Standing:
@@ -118,14 +157,18 @@ def _standing(checkout: Checkout, offer: Offer, changes: Changes) -> Standing:
     age_logs(project)
     assess(checkout)
     stored = {path: seen.sha256 for path, seen in known_files(checkout).items() if path in offer.files}
+    publication, withheld = hand_out(project)
+    notices = [*checkout.folder_notices, *withheld]
+    if not checkout.is_primary:
+        primary = with_right_to_sync(project.checkouts.all())[0]
+        notices += primary_notices(primary, [checkout])
     return {
-        **describe_project(project),
+        **describe_project(project, publication),
+        "terms": terms_for(project, checkout),
         "checkout": checkout.pk,
         "digest": digest_of(stored),
-        "is_primary": checkout.is_primary,
-        "policy": cast(RotationPolicy, asdict(project.policy)),
-        "paused": not project.auto_rotate,
-        "wait_reason": why_rotation_waits(checkout) if checkout.due else "",
+        "is_due": bool(checkout.due),
+        "hot_lines": checkout.hot_lines,
         "changed": len(changes.added) + len(changes.changed) + len(changes.gone),
-        "warnings": checkout.warnings,
+        "notices": cast(list[ToldNotice], as_json(notices)),
     }

@@ -11,6 +11,7 @@ from django.db import OperationalError
 from django.http import HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
+from memoryhub import __version__
 from memoryhub.accounts.tokens import authenticate
 from memoryhub.agents.arguments import Arguments, parse_arguments
 from memoryhub.archive.access import Actor
@@ -68,6 +69,7 @@ def endpoint(
                 return error_response(401, message, {"WWW-Authenticate": "Bearer"})
             # The token alone counts, whoever a cookie says is signed in. That is why CSRF is no concern.
             request.actor = Actor(token.user, token)
+            _require_same_version(request)
             if request.method != method:
                 return error_response(405, f"Use {method}.", {"Allow": method})
             if "slug" in parts:
@@ -97,6 +99,17 @@ def endpoint(
 def error_response(status: int, message: str, headers: dict[str, str] | None = None) -> JsonResponse:
     body = {"error": {"code": ERROR_CODES[status], "message": message}}
     return JsonResponse(body, status=status, headers=headers)
+
+
+def _require_same_version(request: HubRequest) -> None:
+    """Only the routes of `sync` change between versions, and only our own client says which it has."""
+    program, _, version = request.headers.get("User-Agent", "").partition("/")
+    is_sync = request.resolver_match and "sync/" in request.resolver_match.route
+    if is_sync and program == "memoryhub" and version != __version__:
+        raise HubError(
+            f"This hub runs memoryhub {__version__}, and this machine {version[:20]}. "
+            "Upgrade the older one, then sync again."
+        )
 
 
 def _query(request: HubRequest, own: Endpoint) -> dict[str, object]:

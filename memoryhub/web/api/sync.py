@@ -3,9 +3,25 @@
 from django.urls import path
 
 from memoryhub.archive.models import Project, Role
-from memoryhub.sync.hub.joining import project_of
-from memoryhub.sync.hub.receiving import describe_project, receive_contents, receive_offer
-from memoryhub.sync.protocol import Contents, Folder, Offer, Receipt, SharedProject, Stored
+from memoryhub.sync.hub.joining import own_checkout, project_of
+from memoryhub.sync.hub.receiving import (
+    describe_project,
+    receive_contents,
+    receive_offer,
+    receive_report,
+    terms_for,
+)
+from memoryhub.sync.protocol import (
+    Contents,
+    Folder,
+    JobReport,
+    Offer,
+    Receipt,
+    Reported,
+    SharedProject,
+    Stored,
+    Terms,
+)
 from memoryhub.web.access import HubRequest
 from memoryhub.web.api.endpoint import endpoint
 
@@ -28,8 +44,22 @@ def find_project(request: HubRequest, given: Folder) -> SharedProject:
     return describe_project(project_of(request.actor, given))
 
 
+@endpoint("GET")
+def find_terms(request: HubRequest, given: Folder) -> Terms:
+    """Find the settings under which a folder would be rotated. Nothing is stored."""
+    return terms_for(project_of(request.actor, given), own_checkout(request.actor, given))
+
+
+@endpoint("POST", Role.CURATOR)
+def report_job(request: HubRequest, given: JobReport) -> Reported:
+    """Tell how the job ended in a folder."""
+    return receive_report(request.actor, given)
+
+
 routes = [
     path("sync/offer", offer_files, name="api-sync-offer"),
     path("sync/project", find_project, name="api-sync-project"),
+    path("sync/terms", find_terms, name="api-sync-terms"),
+    path("sync/report", report_job, name="api-sync-report"),
     path("projects/<slug>/sync/contents", upload_contents, name="api-sync-contents"),
 ]

@@ -10,11 +10,12 @@ from django.shortcuts import redirect, render
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.core.errors import ForbiddenError
 from memoryhub.core.memory_export import FilePlan
-from memoryhub.core.secrets import find_secrets, mask
-from memoryhub.core.text import count, read_lines
+from memoryhub.core.secrets import masked_lines
+from memoryhub.core.text import count
 from memoryhub.distill.entries import ConflictError
 from memoryhub.distill.loads import OPENCLAW_TOTAL_CHARACTERS, loaded_files
-from memoryhub.distill.publishing import preview_export, publish
+from memoryhub.distill.publishing import preview_export
+from memoryhub.jobs.upkeep import publish
 from memoryhub.web.access import HubRequest, project_role, signed_in
 from memoryhub.web.diffs import Diff, diff_lines
 
@@ -69,6 +70,7 @@ def _publish_page(request: HubRequest, projects: Sequence[Project], project: Pro
         # What waits for a decision comes first.
         "files": sorted((file for file in files if file.needs_a_look), key=lambda file: not file.plan.hold),
         "settled": [file for file in files if not file.needs_a_look],
+        "left_to_pull": [file for each in previews for file in each.left_to_pull],
         "awaits_sync": any(file.plan.changes and not file.checkout.is_local for file in files),
         "pending": [
             each for each in previews if each.changes_here and request.actor.may(Role.CURATOR, each.project)
@@ -86,18 +88,12 @@ def _publish(request: HubRequest, projects: Sequence[Project]) -> None:
             except ConflictError as error:
                 messages.warning(request, str(error))
                 continue
-            written += sum(len(result.changed) for result in results)
-            for problem in (problem for result in results for problem in result.errors):
+            written += sum(len(result.exported) for result in results)
+            for problem in filter(None, (result.error for result in results)):
                 messages.error(request, f"{project}: {problem}")
     if written:
         messages.success(request, f"Published to {count(written, 'file')}.")
 
 
 def _diff(plan: FilePlan) -> Diff | None:
-    return diff_lines(_shown(plan.before), _shown(plan.after)) if plan.changes else None
-
-
-def _shown(content: bytes | None) -> list[str]:
-    """Read from the disk, so its secrets have not been found yet."""
-    lines = read_lines(content or b"")
-    return mask(lines, find_secrets(lines))
+    return diff_lines(masked_lines(plan.before), masked_lines(plan.after)) if plan.changes else None

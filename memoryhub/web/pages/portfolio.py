@@ -34,7 +34,7 @@ class FolderForm(forms.Form):
 def portfolio(request: HubRequest) -> HttpResponse:
     statuses = project_statuses(request.actor.projects())
     # Those that need someone come first.
-    statuses.sort(key=lambda each: not (each.primary.error or each.checkout.blocked or each.checkout.due))
+    statuses.sort(key=lambda each: not (each.primary.error or each.checkout.is_blocked or each.checkout.due))
     context = {
         "statuses": statuses,
         "sessions": sum(status.sessions for status in statuses),

@@ -5,13 +5,14 @@ from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.layout import Kind, Tier
+from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.pages.documents import with_sizes
 from memoryhub.web.paging import number_in
 from memoryhub.web.summaries.calendar import activity_calendar
 from memoryhub.web.summaries.chart import hot_chart
+from memoryhub.web.summaries.notices import show_notices
 from memoryhub.web.summaries.previews import with_contents, with_openings
-from memoryhub.web.summaries.warnings import link_warnings
 
 
 @project_role()
@@ -19,6 +20,8 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
     if not (statuses := project_statuses([project])):
         raise NotFoundError(f"{project} has no folder yet.")
     status = statuses[0]
+    look_at_git(status)
+    notices = show_notices(status.primary, status.notices)
     checkout = status.checkout
     checkout.project = project
     hot = with_sizes(checkout.documents.filter(tier=Tier.HOT, absence=""))
@@ -27,7 +30,8 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "project": project,
         "status": status,
         "checkout": checkout,
-        "warnings": link_warnings(checkout, status.warnings),
+        "warnings": [notice for notice in notices if not notice.is_about_the_job],
+        "job_notices": [notice for notice in notices if notice.is_about_the_job],
         "chart": hot_chart(checkout, "tokens" if request.GET.get("unit") == "tokens" else "lines"),
         "calendar": activity_calendar(project, number_in(request, "year")),
         "sessions": with_openings(project.sessions.all()[:6]),

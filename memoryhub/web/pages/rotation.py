@@ -7,16 +7,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from memoryhub.archive.assess import plan_for
-from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Project, Role
-from memoryhub.archive.rotate import fingerprint, rotate_checkout
-from memoryhub.core.disk.rotation import files_before
 from memoryhub.core.errors import HubError, NotFoundError
-from memoryhub.core.secrets import find_secrets, mask, mask_text
-from memoryhub.core.text import read_lines
+from memoryhub.core.notices import Notice, NoticeKind, Severity
+from memoryhub.core.secrets import masked_lines
+from memoryhub.jobs.upkeep import run_in
+from memoryhub.rotation.plan import Plan
+from memoryhub.rotation.result import Request
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
-from memoryhub.web.summaries.warnings import link_warnings
+from memoryhub.web.summaries.notices import show_notices
+
+_PREVIEW_SECONDS = 5
 
 
 @project_role(write=Role.CURATOR)
@@ -27,46 +29,51 @@ def rotate(request: HubRequest, project: Project) -> HttpResponse:
         return _run(request, checkout)
     context: dict[str, Any] = {"project": project, "checkout": checkout}
     try:
-        if checkout.is_local and request.actor.may(Role.CURATOR, project):
-            # A preview of stale files could never be run.
-            ingest_checkout(checkout, wait=5)
-        context |= _preview(checkout)
+        context |= _preview(checkout, _plan(request, checkout))
     except HubError as error:
-        context["obstacle"] = link_warnings(checkout, [str(error)])[0]
+        blocked = (notice for notice in checkout.folder_notices if str(notice) == str(error))
+        context["obstacle"] = show_notices(checkout, [next(blocked, Notice(NoticeKind.FAILED, str(error)))])[
+            0
+        ].message
     return render(request, "project/rotate.html", context)
 
 
-def _preview(checkout: Checkout) -> dict[str, Any]:
-    plan = plan_for(checkout, manual=True)
-    before = files_before(plan)
-    edits = sorted(plan.edits.items())
+def _plan(request: HubRequest, checkout: Checkout) -> Plan:
+    """For whoever can run it, by the job itself: a preview of anything else could never be run."""
+    if not (checkout.is_local and request.actor.may(Role.CURATOR, checkout.project)):
+        return plan_for(checkout, manual=True)
+    result = run_in(checkout, Request(now=True, dry_run=True), request.actor, _PREVIEW_SECONDS)
+    if not result.plan:
+        raise HubError(result.error or f"{result.reason[:1].upper()}{result.reason[1:]}.")
+    return result.plan
+
+
+def _preview(checkout: Checkout, plan: Plan) -> dict[str, Any]:
+    before = plan.wave.originals if plan.wave else {}
     return {
         "plan": plan,
-        "fingerprint": fingerprint(plan),
-        "warnings": link_warnings(checkout, map(mask_text, plan.warnings)),
-        "leaving": [path for path, after in edits if after is None],
+        "fingerprint": plan.fingerprint,
+        "warnings": show_notices(checkout, plan.notices),
+        "leaving": [path for path, after in plan.edits.items() if after is None],
         "diffs": [
-            (path, diff_lines(_shown(before.get(path, b"")), _shown(after)))
-            for path, after in edits
+            (path, diff_lines(masked_lines(before.get(path)), masked_lines(after)))
+            for path, after in plan.edits.items()
             if after is not None
         ],
     }
 
 
-def _shown(content: bytes) -> list[str]:
-    """As `shown_lines`, for content that is not stored yet."""
-    lines = read_lines(content)
-    return mask(lines, find_secrets(lines))
-
-
 def _run(request: HubRequest, checkout: Checkout) -> HttpResponse:
     if not (expected := request.POST.get("plan")):
         raise HubError("Preview the rotation first.")
-    result = rotate_checkout(checkout, request.actor, now=True, expected=expected)
-    for news in result.news:
-        messages.warning(request, news)
+    result = run_in(checkout, Request(export=False, now=True, expected=expected), request.actor)
     if not result.rotated:
-        raise HubError(f"Nothing was rotated: {result.reason}.")
+        raise HubError(result.error or f"Nothing was rotated: {result.reason}.")
+    for problem in (
+        *(one for one in result.news if one.severity is not Severity.NOTE),
+        *filter(None, [result.error]),
+    ):
+        messages.warning(request, str(problem))
     sizes = f"{result.hot_lines_before:,} to {result.hot_lines_after:,}"
     messages.success(request, f"Sealed {result.wave}. Hot lines went from {sizes}.")
     return redirect("wave", checkout.project.slug, result.wave)

@@ -5,10 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from memoryhub.archive.models import ColdWave, Project, WaveFile
+from memoryhub.archive.recovery.seals import Difference
 from memoryhub.archive.waves import waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import NotFoundError
-from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER
+from memoryhub.core.waves import WaveFolder
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.paging import in_reading_order, page_of
 from memoryhub.web.reading.reader import Reader
@@ -30,16 +31,17 @@ def waves(request: HubRequest, project: Project) -> HttpResponse:
 def wave(request: HubRequest, project: Project, name: str) -> HttpResponse:
     wave = chosen_seal(request, project, name)
     on_disk = _on_disk(project, [name]).get(name)
+    state = _state(wave, on_disk)
     files = sorted(wave.files.annotate(size=F("blob__size")), key=lambda file: in_reading_order(file.path))
     page = page_of(request, files, FILES_PER_PAGE)
     context = {
         "project": project,
         "wave": wave,
-        "folder": f"{AGENTS_FOLDER}/{WAVES_FOLDER}/{name}",
-        "state": _state(wave, on_disk),
+        "folder": WaveFolder(name).path,
+        "state": state,
         "size": sum(file.size for file in files),
         "page": page,
-        "rows": [(file, _file_state(file, on_disk)) for file in page],
+        "rows": [(file, _file_state(file, on_disk) if state == "changed" else "") for file in page],
         "added": sorted(set(on_disk or ()) - {file.path for file in files}),
         "seals": project.waves.filter(name=name),
         "rotation": wave.rotations.first(),
@@ -77,7 +79,10 @@ def _on_disk(project: Project, names: list[str]) -> dict[str, dict[str, str]]:
 def _state(wave: ColdWave, on_disk: dict[str, str] | None) -> str:
     if on_disk is None:
         return "absent"
-    return "intact" if wave_digest(on_disk) == wave.digest else "changed"
+    if wave_digest(on_disk) == wave.digest:
+        return "intact"
+    sealed = dict(wave.files.values_list("path", "blob"))
+    return "changed" if Difference(wave, sealed, on_disk).paths else "partly"
 
 
 def _file_state(file: WaveFile, on_disk: dict[str, str] | None) -> str:

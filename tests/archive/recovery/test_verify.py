@@ -78,7 +78,7 @@ def test_a_wave_of_another_branch_is_absent_and_no_damage(tmp_path, db, ingested
     root = due_folder(tmp_path)
     commit_all(root)
     git(root, "checkout", "-qb", "rotated")
-    run("rotate", root)
+    run("rotate", root, "--now")
     commit_all(root)
     git(root, "checkout", "-q", "main")
     if ingested_since:

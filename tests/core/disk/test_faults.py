@@ -187,3 +187,9 @@ def test_every_fault_while_a_rotation_is_being_taken_back(quick_folder, kind, re
         write_tree(job.root, files)
         run_with(fault, at, recover, renameat2=renameat2)
         finish_and_check(job, {b"late\n", *fault.written}, renameat2, finished)
+
+
+@pytest.fixture(autouse=True)
+def _laid_out_again_is_the_same_folder(monkeypatch):
+    """A state is tried again by writing its files anew, which would make its scratch folder a copy."""
+    monkeypatch.setattr("memoryhub.core.disk.scratch.stamp_of", lambda folder: b"stamp")

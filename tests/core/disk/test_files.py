@@ -11,7 +11,6 @@ from memoryhub.core.disk import (
     lock,
     project_lock,
     read_file,
-    replace_file,
     update_file,
 )
 from memoryhub.core.errors import HubError
@@ -38,12 +37,12 @@ def test_twenty_notes_at_once_all_arrive_under_one_heading(tmp_path):
 
 def test_twenty_updates_at_once_all_arrive(tmp_path):
     def add(number):
-        update_file(tmp_path, "list.md", lambda old: (old or b"") + b"%d\n" % number)
+        update_file(tmp_path, "MEMORY.md", lambda old: (old or b"") + b"%d\n" % number)
 
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(add, range(20)))
-    assert sorted(map(int, (tmp_path / "list.md").read_text().split())) == list(range(20))
-    assert os.listdir(tmp_path) == ["list.md"]
+    assert sorted(map(int, (tmp_path / "MEMORY.md").read_text().split())) == list(range(20))
+    assert os.listdir(tmp_path) == ["MEMORY.md"]
 
 
 @pytest.mark.parametrize(
@@ -61,22 +60,14 @@ def test_appending_follows_the_files_own_encoding_and_line_ends(tmp_path, old, n
     assert (tmp_path / "log.md").read_bytes() == new
 
 
-@pytest.mark.parametrize("expected", [None, b"stale"])
-def test_replacing_refuses_a_file_that_is_not_as_expected(tmp_path, expected):
-    (tmp_path / "a.md").write_bytes(b"theirs")
-    with pytest.raises(HubError, match="changed meanwhile"):
-        replace_file(tmp_path, "a.md", expected, b"ours")
-    assert read_tree(tmp_path) == {"a.md": b"theirs"}
-
-
 def test_updating_gives_way_to_a_writer_that_never_stops(tmp_path):
     def change(old):
-        append_text(tmp_path, "a.md", "theirs")
+        append_text(tmp_path, "MEMORY.md", "theirs")
         return b"ours"
 
     with pytest.raises(HubError, match="keeps changing"):
-        update_file(tmp_path, "a.md", change)
-    assert read_tree(tmp_path) == {"a.md": b"theirs\n" * 3}
+        update_file(tmp_path, "MEMORY.md", change)
+    assert read_tree(tmp_path) == {"MEMORY.md": b"theirs\n" * 3}
 
 
 @pytest.mark.parametrize("use", USES.values(), ids=USES)

@@ -146,7 +146,7 @@ def test_a_write_that_does_not_read_back_changes_nothing(root, monkeypatch):
 
 def test_the_next_run_records_a_killed_one_with_its_note(root):
     run_with(Kill(), position_of("grace", root), lambda: rotate(root, note={"run": 7}))
-    assert unsettled_wave(root) == "one"
+    assert unsettled_wave(root) == WAVE
     assert finish_interrupted(root, job="write") is None
 
     recorded = []
@@ -226,9 +226,13 @@ def test_nothing_outside_the_project_is_written_through_a_link(root, tmp_path, l
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "newer memoryhub"),
+        ({"version": 3}, "another version"),
         ({"intents": None}, "is damaged"),
-        ({"intents": [{"path": "x", "target": "../x", "before": None, "after": "0"}]}, "not a path inside"),
+        ({"intents": [{"path": INDEX, "target": "../x", "before": None, "after": "0"}]}, "not a path inside"),
+        (
+            {"intents": [{"path": "x.sh", "target": "x.sh", "before": None, "after": "0"}]},
+            "not a memory file",
+        ),
     ],
 )
 def test_a_journal_that_cannot_be_followed_is_left_alone(root, change, message):

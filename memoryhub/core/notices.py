@@ -1,0 +1,102 @@
+"""What a person should know, as data. Pages, `status`, cron and the briefing present the same notices."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+_PLACES_NAMED = 5
+
+
+class NoticeKind(StrEnum):
+    # Reading a folder
+    NOT_STORED = "not-stored"
+    UNCLEAR_NAME = "unclear-name"
+    PERSONAL = "personal"
+    FOREIGN_JOURNAL = "foreign-journal"
+    # Its text
+    NOT_UTF8 = "not-utf8"
+    MISSING = "missing"
+    SHRANK = "shrank"
+    SECRET = "secret"
+    CONFLICT_COPY = "conflict-copy"
+    WAVE_CHANGED = "wave-changed"
+    HAND_ROTATION = "hand-rotation"
+    # Its ledgers
+    BLOCKED = "blocked"
+    DANGLING_POINTER = "dangling-pointer"
+    SECOND_POINTER = "second-pointer"
+    UNPLACED = "unplaced"
+    REPEATED_NUMBER = "repeated-number"
+    OVER_LIMIT = "over-limit"
+    # The job
+    WAITS = "waits"
+    NOT_CUT = "not-cut"
+    UNCOMMITTED = "uncommitted"
+    NOT_EXPORTED = "not-exported"
+    FAILED = "failed"
+    CRON_STOPPED = "cron-stopped"
+    # The project's folders
+    UNREADABLE = "unreadable"
+    PRIMARY_AWAY = "primary-away"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    # Nothing is wrong: it is the next step, or how things are.
+    NOTE = "note"
+
+
+class Place(NamedTuple):
+    path: str
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+@dataclass(frozen=True)
+class Notice:
+    """`places` are the files that `message` names. Backticks in either text mark what is typed."""
+
+    kind: NoticeKind
+    message: str
+    remedy: str = ""
+    places: tuple[Place, ...] = ()
+    severity: Severity = Severity.WARNING
+
+    @classmethod
+    def about(cls, kind: NoticeKind, path: str, message: str, remedy: str = "") -> "Notice":
+        return cls(kind, message, remedy, (Place(path),))
+
+    @classmethod
+    def listing(cls, kind: NoticeKind, lead: str, places: Sequence[Place], remedy: str = "") -> "Notice":
+        """A message that ends with the first few of many places."""
+        return cls(kind, f"{lead}: {name_some(places)}", remedy, tuple(places[:_PLACES_NAMED]))
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Notice":
+        places = tuple(Place(place["path"], place["line"]) for place in fields["places"])
+        kind, severity = NoticeKind(fields["kind"]), Severity(fields["severity"])
+        return cls(kind, fields["message"], fields["remedy"], places, severity)
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"places": [place._asdict() for place in self.places]}
+
+    def __str__(self) -> str:
+        return f"{self.message}. {self.remedy}" if self.remedy else self.message
+
+
+def as_json(notices: Iterable[Notice]) -> list[dict[str, Any]]:
+    return [notice.as_json() for notice in notices]
+
+
+def sentences(notices: Iterable[Notice]) -> list[str]:
+    """Each notice as a terminal shows it, once."""
+    return list(dict.fromkeys(map(str, notices)))
+
+
+def name_some(names: Sequence[object]) -> str:
+    more = len(names) - _PLACES_NAMED
+    return ", ".join(map(str, names[:_PLACES_NAMED])) + (f" and {more:,} more" if more > 0 else "")

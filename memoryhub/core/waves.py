@@ -1,0 +1,67 @@
+"""Where a wave lies in a project, and how its files are named there and within it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from memoryhub.core.layout import AGENTS_FOLDER, CHECKSUMS_FILE, WAVES_FOLDER, WAVES_PATH
+
+# In a wave with files that git ignores: the rules that keep them out, and the checksums of the others.
+IGNORE_FILE = ".gitignore"
+TRACKED_CHECKSUMS_FILE = "SHA256SUMS.tracked"
+# The files of a wave that are not copies.
+OWN_FILES = frozenset({CHECKSUMS_FILE, IGNORE_FILE, TRACKED_CHECKSUMS_FILE})
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class WaveFolder:
+    """`parent` is `.agents/backup`, in the letter case that the project uses."""
+
+    name: str
+    parent: str = WAVES_PATH
+
+    @classmethod
+    def beside(cls, live_path: str, name: str) -> "WaveFolder":
+        return cls(name, f"{live_path.partition('/')[0]}/{WAVES_FOLDER}")
+
+    @classmethod
+    def at(cls, path: str) -> "WaveFolder":
+        parent, _, name = path.rpartition("/")
+        return cls(name, parent)
+
+    @property
+    def path(self) -> str:
+        return f"{self.parent}/{self.name}"
+
+    def file(self, inner: str) -> str:
+        """The path in the project of one of its files."""
+        return f"{self.path}/{inner}"
+
+    def original(self, inner: str) -> str:
+        """The live path from which one of its files was copied."""
+        return f"{self.parent.partition('/')[0]}/{inner}"
+
+    @staticmethod
+    def inner_path(live_path: str) -> str:
+        """The path in a wave of a live file's copy."""
+        return live_path.partition("/")[2]
+
+
+def locate_in_wave(path: str) -> tuple[WaveFolder, str] | None:
+    """The wave that holds a path of the project, and the path within it."""
+    parts = path.split("/", 3)
+    if len(parts) < 4 or (parts[0].lower(), parts[1].lower()) != (AGENTS_FOLDER, WAVES_FOLDER):
+        return None
+    return WaveFolder(parts[2], "/".join(parts[:2])), parts[3]
+
+
+def group_by_wave(files: Mapping[str, T]) -> dict[str, dict[str, T]]:
+    """Those of a project's files that lie in waves, by the wave's name and then by path within it."""
+    waves: dict[str, dict[str, T]] = defaultdict(dict)
+    for path, value in files.items():
+        if place := locate_in_wave(path):
+            waves[place[0].name][place[1]] = value
+    return dict(waves)

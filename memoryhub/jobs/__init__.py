@@ -1,0 +1,1 @@
+"""The cron job, for the folders on the hub's own machine."""

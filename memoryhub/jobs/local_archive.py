@@ -1,0 +1,90 @@
+"""This machine's database, as the archive that the job works with."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from memoryhub.archive.access import Actor
+from memoryhub.archive.assess import assessment_of
+from memoryhub.archive.ingest import ingest_checkout
+from memoryhub.archive.models import Checkout, Revision
+from memoryhub.archive.rotation_record import record_rotation
+from memoryhub.archive.waves import seal_digests, waves_on_disk
+from memoryhub.core.disk import Outcome
+from memoryhub.core.memory_export import Exported, Publication, route_items
+from memoryhub.core.notices import NoticeKind
+from memoryhub.core.snapshot import signature_of
+from memoryhub.core.text import sha256
+from memoryhub.distill.export import hand_out, live_files, unscreened_publication
+from memoryhub.distill.models import LastExport
+from memoryhub.rotation.port import Assessment, Cause
+
+
+@dataclass
+class LocalArchive:
+    checkout: Checkout
+    actor: Actor
+    # Whether a person is there to read the answer, so that nothing is left unasked to save time.
+    is_attended: bool = True
+    _live: dict[str, str] | None = field(default=None, init=False)
+
+    @property
+    def root(self) -> Path:
+        return self.checkout.root
+
+    @property
+    def who(self) -> str:
+        return self.actor.name
+
+    def store(self, cause: Cause) -> Assessment:
+        changes = ingest_checkout(self.checkout, cause=Revision.Cause(cause))
+        self._live = None
+        was_uncommitted = any(one.kind is NoticeKind.UNCOMMITTED for one in self.checkout.last_job_notices)
+        may_be_uncommitted = self.is_attended or was_uncommitted or bool(changes)
+        return replace(assessment_of(self.checkout), may_be_uncommitted=may_be_uncommitted)
+
+    def live_files(self) -> Mapping[str, str]:
+        if self._live is None:
+            self._live = live_files(self.checkout)
+        return self._live
+
+    def waves(self) -> Mapping[str, Mapping[str, str]]:
+        return waves_on_disk(self.checkout)
+
+    def seals(self) -> Mapping[str, list[str]]:
+        return seal_digests(self.checkout.project)
+
+    def record(self, outcome: Outcome) -> None:
+        record_rotation(self.checkout, outcome)
+
+    def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:
+        """With nothing changed, an unattended run takes a few small queries and reads no file."""
+        checkout = self.checkout
+        # Taken before the files are read, so that a write that slips in is noticed next time.
+        state = self._export_state(circumstances)
+        if not self.is_attended and LastExport.objects.filter(checkout=checkout, fingerprint=state).exists():
+            return Exported(
+                notices=[one for one in checkout.last_job_notices if one.kind is NoticeKind.NOT_EXPORTED]
+            )
+        publication, withheld = hand_out(checkout.project)
+        exported = write(publication)
+        exported.notices[:0] = withheld
+        fingerprint = state if exported.is_settled else ""
+        LastExport.objects.update_or_create(checkout=checkout, defaults={"fingerprint": fingerprint})
+        if exported.changed:
+            self.actor.record("published", ", ".join(exported.changed), checkout.project)
+        return exported
+
+    def _export_state(self, circumstances: str) -> str:
+        publication, paths = unscreened_publication(self.checkout.project), self.live_files()
+        files = [
+            (path, path in paths, self._signature(path))
+            for path in sorted(route_items(publication.items, paths))
+        ]
+        return sha256(repr((publication, files, circumstances)).encode())
+
+    def _signature(self, path: str) -> str:
+        with suppress(OSError):
+            return signature_of((self.root / path).stat())
+        return ""

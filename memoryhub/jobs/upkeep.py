@@ -1,0 +1,76 @@
+"""Runs the job in checkouts on this machine, for cron, commands and buttons."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from memoryhub.archive.access import Actor
+from memoryhub.archive.following import follow_folder
+from memoryhub.archive.ingest import require_folder
+from memoryhub.archive.models import Checkout, Project, Role
+from memoryhub.archive.scheduling import keep_job_notices, note_cron_run
+from memoryhub.archive.status import ProjectStatus
+from memoryhub.core.disk import ProjectBusyError
+from memoryhub.core.disk.lock import WAIT_SECONDS
+from memoryhub.core.errors import HubError
+from memoryhub.distill.publishing import require_as_previewed
+from memoryhub.jobs.local_archive import LocalArchive
+from memoryhub.rotation.job import note_failure, run_job
+from memoryhub.rotation.result import Request, Result
+
+EXPORT = Request(rotate=False, now=True)
+_LOOK_SECONDS = 2
+
+
+def run_in(
+    checkout: Checkout, request: Request, actor: Actor | None = None, wait: float = WAIT_SECONDS
+) -> Result:
+    """Run the job in one checkout. Whatever goes wrong in its folder is the result's `error`."""
+    actor = actor or Actor.shell()
+    actor.require(Role.CURATOR, checkout.project)
+    if not checkout.is_local:
+        raise HubError(f"This folder is on {checkout.machine}. Rotate it there, with `sync --rotate`.")
+    result = Result(checkout.root, checkout.project.slug, checkout.is_primary)
+    try:
+        if not follow_folder(checkout):
+            result.reason = "its folder is gone"
+            return result
+        result.root = checkout.root
+        require_folder(checkout)
+        run_job(LocalArchive(checkout, actor, is_attended=not request.is_scheduled), request, result, wait)
+        if not request.dry_run and not isinstance(result.failure, ProjectBusyError):
+            result.news = [notice for notice in result.job_notices if notice not in checkout.last_job_notices]
+            keep_job_notices(checkout, result.notices_to_keep(request, checkout.last_job_notices))
+    except Exception as error:
+        note_failure(result, error)
+    return result
+
+
+def run_in_each(
+    checkouts: Iterable[Checkout], request: Request, named: Collection[Path] = (), actor: Actor | None = None
+) -> list[Result]:
+    """`named` are the folders that a person chose by their own paths."""
+    checkouts = list(checkouts)
+    results = [run_in(each, replace(request, is_named=each.root in named), actor) for each in checkouts]
+    if request.is_scheduled:
+        note_cron_run(checkouts)
+    return results
+
+
+def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
+    """Export the entries that a person previewed under this stamp."""
+    actor.require(Role.CURATOR, project)
+    require_as_previewed(project, stamp)
+    return run_in_each(project.checkouts.filter(machine=""), EXPORT, actor=actor)
+
+
+def look_at_git(status: ProjectStatus) -> None:
+    """Replace what the job last said of waiting and committing by what it would say now."""
+    primary = status.primary
+    is_in_git = primary.is_local and (primary.branch or primary.commit) and not primary.error
+    if not (is_in_git and (primary.due or status.waves or status.job_notices)):
+        return
+    request = Request(dry_run=True, export=False)
+    result = run_in(primary, request, wait=_LOOK_SECONDS)
+    if not isinstance(result.failure, ProjectBusyError):
+        status.job_notices = result.notices_to_keep(request, status.job_notices)

@@ -1,0 +1,61 @@
+"""Where and when the job may write, unattended, to files that git tracks or would track."""
+
+import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from memoryhub.core.git import Repository, by_repository, read_git_state
+
+
+class Wait(NamedTuple):
+    """`remedy` is empty where this is simply not the place, and nobody need do anything."""
+
+    reason: str
+    remedy: str = ""
+    # Whether it can end only with a change of branch, commit or settings.
+    is_lasting: bool = False
+
+
+NOT_PRIMARY = Wait("only the project's primary checkout rotates by itself", is_lasting=True)
+
+
+def why_wait(root: Path, paths: Collection[str], branches: str, *, is_primary: bool) -> Wait | None:
+    """What keeps an unattended run from writing these files or folders now, if anything does."""
+    for repository, files in by_repository(root, paths).items():
+        if visible := files.keys() - repository.ignore_rules(files).keys():
+            if not is_primary:
+                return NOT_PRIMARY
+            if wait := unfinished_work(repository) or _wrong_moment(repository, visible, branches):
+                return wait
+    return None
+
+
+def unfinished_work(repository: Repository) -> Wait | None:
+    """The live files are then git's, and not even a person's `--now` cuts or commits them."""
+    if job := read_git_state(repository.top).unfinished:
+        return Wait(f"a git {job} is in progress", "Finish it, or abort it")
+    if repository.has_conflicts():
+        return Wait("git has unresolved conflicts", "Resolve them, and `git add` those files")
+    return None
+
+
+def _wrong_moment(repository: Repository, places: Collection[Path], branches: str) -> Wait | None:
+    patterns = re.findall(r"[^,\s]+", branches) or list(filter(None, [repository.default_branch()]))
+    if not patterns:
+        remedy = "Name one: `memoryhub project set . rotation_branches=NAME`"
+        return Wait("the repository has no default branch", remedy)
+    branch = repository.branch()
+    if not (branch and any(fnmatchcase(branch, pattern) for pattern in patterns)):
+        reason = f"the branch {branch} is checked out" if branch else "HEAD is detached"
+        wanted = "a branch" if "*" in patterns else " or ".join(patterns)
+        return Wait(reason, f"It goes ahead once {wanted} is checked out", is_lasting=True)
+    commits, upstream = repository.behind(branch)
+    if commits:
+        return Wait(f"{branch} is behind {upstream}", "It goes ahead after `git pull`")
+    for name, files in repository.stashes().items():
+        if held := sorted(file for file in files if not {file, *file.parents}.isdisjoint(places)):
+            reason = f"{name} holds changes to {held[0].relative_to(repository.top)}"
+            return Wait(reason, "It goes ahead once that stash is popped or dropped")
+    return None

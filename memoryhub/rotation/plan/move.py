@@ -1,0 +1,77 @@
+"""The wave and the edits that take a chosen set of sessions out of the live files."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cache
+
+from memoryhub.core.layout import Kind, Markup, markup_of
+from memoryhub.core.text import EditableText
+from memoryhub.rotation.plan.cut import Cutter
+from memoryhub.rotation.plan.folder import Folder, LedgerFile
+from memoryhub.rotation.plan.model import Surroundings, Wave
+from memoryhub.rotation.plan.size import Size, measure_hot
+from memoryhub.rotation.plan.wave import build_wave
+
+
+@dataclass(frozen=True)
+class Move:
+    wave: Wave
+    edits: dict[str, bytes | None]
+    numbers: Set[int]
+    after: Size
+
+
+class Mover:
+    def __init__(self, folder: Folder, window: Sequence[int], around: Surroundings) -> None:
+        self.folder = folder
+        self.window = window
+        self.around = around
+        self.cutter = cache(Cutter)
+
+    def move(self, old: Set[int], early_files: Set[int], early_tasks: Set[int]) -> Move | None:
+        """`old` sessions leave altogether. The others are in the window, and lose a file or a task entry."""
+        folder = self.folder
+        losing_files = old | early_files
+        files = {path: n for path, n in folder.session_files.items() if n in losing_files}
+        leaving = {
+            ledger: ledger.leaving_entries(old | early_tasks if ledger.kind is Kind.TASKS else old)
+            for ledger in folder.ledgers
+        }
+        numbers = {*files.values(), *(entry.number for entries in leaving.values() for entry in entries)}
+        if not numbers:
+            return None
+        wave = build_wave(folder, files, numbers & old or numbers, self.around)
+
+        edits: dict[str, bytes | None] = dict.fromkeys(files)
+        for ledger, entries in leaving.items():
+            if entries or ledger.kind is Kind.INDEX:
+                edits[ledger.path] = self.cutter(ledger).cut(entries, self.window, wave.path)
+        emptied = [archive for archive in folder.archives if self._goes_whole(archive, len(leaving[archive]))]
+        edits |= self._retire(emptied)
+        edits = {
+            path: content for path, content in sorted(edits.items()) if content != folder.files.get(path)
+        }
+        after = {path: content for path, content in {**folder.files, **edits}.items() if content is not None}
+        return Move(wave, edits, numbers, measure_hot(after))
+
+    def _goes_whole(self, archive: LedgerFile, leaving_count: int) -> bool:
+        tells_of_the_window = any(number >= self.window[0] for number in archive.scan.unplaced_numbers)
+        return 0 < leaving_count == len(archive.scan.entries) and not tells_of_the_window
+
+    def _retire(self, emptied: list[LedgerFile]) -> dict[str, bytes | None]:
+        """Agents append to an archive, so one must remain: that of the latest session's month."""
+        edits: dict[str, bytes | None] = dict.fromkeys(archive.path for archive in emptied)
+        if not emptied or len(emptied) < len(self.folder.archives):
+            return edits
+        last = emptied[-1]
+        current = last.path
+        if day := self.folder.last_date(self.window):
+            extension = last.path.rpartition(".")[2]
+            current = f"{last.path.rpartition('/')[0]}/COMPLETED_TASKS_ARCHIVE_{day:%Y-%m}.{extension}"
+        if same := next((path for path in edits if path.lower() == current.lower()), None):
+            del edits[same]
+        else:
+            asciidoc = markup_of(current) is Markup.ASCIIDOC
+            title = "= Archive des taches terminees" if asciidoc else "# Completed tasks archive"
+            edits[current] = f"{title} ({day:%Y-%m}){EditableText.parse(last.content).newline}".encode()
+        return edits

@@ -1,0 +1,62 @@
+"""What the job needs of an archive. This machine's database is one, and a team's hub another."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from memoryhub.core.disk import Outcome
+from memoryhub.core.memory_export import Exported, Publication
+from memoryhub.core.notices import Notice
+from memoryhub.rotation.policy import GitPolicy, Policy
+
+Cause = Literal["edit", "rotation", "export"]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What an archive says of a folder once it holds the folder's files."""
+
+    policy: Policy
+    git: GitPolicy
+    is_primary: bool
+    paused: bool
+    # False spares the job from reading any ledger.
+    may_be_due: bool
+    hot_lines: int
+    # Files and folders that are there, but are not stored as they are now.
+    skipped: Sequence[str]
+    notices: Sequence[Notice]
+    # Why rotating now would seal again what another checkout has sealed.
+    behind: str = ""
+    # False if no rotation is known to be uncommitted, which spares an idle run from starting git.
+    may_be_uncommitted: bool = True
+
+
+class Archive(Protocol):
+    """The job calls it while holding the folder's lock."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def who(self) -> str:
+        """The name under which a rotation is recorded."""
+
+    def store(self, cause: Cause) -> Assessment:
+        """Bring the archive up to date with the folder."""
+
+    def live_files(self) -> Mapping[str, str]:
+        """The hash of each file outside the cold tier, as last stored."""
+
+    def waves(self) -> Mapping[str, Mapping[str, str]]:
+        """The hashes of the files of each wave in the folder, as last stored."""
+
+    def seals(self) -> Mapping[str, Collection[str]]:
+        """The digests under which each wave's name is sealed."""
+
+    def record(self, outcome: Outcome) -> None:
+        """Record a rotation. Recording the same run again changes nothing."""
+
+    def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:
+        """Hand the entries to `write`, unless they, the files and the circumstances are as last time."""

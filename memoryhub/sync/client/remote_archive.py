@@ -1,0 +1,127 @@
+"""A team's hub, as the archive that the job works with.
+
+A finished rotation goes from its journal into the folder's state, and from there to the hub with the next
+offer. So the folder never waits for the hub half rotated, and the hub hears of each rotation once.
+"""
+
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from memoryhub.core.disk import Outcome
+from memoryhub.core.errors import NotFoundError
+from memoryhub.core.layout import Tier, role_of
+from memoryhub.core.memory_export import Exported, Publication
+from memoryhub.core.notices import Notice
+from memoryhub.core.snapshot import Snapshot
+from memoryhub.core.waves import group_by_wave
+from memoryhub.rotation.policy import GitPolicy, Policy
+from memoryhub.rotation.port import Assessment, Cause
+from memoryhub.rotation.record import Record, written_contents
+from memoryhub.sync.client.push import Pusher, publication_in
+from memoryhub.sync.client.state import Unreported
+from memoryhub.sync.protocol import Figures, RotationReport, Standing, Terms
+
+
+class RemoteArchive:
+    standing: Standing
+
+    def __init__(self, pusher: Pusher) -> None:
+        self.pusher, self.state = pusher, pusher.state
+        self.snapshot = Snapshot()
+        self.terms: Terms | None = None
+
+    @property
+    def root(self) -> Path:
+        return self.state.root
+
+    @property
+    def who(self) -> str:
+        return self.state.machine
+
+    def store(self, cause: Cause) -> Assessment:
+        # The hub tells a rotation's revisions by its report.
+        confirmed = self.pusher.push("export" if cause == "export" else "edit")
+        self.snapshot, self.standing, self.terms = (
+            confirmed.snapshot,
+            confirmed.standing,
+            confirmed.standing["terms"],
+        )
+        notices = list(map(Notice.from_json, self.standing["notices"]))
+        return self._assessment(self.standing["is_due"], self.standing["hot_lines"], notices)
+
+    def live_files(self) -> Mapping[str, str]:
+        files = self.snapshot.files.items()
+        return {
+            path: seen.sha256
+            for path, seen in files
+            if (role := role_of(path)) and role.tier is not Tier.COLD
+        }
+
+    def waves(self) -> Mapping[str, Mapping[str, str]]:
+        """A personal file takes up its wave's name like any other."""
+        held_back = dict.fromkeys(self.pusher.personal, "")
+        return group_by_wave(held_back | {path: seen.sha256 for path, seen in self.snapshot.files.items()})
+
+    def seals(self) -> Mapping[str, list[str]]:
+        return self.terms["seals"] if self.terms else {}
+
+    def record(self, outcome: Outcome) -> None:
+        state, record = self.state, Record.of(outcome)
+        if any(one.report.run == record.run for one in state.unreported):
+            return
+        # It holds only what the hub was sent, whether or not git ignores the copies.
+        state.included = sorted({*state.included, record.wave.path})
+        # A report that the hub would refuse must not hold up every later sync. Its wave is adopted instead.
+        with suppress(ValidationError):
+            report = RotationReport(
+                run=record.run,
+                began=record.began,
+                wave=record.wave.name,
+                figures=Figures(**asdict(record.figures)),
+                sealed=record.sealed,
+                before=record.before,
+                after=record.after,
+            )
+            contents = [b64encode(content).decode() for content in written_contents(outcome).values()]
+            state.unreported.append(Unreported(report=report, contents=contents))
+        state.save()
+
+    def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:
+        """The hub names no path: where the block goes follows from this folder's own files."""
+        return write(publication_in(self.standing["memory"]))
+
+    def _assessment(self, may_be_due: bool, hot_lines: int, notices: list[Notice]) -> Assessment:
+        """Without terms, as for the first checkout of a new project."""
+        terms = self.terms
+        return Assessment(
+            policy=Policy(**terms["policy"]) if terms else Policy(),
+            git=GitPolicy(**terms["git"]) if terms else GitPolicy(),
+            is_primary=not terms or terms["is_primary"],
+            paused=bool(terms and terms["paused"]),
+            may_be_due=may_be_due,
+            hot_lines=hot_lines,
+            skipped=self.snapshot.skipped,
+            notices=notices,
+            behind=terms["behind"] if terms else "",
+        )
+
+
+class RehearsedArchive(RemoteArchive):
+    """For a dry run: it asks the hub for the project's settings, and sends it nothing of the files."""
+
+    def store(self, cause: Cause) -> Assessment:
+        self.snapshot = self.pusher.look()
+        with suppress(NotFoundError):
+            folder = self.state.as_folder(self.snapshot.git.identity)
+            self.terms = self.pusher.connection.get("sync/terms", folder, Terms)
+        return self._assessment(True, 0, self.snapshot.notices)
+
+    def unsent(self) -> list[str]:
+        """The files that are new or have changed since the last sync."""
+        sent = {path: seen.sha256 for path, seen in self.state.files.items()}
+        return [path for path, seen in self.snapshot.files.items() if sent.get(path) != seen.sha256]

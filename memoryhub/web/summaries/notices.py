@@ -1,0 +1,52 @@
+"""Notices on a page: the files that they name become links."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from memoryhub.archive.models import Checkout
+from memoryhub.core.notices import Notice, NoticeKind
+from memoryhub.web.links import document_url
+
+_CODE = re.compile(r"`([^`]+)`")
+# These say what keeps the job from its work, and so stand above everything else.
+_ABOUT_THE_JOB = {
+    *(NoticeKind.WAITS, NoticeKind.UNCOMMITTED, NoticeKind.FAILED),
+    *(NoticeKind.CRON_STOPPED, NoticeKind.PRIMARY_AWAY),
+}
+
+
+class ShownNotice(NamedTuple):
+    severity: str
+    message: SafeString
+    remedy: SafeString
+    is_about_the_job: bool
+
+
+def show_notices(checkout: Checkout, notices: Iterable[Notice]) -> list[ShownNotice]:
+    notices = list(notices)
+    named = {place.path for notice in notices for place in notice.places}
+    stored = set(checkout.documents.filter(path__in=named).values_list("path", flat=True))
+    elsewhere = None if checkout.is_leading else checkout.pk
+
+    def linked(notice: Notice) -> SafeString:
+        pieces, rest = [], notice.message
+        for place in notice.places:
+            before, label, after = rest.partition(str(place) if str(place) in rest else place.path)
+            if label and place.path in stored:
+                url = document_url(checkout.project, place.path, place.line, checkout=elsewhere)
+                pieces += [with_code(before), format_html('<a href="{}">{}</a>', url, label)]
+                rest = after
+        return mark_safe("".join([*pieces, with_code(rest)]))
+
+    return [
+        ShownNotice(one.severity, linked(one), with_code(one.remedy), one.kind in _ABOUT_THE_JOB)
+        for one in notices
+    ]
+
+
+def with_code(text: str) -> SafeString:
+    return mark_safe(_CODE.sub(r"<code>\1</code>", escape(text)))
