@@ -1,0 +1,52 @@
+"""A hub that the first release wrote, opened by this one."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.archive.rotating import WAVE, due_folder
+from tests.projects import write
+from tests.support.programs import skip_missing
+
+RELEASE = "ca195e4"
+
+
+@pytest.fixture(scope="module")
+def released_program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    packed = subprocess.run(
+        ["git", "archive", RELEASE], cwd=Path(__file__).parent.parent.parent, capture_output=True, timeout=60
+    )
+    if packed.returncode:
+        skip_missing("the release's commit is not in this clone")
+    subprocess.run(["tar", "x"], input=packed.stdout, cwd=folder, check=True, timeout=60)
+    return (sys.executable, folder / "manage.py")
+
+
+@pytest.mark.parametrize("carried_by", ["the database", "a backup"])
+def test_all_is_there_and_its_block_is_still_its_own(
+    make_hub, run_database, released_program, tmp_path, carried_by
+):
+    hub = make_hub(run_database, empty=True)
+    released, root = replace(hub, program=released_program), due_folder(tmp_path)
+    os.mkfifo(root / ".agents/pipe.md")
+    write(root, {".agents/MEMORY.md": "Mine.\r\n"})
+    released.run("ingest", root)
+    released.run("remember", "Use HS256", "--team")
+    released.run("rotate")
+    [before] = released.json("status")["projects"]
+    if carried_by == "a backup":
+        released.run("backup", tmp_path / "backup.gz")
+        (hub := make_hub(run_database, empty=True)).run("backup", "--load", tmp_path / "backup.gz")
+
+    [after] = hub.json("status")["projects"]
+    assert before.items() <= after.items()
+    assert hub.json("verify")["projects"][0]["ok"]
+    hub.run("project", "set", "shop", "team_memory=off")
+    assert hub.run("rotate").stderr == ""
+    assert "HS256" not in (root / ".agents/MEMORY.md").read_text()
+    assert WAVE in hub.run("undo", "shop").stdout
