@@ -6,7 +6,7 @@ from django.db.models import OuterRef, Subquery
 
 from memoryhub.archive.models import Checkout, Document, Revision
 from memoryhub.archive.reading import shown_lines
-from memoryhub.archive.recovery.seals import compare_with_seals, load_seals
+from memoryhub.archive.recovery.seals import allow_for_git, compare_with_seals, load_seals
 from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.disk import CONFLICT_PREFIX
@@ -69,7 +69,7 @@ def _changed_waves(checkout: Checkout) -> Iterator[Notice]:
     for name, hashes in sorted(waves_on_disk(checkout).items()):
         if name not in digests or wave_digest(hashes) in digests[name]:
             continue
-        if compare_with_seals(load_seals(project, name)[name].items(), hashes).paths:
+        if allow_for_git(checkout, compare_with_seals(load_seals(project, name)[name].items(), hashes)).paths:
             message = f"The wave {name} has changed on disk since it was sealed"
             remedy = "`verify` says how, and an admin can repair it or accept it"
             yield Notice(NoticeKind.WAVE_CHANGED, message, remedy)

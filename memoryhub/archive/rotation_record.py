@@ -61,7 +61,7 @@ def _claim_revisions(checkout: Checkout, record: Record) -> None:
 
 
 def _store_wave(checkout: Checkout, record: Record) -> bool:
-    """The hub that began the rotation lacks only the wave's own files. False if the folder lacks them too."""
+    """The hub that began the rotation lacks only SHA256SUMS. False if the folder lacks it too."""
     hashes = record.sealed
     for paths in batches(hashes, 100):
         stored = set(

@@ -5,13 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from memoryhub.core.layout import AGENTS_FOLDER, CHECKSUMS_FILE, WAVES_FOLDER, WAVES_PATH
-
-# In a wave with files that git ignores: the rules that keep them out, and the checksums of the others.
-IGNORE_FILE = ".gitignore"
-TRACKED_CHECKSUMS_FILE = "SHA256SUMS.tracked"
-# The files of a wave that are not copies.
-OWN_FILES = frozenset({CHECKSUMS_FILE, IGNORE_FILE, TRACKED_CHECKSUMS_FILE})
+from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER, WAVES_PATH
 
 T = TypeVar("T")
 

@@ -30,9 +30,9 @@ from memoryhub.rotation.in_git.uncommitted import (
     uncommitted_notices,
     uncommitted_rotations,
 )
-from memoryhub.rotation.in_git.visibility import fit_to_git
+from memoryhub.rotation.in_git.visibility import Placement, place_in_git
 from memoryhub.rotation.in_git.waiting import NOT_PRIMARY, Wait, unfinished_work, why_wait
-from memoryhub.rotation.plan import Plan, Surroundings, Trigger, plan_rotation
+from memoryhub.rotation.plan import Plan, Surroundings, Trigger, Wave, plan_rotation
 from memoryhub.rotation.plan.cut import without_spare_pointers
 from memoryhub.rotation.port import Archive, Assessment, Cause
 from memoryhub.rotation.record import Figures, Record, write_note
@@ -139,35 +139,35 @@ class _Run:
         """Whether that settled it. If not, an agent wrote to a file as it was replaced."""
         request, result, assessment = self.request, self.result, self.assessment
         on_disk = {name: wave_digest(hashes) for name, hashes in self.archive.waves().items()}
-        seals = self.archive.seals()
-
-        def plan_with(private: Collection[str] = ()) -> Plan:
-            around = Surroundings(on_disk, seals, private)
-            return plan_rotation(files, around, assessment.policy, manual=self.manual)
-
-        plan = plan_with()
+        around = Surroundings(on_disk, self.archive.seals())
+        plan = plan_rotation(files, around, assessment.policy, manual=self.manual)
         if plan.wave and (wait := self._why_plan_waits(plan)):
             self._wait(wait)
             return True
-        plan, for_git = fit_to_git(self.root, plan, plan_with, waves_in_git=assessment.git.waves_in_git)
         if request.expected and request.expected != plan.fingerprint:
             raise HubError("The folder changed after the preview, so nothing was rotated. Look at it again.")
-        result.plan = plan if request.dry_run else None
         if not (wave := plan.wave):
+            result.plan = plan if request.dry_run else None
             result.hot_lines_before = result.hot_lines_after = plan.before.lines
             result.reason = "nothing to move" if self.manual else "not due"
             return True
+        placement = place_in_git(self.root, plan, wave, waves_in_git=assessment.git.waves_in_git)
         if request.dry_run:
+            result.plan = plan
             result.describe(wave.name, Figures.of(plan))
-            return True
+        else:
+            self._carry_out(plan, wave, placement)
+        return request.dry_run or result.rotated or bool(result.reason)
 
+    def _carry_out(self, plan: Plan, wave: Wave, placement: Placement) -> None:
+        placement.hide(self.root)
         before = wave.originals
         edits = [Edit(path, before.get(path), after) for path, after in plan.edits.items()]
         try:
             outcome = apply_edits(
                 self.root,
                 edits,
-                wave=NewWave(wave.path, wave.files, for_git),
+                wave=NewWave(wave.path, wave.files, placement.staged),
                 job=Job.ROTATE,
                 note=write_note(plan, wave, self.archive.who),
                 record=self.archive.record,
@@ -176,11 +176,10 @@ class _Run:
             if not error.is_busy or self.manual:
                 raise
             self._wait(Wait(f"git is busy ({error})", "If no git is running, delete that file"))
-            return True
+            return
         self._take_in(outcome)
-        if result.rotated:
+        if outcome.wave:
             self._store("rotation")
-        return result.rotated
 
     def _read_as_stored(self) -> dict[str, bytes] | None:
         """The files to plan from, or None if one no longer holds what the archive does."""

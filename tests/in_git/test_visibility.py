@@ -58,20 +58,34 @@ def test_the_copy_of_an_ignored_file_is_ignored_on_every_branch(tmp_path, db, ru
     assert [finding["problem"] for finding in reports("verify")[0]["findings"]] == ["absent"]
 
 
-@pytest.mark.parametrize("same_hub", [True, False])
-def test_a_clone_takes_the_ignored_copies_for_absent_and_still_sees_damage(tmp_path, db, same_hub):
-    root = private_project(tmp_path, ".agents/sessions/")
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_a_clone_takes_the_ignored_copies_for_absent_and_still_sees_damage(root, rules):
+    git(root, "rm", "-qr", "--cached", ".agents/sessions")
+    commit(root, {rules: "/.agents/sessions/\n"})
     run("rotate", root, "--commit")
     git(root, "push", "-q")
-    if not same_hub:
-        run("forget", "shop", "--yes")
     run("ingest", other := clone(root))
     assert [finding["problem"] for finding in reports("verify")[0]["findings"]] == ["absent"]
     assert reports("status")[0]["warnings"] == []
-    (other / WAVE_FOLDER / "INDEX.md").unlink()
-    assert [one["path"] for one in reports("verify", status=1)[0]["findings"] if one["damage"]] == [
-        "INDEX.md"
-    ]
+    for folder, path in ((other, "INDEX.md"), (root, "sessions/001-work.md")):
+        (folder / WAVE_FOLDER / path).unlink()
+        assert path in [one["path"] for one in reports("verify", status=1)[0]["findings"] if one["damage"]]
+
+
+def test_so_does_another_hub_where_the_checksums_were_committed(tmp_path, db):
+    root = private_project(tmp_path, "sessions/")
+    run("rotate", root)
+    git(root, "add", "-f", f"{WAVE_FOLDER}/SHA256SUMS")
+    commit(root, push=True)
+    run("forget", "shop", "--yes")
+    run("ingest", clone(root))
+    assert [finding["problem"] for finding in reports("verify")[0]["findings"]] == ["absent"]
+
+
+def test_a_rule_that_would_let_a_private_copy_in_stops_the_rotation(tmp_path, db):
+    root = private_project(tmp_path, "!*.md\n/.agents/sessions/")
+    assert "`!*.md` (.gitignore, line 1) would let it in" in run("rotate", root, status=1).err
+    assert changes(root) == []
 
 
 def test_a_rule_of_the_users_own_counts_too(tmp_path, db):

@@ -6,6 +6,7 @@ from memoryhub.archive.models import Checkout, ColdWave, Role
 from memoryhub.archive.recovery.rewrite import contents_of, require_local, rewrite_files
 from memoryhub.archive.recovery.seals import (
     Difference,
+    allow_for_git,
     compare_with_seals,
     load_seals,
     wave_folder,
@@ -23,7 +24,8 @@ def wave_difference(checkout: Checkout, name: str) -> Difference:
     seals = load_seals(checkout.project, name)
     if not seals:
         raise NotFoundError(f"{checkout.project} has no wave named {name}.")
-    return compare_with_seals(seals[name].items(), waves_on_disk(checkout, [name]).get(name, {}))
+    found = waves_on_disk(checkout, [name]).get(name, {})
+    return allow_for_git(checkout, compare_with_seals(seals[name].items(), found))
 
 
 def repair_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = None) -> Difference:
@@ -53,7 +55,9 @@ def accept_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
     if not difference.found:
         raise HubError(f"{name} is not in {checkout.path}, so there is nothing to seal.")
     if difference.paths:
-        seal_wave(checkout, name, difference.found, ColdWave.Origin.ACCEPTED)
+        # What git keeps from this clone is still part of the wave.
+        hashes = {path: difference.sealed[path] for path in difference.absent} | dict(difference.found)
+        seal_wave(checkout, name, hashes, ColdWave.Origin.ACCEPTED)
         note_change(checkout.project)
         actor.record("accepted", name, checkout.project)
     return difference

@@ -1,15 +1,16 @@
 """A wave's seals, and how a folder differs from them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from memoryhub.archive.models import Blob, Checkout, ColdWave, Project, WaveFile
-from memoryhub.core.checksums import format_checksums
+from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, WaveFile
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import GitError, ignored_paths
+from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import sha256
-from memoryhub.core.waves import TRACKED_CHECKSUMS_FILE, WaveFolder, locate_in_wave
+from memoryhub.core.waves import WaveFolder, group_by_wave, locate_in_wave
 
 Hashes = Mapping[str, str]
 
@@ -21,6 +22,8 @@ class Difference:
     seal: ColdWave
     sealed: Hashes
     found: Hashes
+    # Not in the folder, and not lost either: git keeps them from this clone or branch.
+    absent: Set[str] = frozenset()
 
     @property
     def changed(self) -> list[str]:
@@ -29,22 +32,6 @@ class Difference:
     @property
     def missing(self) -> list[str]:
         return sorted(self.sealed.keys() - self.found.keys() - self.absent)
-
-    @cached_property
-    def absent(self) -> set[str]:
-        """Of a wave that is only partly in git: what a clone never gets, or what another branch lacks."""
-        if (
-            not (self.found and TRACKED_CHECKSUMS_FILE in self.sealed)
-            or self.sealed.keys() <= self.found.keys()
-        ):
-            return set()
-        listed = set(
-            Blob.objects.get(pk=self.sealed[TRACKED_CHECKSUMS_FILE]).content.splitlines(keepends=True)
-        )
-        tracked = {path for path, digest in self.sealed.items() if format_checksums({path: digest}) in listed}
-        tracked.add(TRACKED_CHECKSUMS_FILE)
-        halves = (tracked, self.sealed.keys() - tracked)
-        return next((half for half in halves if half.isdisjoint(self.found)), set())
 
     @property
     def extra(self) -> list[str]:
@@ -71,6 +58,35 @@ def compare_with_seals(seals: Iterable[tuple[ColdWave, Hashes]], found: Hashes) 
     """Against the seal that the folder is nearest to. For a folder that is gone, against the latest."""
     differences = [Difference(seal, sealed, found) for seal, sealed in seals][::-1]
     return min(differences, key=lambda difference: len(difference.paths)) if found else differences[0]
+
+
+def allow_for_git(checkout: Checkout, difference: Difference) -> Difference:
+    """Tell what is absent from what is missing, in a wave that git ignores in part."""
+    if not (difference.found and (missing := set(difference.missing))):
+        return difference
+    name, found = difference.seal.name, difference.found.keys()
+    held = group_by_wave(dict(checkout.documents.filter(wave=name).values_list("path", "absence"))).get(
+        name, {}
+    )
+    ignored = ignored_in_wave(checkout, name, missing | found)
+    # A clone never gets the ignored files. If SHA256SUMS is among them, nothing says which the others are.
+    never_held = missing - held.keys()
+    absent = never_held if CHECKSUMS_FILE in never_held else never_held & ignored
+    # Another branch has nothing but them.
+    if found <= ignored:
+        absent |= missing - ignored
+    elif not checkout.is_local and all(held.get(path) == Document.Absence.BRANCH for path in missing):
+        absent = missing
+    return replace(difference, absent=absent)
+
+
+def ignored_in_wave(checkout: Checkout, name: str, paths: Set[str]) -> set[str]:
+    """Those of a wave's files that git ignores, or whose originals it would. Known of this machine only."""
+    folder, rules = wave_folder(checkout, name), {}
+    if checkout.is_local:
+        with suppress(GitError):
+            rules = ignored_paths(checkout.root, [*map(folder.file, paths), *map(folder.original, paths)])
+    return {path for path in paths if folder.file(path) in rules or folder.original(path) in rules}
 
 
 def wave_name(typed: str) -> str:

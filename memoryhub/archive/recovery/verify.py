@@ -9,18 +9,27 @@ from typing import Any
 
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project
 from memoryhub.archive.reading import batches
-from memoryhub.archive.recovery.seals import Hashes, compare_with_seals, load_seals
+from memoryhub.archive.recovery.seals import (
+    Difference,
+    Hashes,
+    allow_for_git,
+    compare_with_seals,
+    ignored_in_wave,
+    load_seals,
+)
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.disk import project_lock, read_file, unsettled_wave
+from memoryhub.core.disk.paths import is_relative
 from memoryhub.core.entries import scan_ledger
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.layout import CHECKSUMS_FILE, LEDGER_KINDS, role_of
 from memoryhub.core.listing import list_memory
-from memoryhub.core.text import read_lines, sha256
-from memoryhub.core.waves import TRACKED_CHECKSUMS_FILE, WaveFolder, group_by_wave
+from memoryhub.core.text import count, read_lines, sha256
+from memoryhub.core.waves import WaveFolder, group_by_wave
 
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?(.+)")
+_KEPT_BY_GIT = "absent from this branch or clone, since git ignores part of the wave"
 
 
 class Problem(StrEnum):
@@ -148,7 +157,7 @@ class _Folder:
             self._note(Problem.UNSEALED, name, "", f"not sealed in the database yet; run `{step}`")
         elif not found and is_elsewhere(self.checkout, name, self.branch):
             self._note(Problem.ABSENT, name, "", "absent from this branch or clone; the hub has it")
-        elif (difference := compare_with_seals(self.seals[name].items(), found)).paths:
+        elif (difference := self._difference(name, found)).paths:
             for path in difference.changed:
                 self._note(Problem.CHANGED, name, path, "changed since it was sealed")
             for path in difference.missing:
@@ -156,21 +165,25 @@ class _Folder:
             for path in difference.extra:
                 self._note(Problem.EXTRA, name, path, "extra: added after the wave was sealed")
             return
+        elif difference.absent:
+            self._note(Problem.ABSENT, name, "", f"{count(len(difference.absent), 'file')} {_KEPT_BY_GIT}")
+            return
         elif difference.seal.origin == ColdWave.Origin.ACCEPTED:
             return
-        elif TRACKED_CHECKSUMS_FILE not in found and difference.absent:
-            self._note(Problem.ABSENT, name, "", "only its ignored files are on this branch; the hub has all")
-            return
-        if TRACKED_CHECKSUMS_FILE in paths and CHECKSUMS_FILE not in paths:
-            self._note(Problem.ABSENT, name, "", "its files that git ignores are absent from this clone")
-        if own_list := paths.get(CHECKSUMS_FILE) or paths.get(TRACKED_CHECKSUMS_FILE):
-            self._check_own_list(name, self._read(own_list), found)
+        if CHECKSUMS_FILE in paths:
+            self._check_own_list(name, self._read(paths[CHECKSUMS_FILE]), found)
+
+    def _difference(self, name: str, found: Hashes) -> Difference:
+        return allow_for_git(self.checkout, compare_with_seals(self.seals[name].items(), found))
 
     def _check_own_list(self, name: str, checksums: bytes, found: Hashes) -> None:
         """Catches what was done to a wave before this hub first saw it."""
-        for line in filter(None, map(_CHECKSUM_LINE.fullmatch, read_lines(checksums))):
-            digest, path = line.groups()
-            if found.get(path) != digest and path != CHECKSUMS_FILE:
+        listed = {line[2]: line[1] for line in map(_CHECKSUM_LINE.fullmatch, read_lines(checksums)) if line}
+        lacking = {path for path in listed.keys() - found.keys() if is_relative(path)}
+        if absent := ignored_in_wave(self.checkout, name, lacking):
+            self._note(Problem.ABSENT, name, "", f"{count(len(absent), 'file')} {_KEPT_BY_GIT}")
+        for path, digest in listed.items():
+            if found.get(path) != digest and path not in (CHECKSUMS_FILE, *absent):
                 problem = Problem.CHANGED if path in found else Problem.MISSING
                 advice = f"put the original back, or correct {CHECKSUMS_FILE}, then accept the wave"
                 self._note(problem, name, path, f"{problem} before this hub first saw it; {advice}")

@@ -54,7 +54,6 @@ class GitSide:
     def hide_copies(self, swaps: Iterable[Swap]) -> None:
         """Have git ignore the conflict copies of the files that it ignores, which go by other names."""
         for swap in swaps:
-            if swap.conflict_copies and ignored_paths(self.root, [swap.intent.target]):
-                for copy in swap.conflict_copies:
-                    if repository := Repository.around(copy.parent):
-                        repository.exclude(copy)
+            is_private = swap.conflict_copies and ignored_paths(self.root, [swap.intent.target])
+            if is_private and (repository := Repository.around(swap.live.parent)):
+                repository.exclude(swap.conflict_copies)

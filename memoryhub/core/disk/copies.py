@@ -10,7 +10,6 @@ from memoryhub.core.disk.paths import check_relative, explain_errors
 from memoryhub.core.errors import HubError
 from memoryhub.core.git.state import find_git_folders
 from memoryhub.core.layout import COPY_MARKER, SCRATCH_PREFIX
-from memoryhub.core.waves import IGNORE_FILE
 
 
 class CopiedFile(NamedTuple):
@@ -41,8 +40,8 @@ def write_copy(destination: Path, files: Iterable[CopiedFile], *, marked: bool =
                 system.write_new(staged / check_relative(path), data, mode)
             if marked:
                 system.write_new(destination / MARKER.path, MARKER.data)
-                if find_git_folders(destination.resolve()) and not (staged / IGNORE_FILE).exists():
-                    system.write_new(destination / IGNORE_FILE, b"*\n")
+                if find_git_folders(destination.resolve()) and not (staged / ".gitignore").exists():
+                    system.write_new(destination / ".gitignore", b"*\n")
             for child in sorted(staged.glob("*")):
                 os.rename(child, destination / child.name)
         finally:

@@ -14,10 +14,14 @@ from memoryhub.core.layout import WAVES_PATH, is_document, is_memory, may_hold_m
 _OTHER_INSTRUCTIONS = {"claude.md", ".claude/claude.md", "gemini.md", ".github/copilot-instructions.md"}
 
 
-def check_relative(path: str) -> str:
-    """Refuses a path that could name something outside the folder that it is joined to."""
+def is_relative(path: str) -> bool:
+    """False for a path that could name something outside the folder that it is joined to."""
     parts = path.replace(os.sep, "/").split("/")
-    if "\0" in path or Path(path).anchor or {"", ".", ".."} & set(parts):
+    return not ("\0" in path or Path(path).anchor or {"", ".", ".."} & set(parts))
+
+
+def check_relative(path: str) -> str:
+    if not is_relative(path):
         raise HubError(f"{path!r} is not a path inside the project")
     return path
 

@@ -14,8 +14,9 @@ from memoryhub.core.disk.journal import STAGED_WAVE, Intent, Journal
 from memoryhub.core.disk.paths import check_relative, require_writable, resolve_for_writing, resolve_inside
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
+from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import sha256
-from memoryhub.core.waves import OWN_FILES, WaveFolder
+from memoryhub.core.waves import WaveFolder
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,9 @@ def _stage_wave(root: Path, staged: Path, wave: NewWave) -> None:
     modes = {
         path: system.effective_mode(root, Path(os.path.realpath(original))) & 0o555
         for path, original in originals.items()
-        if path not in OWN_FILES and original.exists()
+        if path != CHECKSUMS_FILE and original.exists()
     }
-    # The wave's own files name the others.
+    # The list of checksums names them all.
     narrowest = reduce(and_, modes.values(), 0o444) | 0o400
     for path, data in sorted(wave.files.items()):
         for folder in reversed(Path(path).parents[:-1]):

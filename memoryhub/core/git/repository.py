@@ -67,16 +67,13 @@ class Repository:
 
     def ignore_rules(self, files: Collection[Path]) -> dict[Path, str]:
         """The files that git leaves out, existing or not, each with its rule. A tracked file has none."""
-        given = b"".join(b"./" + name + b"\0" for name in map(os.fsencode, self._names(files)))
-        options = ("--no-index", "--verbose", "--stdin", "-z")
-        fields = iter(_fields(self._run("check-ignore", *options, given=given, statuses=(0, 1))))
-        rules = {
-            self.top / name: f"`{pattern}` ({source}, line {line})"
-            for source, line, pattern, name in zip(fields, fields, fields, fields, strict=True)
-            if not pattern.startswith("!")
-        }
+        rules = self._deciding_rules(files, negated=False)
         tracked = self.tracked(rules)
         return {file: rule for file, rule in rules.items() if file not in tracked}
+
+    def keep_rules(self, files: Collection[Path]) -> dict[Path, str]:
+        """The files that a rule with `!` keeps from being ignored, each with that rule."""
+        return self._deciding_rules(files, negated=True)
 
     def filters(self, files: Collection[Path]) -> dict[Path, str]:
         """The files that pass through a filter, such as git-crypt's or LFS's, each with its name."""
@@ -131,12 +128,26 @@ class Repository:
         self._write("commit", *options, files=files, settings=author)
         return self._text("rev-parse", "--short", "HEAD")
 
-    def exclude(self, file: Path) -> None:
-        """Have git ignore a file, in this clone alone."""
+    def exclude(self, files: Collection[Path]) -> None:
+        """Have git ignore these files on every branch, in this clone and its worktrees alone."""
         rules = self.top / self._text("rev-parse", "--git-path", "info/exclude")
-        rules.parent.mkdir(exist_ok=True)
-        with rules.open("ab") as opened:
-            opened.write(os.fsencode(f"\n{ignore_pattern(self._names([file])[0])}\n"))
+        present = set(os.fsdecode(rules.read_bytes()).splitlines()) if rules.exists() else set()
+        if new := [line for line in map(_ignore_pattern, self._names(files)) if line not in present]:
+            rules.parent.mkdir(exist_ok=True)
+            with rules.open("ab") as opened:
+                opened.write(os.fsencode("\n".join(["", "# memoryhub: copies of ignored files", *new, ""])))
+                opened.flush()
+                os.fsync(opened.fileno())
+
+    def _deciding_rules(self, files: Collection[Path], *, negated: bool) -> dict[Path, str]:
+        given = b"".join(b"./" + name + b"\0" for name in map(os.fsencode, self._names(files)))
+        options = ("--no-index", "--verbose", "--stdin", "-z")
+        fields = iter(_fields(self._run("check-ignore", *options, given=given, statuses=(0, 1))))
+        return {
+            self.top / name: f"`{pattern}` ({source}, line {line})"
+            for source, line, pattern, name in zip(fields, fields, fields, fields, strict=True)
+            if pattern.startswith("!") == negated
+        }
 
     @cached_property
     def _configured_filters(self) -> set[str]:
@@ -214,8 +225,8 @@ def ignored_paths(root: Path, paths: Collection[str]) -> dict[str, str]:
     return {path: rule for path, rule in found if rule}
 
 
-def ignore_pattern(path: str) -> str:
-    """A line of `.gitignore` that matches this path below the file's folder, and no other."""
+def _ignore_pattern(path: str) -> str:
+    """An ignore rule that matches this path from the top, and no other."""
     escaped = (f"\\{character}" if character in "\\*?[ " else character for character in path)
     return "/" + "".join(escaped).replace("\n", "?").replace("\r", "?")
 

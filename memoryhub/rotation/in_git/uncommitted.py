@@ -11,7 +11,7 @@ from memoryhub.core.layout import CHECKSUMS_FILE, ROTATABLE_KINDS, Kind, role_of
 from memoryhub.core.memory_block import DamagedBlockError, find_block
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.text import count, read_lines
-from memoryhub.core.waves import OWN_FILES, TRACKED_CHECKSUMS_FILE, WaveFolder
+from memoryhub.core.waves import WaveFolder
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,9 @@ def uncommitted_rotations(root: Path, live: Collection[str]) -> list[Uncommitted
 
     found = []
     for wave in waves:
-        lists = {(root / wave.file(name)).resolve() for name in (CHECKSUMS_FILE, TRACKED_CHECKSUMS_FILE)}
-        is_staged, is_latest = bool(lists & changed) and not repository.committed(lists), _names(now, wave)
+        folder = (root / wave.path).resolve()
+        is_staged = any(folder in file.parents for file in changed) and not repository.committed([folder])
+        is_latest = _names(now, wave)
         if is_staged or is_latest:
             rotation = _rotation(root, wave, kinds)
             # Its wave may be unstaged, out of git, or committed already by a plain `git commit`.
@@ -106,7 +107,7 @@ def _names(indexes: list[bytes], wave: WaveFolder) -> bool:
 def _rotation(root: Path, wave: WaveFolder, kinds: dict[str, Kind]) -> UncommittedRotation:
     folder = root / wave.path
     copies = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if not file.is_dir()}
-    originals = {wave.original(inner): file for inner, file in copies.items() if inner not in OWN_FILES}
+    originals = {wave.original(inner): file for inner, file in copies.items() if inner != CHECKSUMS_FILE}
     changed = sorted(
         path for path, copy in originals.items() if digest(copy) != digest((root / path).resolve())
     )

@@ -1,42 +1,58 @@
 """Keeps the text that a rotation moves exactly as visible to git as it was."""
 
-from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from memoryhub.core.disk.paths import explain_errors
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, ignored_paths
 from memoryhub.core.layout import CHECKSUMS_FILE
-from memoryhub.core.waves import TRACKED_CHECKSUMS_FILE, WaveFolder
+from memoryhub.core.waves import WaveFolder
 from memoryhub.rotation.plan import Plan, Wave
 
 
-def fit_to_git(
-    root: Path, plan: Plan, replan: Callable[[Collection[str]], Plan], *, waves_in_git: bool
-) -> tuple[Plan, list[str]]:
-    """Return the plan to carry out, and the paths to stage with it.
+@dataclass(frozen=True)
+class Placement:
+    """Which of a rotation's new files git is to get, and which it is to be told to ignore."""
 
-    `replan` plans again with the copies of the given files kept out of git.
-    """
-    if not (wave := plan.wave) or not by_repository(root, plan.edits):
-        return plan, []
-    originals = wave.originals.keys()
-    private = set(ignored_paths(root, originals) if waves_in_git else originals)
-    copies = list(map(wave.folder.file, wave.files))
-    is_hidden_already = private == originals and len(ignored_paths(root, copies)) == len(copies)
-    if private and not is_hidden_already:
-        plan = replan(private)
-        assert plan.wave
-        wave = plan.wave
+    staged: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
 
-    public = {path: wave.folder.file(WaveFolder.inner_path(path)) for path in originals - private}
-    checksums = wave.folder.file(TRACKED_CHECKSUMS_FILE if private else CHECKSUMS_FILE)
-    for_git = [*sorted(public.values()), checksums] if public else []
-    _require_in_git(root, for_git)
+    def hide(self, root: Path) -> None:
+        """Call it before the files exist."""
+        for repository, files in by_repository(root, self.hidden).items():
+            with explain_errors(f"add to git's ignore rules in {repository.top}"):
+                repository.exclude(files)
+
+
+def place_in_git(root: Path, plan: Plan, wave: Wave, *, waves_in_git: bool) -> Placement:
+    """Raises HubError if git's own settings would make a copy more visible than its original, or less."""
+    if not by_repository(root, plan.edits):
+        return Placement()
+    copies = {path: wave.folder.file(WaveFolder.inner_path(path)) for path in sorted(wave.originals)}
+    private = ignored_paths(root, copies) if waves_in_git else copies
+    public = {path: copy for path, copy in copies.items() if path not in private}
+    staged, hidden = list(public.values()), [copies[path] for path in private]
+    # It names every copy, and a private file's name is private too.
+    (hidden if private else staged).append(wave.folder.file(CHECKSUMS_FILE))
+    _require_in_git(root, staged)
+    _require_ignorable(root, hidden)
     _require_same_filters(root, public)
+    if not public and len(ignored_paths(root, hidden)) == len(hidden):
+        hidden = []
     # Git can commit no cut of a folder that was never added, and adding it is not for us to do.
     if not any(repository.tracked(files) for repository, files in by_repository(root, plan.edits).items()):
-        return plan, []
-    return plan, [*for_git, *_created(root, plan, wave)]
+        return Placement([], hidden)
+    return Placement([*staged, *_created(root, plan, wave)], hidden)
+
+
+def _require_ignorable(root: Path, copies: list[str]) -> None:
+    for repository, files in by_repository(root, copies).items():
+        for file, rule in repository.keep_rules(files).items():
+            raise HubError(
+                f"{files[file]} must stay out of git, and the rule {rule} would let it in. "
+                "Add a later rule that ignores it"
+            )
 
 
 def _require_in_git(root: Path, copies: list[str]) -> None:

@@ -3,9 +3,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from memoryhub.core.checksums import wave_digest
+from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.notices import Notice
 from memoryhub.core.text import sha256
-from memoryhub.core.waves import OWN_FILES, WaveFolder
+from memoryhub.core.waves import WaveFolder
 from memoryhub.rotation.plan.size import Size
 
 
@@ -35,7 +36,7 @@ class Wave:
     def originals(self) -> dict[str, bytes]:
         """What the live files that it copies held, by their paths in the project."""
         return {
-            self.folder.original(path): data for path, data in self.files.items() if path not in OWN_FILES
+            self.folder.original(path): data for path, data in self.files.items() if path != CHECKSUMS_FILE
         }
 
 
@@ -47,8 +48,6 @@ class Surroundings:
     on_disk: Mapping[str, str]
     # Those of each name's seals. Another branch or clone may have used a name that is free here.
     sealed: Mapping[str, Collection[str]] = field(default_factory=dict)
-    # The live files whose copies must stay out of git.
-    private: Collection[str] = ()
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 """Name and fill the wave."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable
 from itertools import count
 
 from memoryhub.core.checksums import format_checksums, wave_digest
-from memoryhub.core.git.repository import ignore_pattern
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import sha256
-from memoryhub.core.waves import IGNORE_FILE, TRACKED_CHECKSUMS_FILE, WaveFolder
+from memoryhub.core.waves import WaveFolder
 from memoryhub.rotation.plan.folder import Folder
 from memoryhub.rotation.plan.model import Surroundings, Wave
 
@@ -21,9 +20,7 @@ def build_wave(
     """Copy the ledgers and these session files into a wave that is named after `numbers`."""
     paths = [*(ledger.path for ledger in folder.ledgers), *session_files]
     files = {WaveFolder.inner_path(path): folder.files[path] for path in paths}
-    if private := {WaveFolder.inner_path(path) for path in paths if path in around.private}:
-        files |= _files_that_hide(files, private)
-    hashes = _hashes(files)
+    hashes = {path: sha256(content) for path, content in files.items()}
     files[CHECKSUMS_FILE] = format_checksums(hashes)
     digest = wave_digest({**hashes, CHECKSUMS_FILE: sha256(files[CHECKSUMS_FILE])})
 
@@ -34,21 +31,6 @@ def build_wave(
     taken = [*around.on_disk, *(name for name, seals in around.sealed.items() if digest not in seals)]
     name = same[0] if same else _free_name(base, taken)
     return Wave(WaveFolder.beside(paths[0], name), files, reused=bool(same))
-
-
-def _files_that_hide(files: Mapping[str, bytes], private: Set[str]) -> dict[str, bytes]:
-    """The rules ignore themselves, so they stay with the private copies on every branch.
-
-    SHA256SUMS is among those, since it names them. Clones get a list of the rest.
-    """
-    if not (tracked := {path: data for path, data in files.items() if path not in private}):
-        return {IGNORE_FILE: b"*\n"}
-    rules = "".join(f"{ignore_pattern(path)}\n" for path in sorted({*private, IGNORE_FILE, CHECKSUMS_FILE}))
-    return {IGNORE_FILE: rules.encode(), TRACKED_CHECKSUMS_FILE: format_checksums(_hashes(tracked))}
-
-
-def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
-    return {path: sha256(content) for path, content in files.items()}
 
 
 def _free_name(base: str, existing: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from memoryhub.archive.models import ColdWave, Project, WaveFile
-from memoryhub.archive.recovery.seals import Difference
+from memoryhub.archive.recovery.seals import Difference, allow_for_git
 from memoryhub.archive.waves import waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import NotFoundError
@@ -82,7 +82,8 @@ def _state(wave: ColdWave, on_disk: dict[str, str] | None) -> str:
     if wave_digest(on_disk) == wave.digest:
         return "intact"
     sealed = dict(wave.files.values_list("path", "blob"))
-    return "changed" if Difference(wave, sealed, on_disk).paths else "partly"
+    difference = allow_for_git(wave.project.checkouts.all()[0], Difference(wave, sealed, on_disk))
+    return "changed" if difference.paths else "partly"
 
 
 def _file_state(file: WaveFile, on_disk: dict[str, str] | None) -> str:
