@@ -119,6 +119,8 @@ def test_any_text_gives_harmless_html_with_all_its_words(pieces, path, data):
             '<a href="https://example.org">docs</a> <span class="doc-target">https://example.org</span>',
         ),
         ("a.adoc", "link:AGENT.adoc[rules]", 'rules <span class="doc-target">link:AGENT.adoc</span>'),
+        ("a.md", "[tides.md](tides.md)", 'tides.md <span class="doc-target">tides.md</span>'),
+        ("a.adoc", "<<tides,tides>>", 'tides <span class="doc-target">tides</span>'),
         ("a.md", "[go](javascript:alert(1))", 'go <span class="doc-target">javascript:alert(1)</span>'),
         (
             "a.md",

@@ -111,7 +111,7 @@ def _render_link(target: str, label: str, is_image: bool) -> str:
     quiet = f'<span class="doc-target">{escape(target)}</span>'
     if is_image:
         return f'<span class="doc-image">{label} {quiet}</span>'
-    if not label or label == escape(target):
+    if not label:
         return _anchor(address, escape(target))
     return f"{_anchor(address, label)} {quiet}"
 
