@@ -82,14 +82,14 @@ def test_an_agent_uses_every_tool_from_a_subfolder(hub, shop):
     converse(hub, shop / "src", talk)
 
 
-def test_it_starts_where_there_is_no_memory_and_finds_what_comes_later(hub, tmp_path):
+def test_it_starts_where_there_is_no_memory_and_finds_what_comes_later(empty_hub, tmp_path):
     async def talk(client, call):
         assert "No project" in await call("memory_brief", fails=True)
         write(tmp_path / "empty", {"memory/2026-01-01.md": "- first day"})
         assert "first day" in await call("memory_brief")
 
     (tmp_path / "empty").mkdir()
-    converse(hub, tmp_path / "empty", talk, mode="legacy")
+    converse(empty_hub, tmp_path / "empty", talk, mode="legacy")
 
 
 def test_with_a_broken_database_it_still_briefs(make_hub, shop):

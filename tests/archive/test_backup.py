@@ -49,7 +49,8 @@ def backup(tmp_path, transactional_db):
 
 
 def test_from_sqlite_to_postgresql_and_back(make_hub, tmp_path):
-    first, second, third = make_hub("sqlite"), make_hub("postgresql"), make_hub("sqlite")
+    first = make_hub("sqlite")
+    second, third = make_hub("postgresql", empty=True), make_hub("sqlite", empty=True)
     root = projects.write(due_folder(tmp_path), {"memory/2026-03-13.md": b"- caf\xe9 \0\n"})
     first.run("rotate", root)
     first.run("remember", "Déployer le mardi", "--team")

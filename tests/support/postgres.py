@@ -60,12 +60,12 @@ class Cluster:
         finally:
             self._run(pg_ctl, "stop", "-D", data, "-m", "immediate")
 
-    def create_database(self):
+    def create_database(self, template=None):
         import psycopg
 
         name = f"hub_{next(self._numbers)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template or 'template1'}")
         return self.url(name)
 
     def remove(self):

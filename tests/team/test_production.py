@@ -134,7 +134,7 @@ def through_proxy(port, path, form=None, **headers):
 
 def test_two_servers_share_one_database_and_keep_nothing_on_their_machine(make_hub, tmp_path):
     (tmp_path / "file").touch()
-    hub = replace(make_hub("postgresql"), home=tmp_path / "file" / "cannot-exist")
+    hub = replace(make_hub("postgresql", empty=True), home=tmp_path / "file" / "cannot-exist")
     # Both start on the empty database, so they race to migrate it and to create the owner.
     with started(hub, env=PRODUCTION) as one, started(hub, env=PRODUCTION) as two:
         ports = port_of(one), port_of(two)
