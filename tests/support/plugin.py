@@ -43,3 +43,4 @@ def pytest_configure(config):
     # Of two fixtures with one name the later wins, so these load after pytest-django.
     config.pluginmanager.import_plugin("tests.support.databases")
     config.pluginmanager.import_plugin("tests.support.browser")
+    config.pluginmanager.import_plugin("tests.support.limits")
