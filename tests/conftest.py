@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from django.db import connection
 
@@ -6,7 +9,8 @@ from memoryhub.archive.triggers import create_triggers, drop_triggers
 
 @pytest.fixture(autouse=True)
 def _data_folder(tmp_path_factory, settings, monkeypatch):
-    settings.DATA_FOLDER = tmp_path_factory.mktemp("home")
+    # Not mktemp, which lists every earlier test's folder to number the next.
+    settings.DATA_FOLDER = Path(tempfile.mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("MEMORYHUB_HOME", str(settings.DATA_FOLDER))
 
 

@@ -1,5 +1,6 @@
 """Keeps a test run away from the user's own hub, and gives it the database that was asked for."""
 
+import gc
 import os
 import tempfile
 
@@ -44,3 +45,16 @@ def pytest_configure(config):
     config.pluginmanager.import_plugin("tests.support.databases")
     config.pluginmanager.import_plugin("tests.support.browser")
     config.pluginmanager.import_plugin("tests.support.limits")
+
+
+def pytest_itemcollected(item):
+    """Keeps together the tests that share a module's fixture. `--dist loadgroup` deals the rest singly."""
+    definitions = item._fixtureinfo.name2fixturedefs.values()
+    if any(overrides[-1].scope == "module" for overrides in definitions):
+        item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
+def pytest_collection_finish():
+    # As the command does: else the collector walks every module and test again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)

@@ -154,7 +154,9 @@ def test_a_writer_that_opened_the_file_before_the_swap_and_writes_after_it(job, 
             finish_and_check(job, fault.written, renameat2, finished)
 
 
-def test_every_fault_at_every_operation_of_every_recovery(job, renameat2):
+# In halves, not by kind: the kinds in a half leave the same states, which are then finished once.
+@pytest.mark.parametrize("kinds", [FAILURES, WRITES], ids=["failures", "writes"])
+def test_every_fault_at_every_operation_of_every_recovery(job, kinds, renameat2):
     def recover():
         finish_interrupted(job.root)
 
@@ -163,7 +165,7 @@ def test_every_fault_at_every_operation_of_every_recovery(job, renameat2):
     assert len(states) >= 3
     for files in states:
         for at in range(len(operations_of(job, files, renameat2, recover))):
-            for fault in (fault for kind in FAILURES + WRITES for fault in make_faults(kind, job)):
+            for fault in (fault for kind in kinds for fault in make_faults(kind, job)):
                 write_tree(job.root, files)
                 run_with(fault, at, recover, renameat2=renameat2)
                 finish_and_check(job, fault.written, renameat2, finished)
