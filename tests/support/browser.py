@@ -5,10 +5,13 @@ import pytest
 from tests.support.programs import require_program
 
 OTHER_CHROMIUMS = (
+    "chromium",
     "chromium-browser",
     "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+# Without a graphics card, Chromium would emulate one.
+ARGUMENTS = ["--disable-quic", "--disable-gpu", "--disable-software-rasterizer"]
 TIMEOUT_MILLISECONDS = 15_000
 
 
@@ -26,12 +29,13 @@ def browser(django_db_setup, django_db_blocker):
     from django.db import connections
     from playwright.sync_api import expect, sync_playwright
 
-    chromium = require_program("chromium", *OTHER_CHROMIUMS)
+    # The shell is the same engine without a window's furniture, and takes a quarter less processor time.
+    chromium = require_program("chromium-headless-shell", *OTHER_CHROMIUMS)
     expect.set_options(timeout=TIMEOUT_MILLISECONDS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django takes that loop for async code: it refuses queries, and opens connections of its own.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        with playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]) as launched:
+        with playwright.chromium.launch(executable_path=chromium, args=ARGUMENTS) as launched:
             yield launched
         with django_db_blocker.unblock():
             connections.close_all()
