@@ -1,7 +1,10 @@
 """The rows that time a command, from its start to its exit."""
 
 import json
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from benchmarks.scale.case import Case
@@ -45,6 +48,26 @@ def ingest(case: Case) -> None:
 def start_up(case: Case) -> None:
     """What cron and the agents' tools run all day, against the least that a Django command can cost."""
     case.distil()
+    with _in_git(case):
+        _time_start_up(case)
+
+
+@contextmanager
+def _in_git(case: Case) -> Iterator[None]:
+    """Each project as a repository in which cron may commit, which is when it has the most to check."""
+    git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0"]
+    for slug, project in case.projects.items():
+        for arguments in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "memory"]):
+            run([*git, "-C", project.root, *arguments])
+        case.hub.run("project", "set", slug, "auto_commit=on")
+    case.hub.run("rotate")
+    yield
+    for project in case.projects.values():
+        shutil.rmtree(project.root / ".git")
+    case.hub.run("rotate")
+
+
+def _time_start_up(case: Case) -> None:
     hub = case.hub
     event = {"cwd": str(case.projects[LEDGER_PROJECT].root), "context_window": {"used_percentage": 42}}
     runs = medians(

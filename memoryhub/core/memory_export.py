@@ -124,6 +124,8 @@ class Exported:
     errors: list[str] = field(default_factory=list)
     # False if another try could do more, though neither the entries nor the files change.
     is_settled: bool = True
+    # Nothing has changed in the folder or in git since the last run, which left nothing to do.
+    is_repeat: bool = False
 
 
 def memory_path(paths: Iterable[str]) -> str:

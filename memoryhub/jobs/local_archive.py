@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from memoryhub.archive.access import Actor
@@ -38,11 +38,9 @@ class LocalArchive:
         return self.actor.name
 
     def store(self, cause: Cause) -> Assessment:
-        changes = ingest_checkout(self.checkout, cause=Revision.Cause(cause))
+        ingest_checkout(self.checkout, cause=Revision.Cause(cause))
         self._live = None
-        was_uncommitted = any(one.kind is NoticeKind.UNCOMMITTED for one in self.checkout.last_job_notices)
-        may_be_uncommitted = self.is_attended or was_uncommitted or bool(changes)
-        return replace(assessment_of(self.checkout), may_be_uncommitted=may_be_uncommitted)
+        return assessment_of(self.checkout)
 
     def live_files(self) -> Mapping[str, str]:
         if self._live is None:
@@ -64,9 +62,9 @@ class LocalArchive:
         # Taken before the files are read, so that a write that slips in is noticed next time.
         state = self._export_state(circumstances)
         if not self.is_attended and LastExport.objects.filter(checkout=checkout, fingerprint=state).exists():
-            return Exported(
-                notices=[one for one in checkout.last_job_notices if one.kind is NoticeKind.NOT_EXPORTED]
-            )
+            earlier = checkout.last_job_notices
+            notices = [notice for notice in earlier if notice.kind is NoticeKind.NOT_EXPORTED]
+            return Exported(notices=notices, is_repeat=notices == earlier)
         publication, withheld = hand_out(checkout.project)
         exported = write(publication)
         exported.notices[:0] = withheld
@@ -82,7 +80,7 @@ class LocalArchive:
             (path, path in paths, self._signature(path))
             for path in sorted(route_items(publication.items, paths))
         ]
-        return sha256(repr((publication, files, circumstances)).encode())
+        return sha256(repr((publication, files, self.checkout.project.generation, circumstances)).encode())
 
     def _signature(self, path: str) -> str:
         with suppress(OSError):

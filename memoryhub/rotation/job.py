@@ -72,6 +72,8 @@ class _Run:
         self.archive, self.root, self.request, self.result = archive, archive.root, request, result
         self.git = read_git_state(self.root)
         self.mended: list[str] = []
+        # Spares cron from starting git when all is as the last run left it.
+        self.is_idle = False
 
     def run(self) -> None:
         request, result = self.request, self.result
@@ -92,7 +94,8 @@ class _Run:
         if request.export and not request.dry_run:
             self._attempt(self._mend_pointers)
             self._attempt(self._export)
-        self._attempt(self._settle_with_git)
+        if not self.is_idle:
+            self._attempt(self._settle_with_git)
 
     def _attempt(self, step: Callable[[], None]) -> None:
         """A ledger that stops rotation is no reason to keep memory from the agents."""
@@ -243,10 +246,11 @@ class _Run:
 
     def _export(self) -> None:
         assessment, result = self.assessment, self.result
-        circumstances = repr((self.now, assessment.is_primary, assessment.git, self.git))
+        circumstances = repr((self.now, self.request.commit, assessment.is_primary, assessment.git, self.git))
         exported = self.archive.export(self._write_block, circumstances)
         result.exported, result.left_to_pull = exported.changed, exported.left_to_pull
         result.job_notices += exported.notices
+        self.is_idle = exported.is_repeat
         if exported.changed:
             self._store("export")
             # Read back now what was written, so that the next run has nothing to read.
@@ -276,8 +280,6 @@ class _Run:
         """Commit what the job wrote, in this run or an earlier one, or else say that it waits for that."""
         request, result, assessment = self.request, self.result, self.assessment
         commits = (request.commit or assessment.git.auto_commit) and not request.dry_run
-        if not (commits or result.rotated or assessment.may_be_uncommitted):
-            return
         live = self.archive.live_files()
         rotations = uncommitted_rotations(self.root, live)
         notices = uncommitted_notices(rotations)

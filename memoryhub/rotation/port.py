@@ -29,8 +29,6 @@ class Assessment:
     notices: Sequence[Notice]
     # Why rotating now would seal again what another checkout has sealed.
     behind: str = ""
-    # False if no rotation is known to be uncommitted, which spares an idle run from starting git.
-    may_be_uncommitted: bool = True
 
 
 class Archive(Protocol):
