@@ -22,6 +22,8 @@ def make_primary(actor: Actor, checkout: Checkout) -> None:
     actor.require(Role.ADMIN, checkout.project)
     if not checkout.has_folder:
         raise UsageError("Only a folder can be a project's primary checkout.")
+    # Whatever repository is there now, an admin has said that it is this project's. The next look notes it.
+    Checkout.objects.filter(pk=checkout.pk).update(identity="")
     if not checkout.is_primary:
         _pass_primary_to(checkout)
         update_leader(checkout.project_id)

@@ -9,7 +9,7 @@ from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.store import known_files, note_change
 from memoryhub.core.git import read_git_state
 from memoryhub.core.listing import is_storable
-from memoryhub.core.moves import find_renamed, holds_same_past, is_same_folder
+from memoryhub.core.moves import find_moved, find_renamed
 
 
 def project_with_identity(identity: str) -> Project | None:
@@ -28,15 +28,11 @@ def local_project_with_identity(identity: str) -> Project | None:
     return next((one.project for one in folders if read_git_state(one.root).identity == identity), None)
 
 
-def moved_checkout(root: Path, project: Project | None) -> Checkout | None:
-    """The checkout whose vanished folder this new one is. `project` is the one that its remote belongs to."""
+def moved_checkout(root: Path) -> Checkout | None:
+    """The checkout whose vanished folder this new one is."""
     folders = Checkout.objects.filter(machine="").select_related("project")
-    gone = {one: known_files(one) for one in folders if not os.path.lexists(one.path)}
-    if same := next((one for one, known in gone.items() if is_same_folder(known, root)), None):
-        return same
-    if project:
-        return next((one for one in gone if one.project == project and one.is_primary), None)
-    return next((one for one, known in gone.items() if holds_same_past(known, root)), None)
+    gone = [one for one in folders if not os.path.lexists(one.path)]
+    return find_moved(root, [(one, known_files(one), one.identity) for one in gone])
 
 
 def relocate(actor: Actor, checkout: Checkout, path: str) -> None:

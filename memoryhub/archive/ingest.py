@@ -11,7 +11,7 @@ from memoryhub.archive.assess import assess
 from memoryhub.archive.blobs import BlobWriter
 from memoryhub.archive.following import follow_folder
 from memoryhub.archive.models import Checkout, Revision
-from memoryhub.archive.store import Changes, age_logs, known_files, store_snapshot
+from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
 from memoryhub.core.disk import ProjectBusyError, project_lock
 from memoryhub.core.disk.lock import WAIT_SECONDS
 from memoryhub.core.errors import HubError
@@ -101,5 +101,8 @@ def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None
     snapshot = take_snapshot(checkout.root, known, writer.add, progress)
     if known and not snapshot.files and not any(checkout.root.iterdir()):
         raise HubError(f"{checkout.path} is empty. Is its disk mounted?")
+    refuse_other_work(
+        checkout, snapshot.git.identity, known, {seen.sha256 for seen in snapshot.files.values()}
+    )
     writer.flush()
     return store_snapshot(checkout, snapshot, known, cause)

@@ -125,7 +125,7 @@ def register_folder(root: Path) -> Checkout:
     identity, project = read_git_state(root).identity, None
     if not Checkout.objects.filter(machine="", path=root).exists():
         project = local_project_with_identity(identity)
-        if moved := moved_checkout(root, project):
+        if moved := moved_checkout(root):
             relocate(Actor.shell(), moved, str(root))
     return register_checkout("", str(root), identity, project)
 

@@ -1,7 +1,7 @@
 """Records a snapshot of a checkout: its documents, their revisions, its waves and its sessions."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -21,9 +21,10 @@ from memoryhub.archive.models import (
 )
 from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader, update_sessions
-from memoryhub.archive.waves import adopt_waves
+from memoryhub.archive.waves import adopt_waves, altered_files
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import LEDGER_KINDS, Kind, Tier, role_of
+from memoryhub.core.moves import is_other_work
 from memoryhub.core.notices import as_json
 from memoryhub.core.snapshot import SeenFile, Snapshot
 from memoryhub.core.text import read_lines
@@ -55,7 +56,6 @@ def store_snapshot(
     checkout: Checkout, snapshot: Snapshot, known: dict[str, SeenFile], cause: Cause = Cause.EDIT
 ) -> Changes:
     """Every blob that the snapshot names must be stored already. When nothing changed, nothing is written."""
-    _refuse_another_repository(checkout, snapshot, known)
     state = {
         "branch": snapshot.git.branch,
         "commit": snapshot.git.commit,
@@ -90,15 +90,18 @@ def store_snapshot(
     return changes
 
 
-def _refuse_another_repository(checkout: Checkout, snapshot: Snapshot, known: dict[str, SeenFile]) -> None:
+def refuse_other_work(
+    checkout: Checkout, identity: str, known: Mapping[str, SeenFile], found: Collection[str]
+) -> None:
     """A new remote is followed. With none of the same memory too, the path has been given to other work."""
-    before, now = checkout.identity or checkout.project.identity, snapshot.git.identity
-    if not (before and now and known) or before == now:
+    if checkout.identity in ("", identity):
         return
-    if {seen.sha256 for seen in known.values()}.isdisjoint(seen.sha256 for seen in snapshot.files.values()):
+    if is_other_work({path: seen.sha256 for path, seen in known.items()}, found):
+        place = shlex.quote(checkout.location)
         raise HubError(
-            f"{checkout.path} now holds another repository than {checkout.project}'s. "
-            f"Move that, or free the path: `memoryhub project drop {shlex.quote(checkout.location)}`"
+            f"{checkout.path} now holds another repository than {checkout.project}'s, so nothing is stored "
+            f"or written there. Move it, or free the path with `memoryhub project drop {place}`. "
+            f"If it is the same project, say so with `memoryhub project primary {place}`"
         )
 
 
@@ -155,7 +158,9 @@ class _Recording:
         Revision.objects.bulk_create(
             self._revision(each, former.get(each.path), each.path not in stored, sealed) for each in changed
         )
-        update_sessions(self.checkout, changed)
+        # A sealed session is told by its seal, whatever a folder has in its place.
+        altered = altered_files(self.checkout.project_id) if any(each.wave for each in changed) else set()
+        update_sessions(self.checkout, [each for each in changed if each.pk not in altered])
         return Changes(
             added=[each.path for each in changed if each.path not in former],
             changed=[each.path for each in changed if each.path in former and not each.absence],

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, WaveFile
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.waves import group_by_wave
+from memoryhub.core.waves import group_by_wave, locate_in_wave
 
 
 @transaction.atomic
@@ -38,6 +39,19 @@ def seal_digests(project: Project) -> dict[str, list[str]]:
     for name, digest in project.waves.values_list("name", "digest"):
         digests[name].append(digest)
     return dict(digests)
+
+
+def altered_files(project_id: int) -> set[int]:
+    """The documents in wave folders that stand in a sealed file's place with other text than any seal's."""
+    seals = WaveFile.objects.filter(wave__project=project_id, wave__name=OuterRef("wave"))
+    unsealed = Document.objects.filter(project=project_id).exclude(wave="")
+    rows = unsealed.exclude(Exists(seals.filter(blob=OuterRef("blob")))).values_list("pk", "path")
+    files = WaveFile.objects.filter(wave__project=project_id)
+    return {
+        pk
+        for pk, path in rows
+        if (place := locate_in_wave(path)) and files.filter(wave__name=place[0].name, path=place[1]).exists()
+    }
 
 
 def would_seal_again(project: Project, name: str, hashes: Mapping[str, str]) -> bool:

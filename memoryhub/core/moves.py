@@ -1,22 +1,46 @@
 """Recognises a project's folder under a new path, from the files that were last seen in it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from memoryhub.core.disk.system import digest
+from memoryhub.core.git import read_git_state
 from memoryhub.core.layout import Kind, role_of
 from memoryhub.core.snapshot import SeenFile, signature_of
 
 _FILES_TRIED = 50
-# What agents wrote. Instructions and empty ledgers may come from a template that other projects share.
-_TELLING_KINDS = {Kind.SESSION, Kind.LOG, Kind.WORKING}
+
+T = TypeVar("T")
 
 
-def is_same_folder(known: Mapping[str, SeenFile], root: Path) -> bool:
-    """Whether one of the very same files is there, as after a rename. A copy never passes."""
+def find_moved(root: Path, gone: Sequence[tuple[T, Mapping[str, SeenFile], str]]) -> T | None:
+    """Which vanished folder a new one is, if any. Each is given with its files and its git identity.
+
+    A fresh clone is never taken for one, since the disk of the real one may only be unmounted.
+    """
+    if same := [folder for folder, known, _ in gone if _has_the_very_files(known, root)]:
+        return same[0]
+    remote = read_git_state(root).remote if gone else ""
+    alike = (
+        folder
+        for folder, known, identity in gone
+        if identity.rpartition("#")[0] == remote and _has_the_same_past(known, root, with_times=bool(remote))
+    )
+    return next(alike, None)
+
+
+def is_other_work(known: Mapping[str, str], found: Collection[str]) -> bool:
+    """Whether a folder with the `found` hashes has nothing of the one with these paths and hashes."""
+    past = {digest for path, digest in known.items() if _tells_of_the_past(path)}
+    return bool(known) and (past if len(past) > 1 else set(known.values())).isdisjoint(found)
+
+
+def _has_the_very_files(known: Mapping[str, SeenFile], root: Path) -> bool:
+    """As after a rename. A copy never passes."""
     for path, seen in islice(known.items(), _FILES_TRIED):
         with suppress(OSError):
             if seen.signature == signature_of(os.stat(root / path)):
@@ -24,20 +48,29 @@ def is_same_folder(known: Mapping[str, SeenFile], root: Path) -> bool:
     return False
 
 
-def holds_same_past(known: Mapping[str, SeenFile], root: Path) -> bool:
-    """Whether most of the same sessions are there, as after a move to another disk. One proves nothing."""
-    telling = (path for path in known if (role := role_of(path)) and role.kind in _TELLING_KINDS)
-    tried = list(islice(telling, _FILES_TRIED))
+def _has_the_same_past(known: Mapping[str, SeenFile], root: Path, *, with_times: bool) -> bool:
+    """As after a move to another disk, which keeps the files' times. One session alone proves nothing."""
+    tried = list(islice(filter(_tells_of_the_past, known), _FILES_TRIED))
     same = 0
     for path in tried:
         with suppress(OSError):
-            same += digest(root / path) == known[path].sha256
+            is_as_old = (
+                known[path].signature.split(":")[:2] == signature_of(os.stat(root / path)).split(":")[:2]
+            )
+            same += (is_as_old or not with_times) and digest(root / path) == known[path].sha256
     return same > max(1, len(tried) / 2)
+
+
+def _tells_of_the_past(path: str) -> bool:
+    """Any other document may come from a template that other projects share."""
+    return bool((role := role_of(path)) and role.kind in (Kind.SESSION, Kind.LOG))
 
 
 def find_renamed(known: Mapping[str, SeenFile], gone: Path) -> Path | None:
     """The folder beside a vanished one that is the same under another name."""
     with suppress(OSError):
         folders = (path for path in sorted(gone.parent.iterdir()) if not path.is_symlink())
-        return next((path for path in folders if os.path.isdir(path) and is_same_folder(known, path)), None)
+        return next(
+            (path for path in folders if os.path.isdir(path) and _has_the_very_files(known, path)), None
+        )
     return None

@@ -7,13 +7,15 @@ from functools import partial
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.disk import (
     Edit,
-    Job,
     NewWave,
     Outcome,
+    Purpose,
     apply_edits,
     finish_interrupted,
     project_lock,
     read_file,
+    resolve_inside,
+    unsettled_wave,
     update_file,
 )
 from memoryhub.core.disk.files import ATTEMPTS
@@ -21,7 +23,7 @@ from memoryhub.core.disk.lock import WAIT_SECONDS
 from memoryhub.core.errors import HubDownError, HubError
 from memoryhub.core.git import GitError, by_repository, read_git_state
 from memoryhub.core.layout import AGENTS_FOLDER, LEDGER_KINDS, ROTATABLE_KINDS, lies_within, role_of
-from memoryhub.core.memory_export import Exported, Publication, block_paths, export_files
+from memoryhub.core.memory_export import Exported, Publication, export_files
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.text import sha256
 from memoryhub.rotation.in_git.uncommitted import (
@@ -31,7 +33,7 @@ from memoryhub.rotation.in_git.uncommitted import (
     uncommitted_rotations,
 )
 from memoryhub.rotation.in_git.visibility import Placement, place_in_git
-from memoryhub.rotation.in_git.waiting import NOT_PRIMARY, Wait, unfinished_work, why_wait
+from memoryhub.rotation.in_git.waiting import NOT_PRIMARY, Wait, stash_holding, unfinished_work, why_wait
 from memoryhub.rotation.plan import Plan, Surroundings, Trigger, Wave, plan_rotation
 from memoryhub.rotation.plan.cut import without_spare_pointers
 from memoryhub.rotation.port import Archive, Assessment, Cause
@@ -62,7 +64,7 @@ def note_failure(result: Result, error: Exception) -> None:
 def finish_interrupted_work(archive: Archive) -> Outcome | None:
     """Finish or take back what a killed run left, and return the outcome of its rotation, if it had one."""
     finish_interrupted(archive.root)
-    return finish_interrupted(archive.root, job=Job.ROTATE, record=archive.record)
+    return finish_interrupted(archive.root, job=Purpose.ROTATE, record=archive.record)
 
 
 class _Run:
@@ -77,14 +79,16 @@ class _Run:
 
     def run(self) -> None:
         request, result = self.request, self.result
-        # Mid-merge, the live files are git's and say nothing of how far an interrupted run got.
-        earlier = None if self.git.unfinished or request.dry_run else finish_interrupted_work(self.archive)
+        # Mid-merge, or with half of it stashed, the files say nothing of how far an interrupted run got.
+        self.half_stashed = stash_holding(self.root, [wave]) if (wave := unsettled_wave(self.root)) else None
+        may_finish = not (self.git.unfinished or self.half_stashed or request.dry_run)
+        earlier = finish_interrupted_work(self.archive) if may_finish else None
         if earlier:
             self._take_in(earlier)
         self._store("rotation" if result.rotated else "edit")
-        self.now = request.now and (request.is_named or self.assessment.is_primary)
+        self.by_hand = request.now and (request.is_named or self.assessment.is_primary)
         # A person's rotation that was killed is still owed, but only where they asked for it.
-        self.manual = self.now or bool(
+        self.rotates_by_hand = self.by_hand or bool(
             earlier and earlier.note["figures"]["trigger"] == Trigger.MANUAL and not earlier.gave_way
         )
         if not result.rotated:
@@ -125,14 +129,14 @@ class _Run:
 
     def _reason_not_to_plan(self) -> str:
         assessment = self.assessment
-        if not self.manual and assessment.paused:
+        if not self.rotates_by_hand and assessment.paused:
             return "rotation is paused"
-        if not self.manual and not assessment.is_primary:
+        if not self.rotates_by_hand and not assessment.is_primary:
             return NOT_PRIMARY.reason
         obstacle = _obstacle(assessment)
-        if not (self.manual or assessment.may_be_due or obstacle):
+        if not (self.rotates_by_hand or assessment.may_be_due or obstacle):
             return "not due"
-        if wait := self._why_wait(self._live(LEDGER_KINDS)):
+        if wait := self.half_stashed or self._why_wait(self._live(LEDGER_KINDS)):
             return self._wait(wait)
         if obstacle:
             raise HubError(obstacle)
@@ -143,7 +147,7 @@ class _Run:
         request, result, assessment = self.request, self.result, self.assessment
         on_disk = {name: wave_digest(hashes) for name, hashes in self.archive.waves().items()}
         around = Surroundings(on_disk, self.archive.seals())
-        plan = plan_rotation(files, around, assessment.policy, manual=self.manual)
+        plan = plan_rotation(files, around, assessment.policy, manual=self.rotates_by_hand)
         if plan.wave and (wait := self._why_plan_waits(plan)):
             self._wait(wait)
             return True
@@ -152,7 +156,7 @@ class _Run:
         if not (wave := plan.wave):
             result.plan = plan if request.dry_run else None
             result.hot_lines_before = result.hot_lines_after = plan.before.lines
-            result.reason = "nothing to move" if self.manual else "not due"
+            result.reason = "nothing to move" if self.rotates_by_hand else "not due"
             return True
         placement = place_in_git(self.root, plan, wave, waves_in_git=assessment.git.waves_in_git)
         if request.dry_run:
@@ -171,12 +175,12 @@ class _Run:
                 self.root,
                 edits,
                 wave=NewWave(wave.path, wave.files, placement.staged),
-                job=Job.ROTATE,
+                job=Purpose.ROTATE,
                 note=write_note(plan, wave, self.archive.who),
                 record=self.archive.record,
             )
         except GitError as error:
-            if not error.is_busy or self.manual:
+            if not error.is_busy or self.rotates_by_hand:
                 raise
             self._wait(Wait(f"git is busy ({error})", "If no git is running, delete that file"))
             return
@@ -202,12 +206,12 @@ class _Run:
 
     def _why_plan_waits(self, plan: Plan) -> Wait | None:
         wait = self._why_wait(plan.edits)
-        if not wait and self.assessment.behind and not self.manual:
+        if not wait and self.assessment.behind and not self.rotates_by_hand:
             return Wait(self.assessment.behind, "Pull that first, or pass `--now`")
         return wait
 
     def _why_wait(self, paths: Collection[str]) -> Wait | None:
-        if self.manual:
+        if self.rotates_by_hand:
             return next(filter(None, map(unfinished_work, by_repository(self.root, paths))), None)
         return self._why_unattended_waits(paths)
 
@@ -217,7 +221,7 @@ class _Run:
 
     def _wait(self, wait: Wait) -> str:
         self.result.reason = wait.reason
-        if self.manual or self.assessment.may_be_due:
+        if self.rotates_by_hand or self.assessment.may_be_due:
             self.result.job_notices.append(
                 Notice(NoticeKind.WAITS, f"not rotated: {wait.reason}", wait.remedy)
             )
@@ -239,14 +243,16 @@ class _Run:
         doubled = (notice for notice in self.assessment.notices if notice.kind is NoticeKind.SECOND_POINTER)
         for path in (place.path for notice in doubled for place in notice.places):
             # The notice may be a hub's, which names no file to write.
-            if path in self._live(LEDGER_KINDS) and (self.now or not self._why_unattended_waits([path])):
+            if path in self._live(LEDGER_KINDS) and (self.by_hand or not self._why_unattended_waits([path])):
                 self.mended += update_file(self.root, path, partial(_mended, path)).changed
         if self.mended:
             self._store("export")
 
     def _export(self) -> None:
         assessment, result = self.assessment, self.result
-        circumstances = repr((self.now, self.request.commit, assessment.is_primary, assessment.git, self.git))
+        circumstances = repr(
+            (self.by_hand, self.request.commit, assessment.is_primary, assessment.git, self.git)
+        )
         exported = self.archive.export(self._write_block, circumstances)
         result.exported, result.left_to_pull = exported.changed, exported.left_to_pull
         result.job_notices += exported.notices
@@ -262,7 +268,7 @@ class _Run:
         waits: dict[str, Wait] = {}
 
         def may_write(path: str) -> bool:
-            if wait := None if self.now else self._why_unattended_waits([path]):
+            if wait := None if self.by_hand else self._why_unattended_waits([path]):
                 waits[path] = wait
             return not wait
 
@@ -284,7 +290,7 @@ class _Run:
         rotations = uncommitted_rotations(self.root, live)
         notices = uncommitted_notices(rotations)
         try:
-            blocks = uncommitted_blocks(self.root, block_paths(live)) if commits else []
+            blocks = uncommitted_blocks(self.root, live) if commits else []
             paths = [*(path for each in rotations for path in each.paths), *blocks, *self.mended]
             if commits and paths:
                 if wait := self._why_wait(paths):
@@ -296,6 +302,8 @@ class _Run:
             result.job_notices += notices
 
     def _commit(self, paths: list[str], message: str) -> None:
+        for path in paths:
+            resolve_inside(self.root, path, folder=(self.root / path).is_dir())
         for repository, places in by_repository(self.root, paths).items():
             if files := repository.changed(places):
                 self.result.commits.append(repository.commit(files, message))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memoryhub.archive.behind import outdated_documents
 from memoryhub.archive.models import Document, Revision, SessionPart, WaveFile
+from memoryhub.archive.waves import altered_files
 from memoryhub.core.layout import Kind, role_of
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
@@ -58,7 +59,9 @@ class Wanted:
 
 def wanted_sources(project_id: int) -> list[Wanted]:
     """What is current comes first. No content is read."""
-    documents = _documents(project_id)
+    # What a folder has in place of a sealed file is not found as that file.
+    altered = altered_files(project_id)
+    documents = {pk: source for pk, source in _documents(project_id).items() if pk not in altered}
     # Their contents come in as the earlier versions, or the sealed files, that they are.
     outdated = outdated_documents(project_id)
     latest = [source for pk, source in documents.items() if pk not in outdated]

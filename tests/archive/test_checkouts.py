@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 from django.utils import timezone
-from memoryhub.archive.rotate import rotate_checkout
 
 from memoryhub.agents.operations import reading, searching
 from memoryhub.archive.access import Actor
@@ -19,7 +18,7 @@ from memoryhub.archive.store import store_snapshot
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.layout import COPY_MARKER
 from memoryhub.core.snapshot import SeenFile, Snapshot
-from tests.projects import contents, ingested, numbered_sessions, write
+from tests.projects import contents, ingested, numbered_sessions, rotate_checkout, write
 from tests.web.browsing import client_of, owner_client, person
 
 pytestmark = pytest.mark.django_db

@@ -5,7 +5,6 @@ from unittest.mock import patch
 import pytest
 from django.db import DatabaseError, transaction
 from django.utils import timezone
-from memoryhub.archive.rotate import rotate_checkout
 
 from memoryhub.accounts.tokens import create_token
 from memoryhub.agents.operations import searching, writing
@@ -20,13 +19,13 @@ from memoryhub.core.errors import ForbiddenError, HubError, UsageError
 from memoryhub.distill import verdicts
 from memoryhub.distill.joining import join_projects, plan_join
 from memoryhub.distill.joining.merge import DERIVED, OWN_RULES
-from memoryhub.distill.joining.rows import can_repoint, references_to
+from memoryhub.distill.joining.rows import _unique_keys, references_to
 from memoryhub.distill.models import Verdict
 from memoryhub.distill.ranking import refresh_desk
 from memoryhub.distill.scope import visible_history
 from memoryhub.search.indexing import drop_index
 from tests.distill.desk import DECISION, FIRST, LESSON, SHOP, lines, remember, waits
-from tests.projects import ingested, numbered_sessions
+from tests.projects import ingested, numbered_sessions, rotate_checkout
 from tests.team.world import project_with_everything
 from tests.web.browsing import client_of, person
 
@@ -64,7 +63,9 @@ def test_every_relation_to_a_project_is_handled():
     }
     others = [each for each in references_to(Project) if each.model not in {*DERIVED, *OWN_RULES}]
     assert [
-        each for each in others if not can_repoint(each) or each.model._meta.db_table in SEALED_TABLES
+        each
+        for each in others
+        if each.unique or None in _unique_keys(each) or each.model._meta.db_table in SEALED_TABLES
     ] == []
 
 

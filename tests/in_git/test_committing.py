@@ -166,3 +166,26 @@ def test_a_run_by_root_leaves_the_repository_to_its_owner(db):
             patch.delenv("GIT_CONFIG_GLOBAL")
             assert reports("rotate", root, "--commit")[0]["commits"]
         assert {path.stat().st_uid for path in root.rglob("*")} == {1234}
+
+
+@pytest.mark.parametrize("is_folder_tracked", [True, False])
+def test_notes_that_were_never_added_are_not_committed_for_the_blocks_sake(tmp_path, db, is_folder_tracked):
+    commit_all(root := write(due_folder(tmp_path) if is_folder_tracked else tmp_path / "shop", {"code": ""}))
+    run("ingest", write(due_folder(tmp_path), {MEMORY: "Between us.\n"} if is_folder_tracked else {}))
+    remember("Use RS256")
+    assert reports("rotate", "--commit")[0]["exported"] == [MEMORY]
+    assert MEMORY not in committed(root)
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["config core.autocrlf true", "config core.safecrlf true"],
+        ["sparse-checkout set --no-cone /* !/.agents/backup/"],
+    ],
+)
+def test_gits_other_settings_do_not_stop_it(root, commands):
+    for command in commands:
+        git(root, *command.split())
+    assert reports("rotate", root, "--commit")[0]["commits"]
+    assert f"{WAVE_FOLDER}/SHA256SUMS" in committed(root)

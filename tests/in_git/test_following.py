@@ -75,6 +75,8 @@ def test_another_repository_at_the_same_path_gets_nothing_of_the_project(root):
     git(root, "remote", "add", "origin", "git@example.org:other/work.git")
     assert "now holds another repository" in run("rotate", status=1).err
     assert not (root / ".agents/MEMORY.md").exists()
+    run("project", "primary", root)
+    assert "exported" in run("rotate").out
 
 
 @pytest.mark.parametrize("command", ["status", "rotate", "ingest", "export"])
@@ -108,3 +110,21 @@ def test_status_tells_when_cron_last_ran_and_when_it_has_stopped(tmp_path, db):
     assert [ran(0.9, 0), ran(6, 7), ran(15, 7), ran(2, 0)] == [False, False, True, True]
     run("rotate")
     assert reports("status")[0]["warnings"] == []
+
+
+def test_nor_is_another_clients_memory_bank(tmp_path, db):
+    template = {
+        f"memory-bank/{name}.md": f"# {name}\n" for name in ("projectbrief", "techContext", "systemPatterns")
+    }
+    for name in ("one", "two"):
+        run("ingest", write(tmp_path / name, template | {"memory-bank/progress.md": name}))
+        shutil.rmtree(tmp_path / name)
+    assert Project.objects.count() == 2
+
+
+def test_a_fresh_clone_does_not_take_the_place_of_a_primary_whose_disk_is_away(root, tmp_path):
+    run("ingest", root)
+    (tmp_path / "away").mkdir()
+    root.rename(tmp_path / "away/shop")
+    run("ingest", other := clone(root))
+    assert folders() == [("shop", str(root), True), ("shop", str(other), False)]

@@ -73,3 +73,15 @@ def test_a_commit_at_that_moment_holds_no_cut_without_the_wave(root, killed):
     assert changes(root) == []
     assert f"{WAVE_FOLDER}/SHA256SUMS" in committed(root)
     assert lines_in(killed) <= lines_in(without_scratch(work_tree(root)))
+
+
+def test_half_of_it_in_a_stash_is_finished_once_that_is_popped(root, killed):
+    write(root, {"code": "draft"})
+    git(root, "add", "code")
+    git(root, "stash", "-q")
+    reports("rotate", root)
+    git(root, "stash", "pop", "-q")
+    reports("rotate", root)
+    assert [rotation.wave.name for rotation in Rotation.objects.all()] == [WAVE]
+    assert lines_in(killed) <= lines_in(work_tree(root))
+    assert leftovers(root) == []

@@ -9,7 +9,7 @@ from memoryhub.archive.models import Blob
 from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import sha256
-from tests.archive.rotating import INDEX, WAVE, reports, run
+from tests.archive.rotating import INDEX, WAVE, append, reports, run
 from tests.faults import Kill, run_with
 from tests.in_git.team import MEMORY, changes, clone, commit, remember, work_tree
 from tests.projects import git, ingested, run_job, write
@@ -108,3 +108,14 @@ def test_a_committed_folder_does_not_pass_for_a_repository(root, tmp_path):
     commit(root, {f".agents/{name}": text for name, text in files.items()}, push=True)
     assert reports("rotate", clone(root), "--commit")[0]["commits"]
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_committed_wave_makes_cron_commit_nothing_of_the_persons(root):
+    names = ("SHA256SUMS", "a.md", "notes.md", "sessions/020-work.md")
+    append(root / INDEX, "See `.agents/backup/old/`\n")
+    link(root, ".agents/a.md", "../src")
+    commit(root, {".agents/notes.md": "", **{f".agents/backup/old/{name}": "" for name in names}}, push=True)
+    run("ingest", root)
+    run("project", "set", "shop", "auto_commit=on", "window=30")
+    write(root, {"src/keys": "", ".agents/notes.md": "A draft.", ".agents/sessions/020-work.md": "A draft."})
+    assert reports("rotate")[0]["commits"] == []

@@ -1,6 +1,7 @@
 """Text stays as visible as it was: to git, and to the other users of the machine."""
 
 import os
+import shutil
 import stat
 import subprocess
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ from memoryhub.archive.models import Project
 from memoryhub.core.disk import update_file
 from tests.archive.rotating import (
     HISTORY,
+    INDEX,
     WAVE,
     WAVE_FOLDER,
     due_folder,
@@ -206,3 +208,30 @@ def test_a_dry_run_prints_no_part_of_a_private_key(tmp_path, db, place):
     printed = run("rotate", write(tmp_path / "shop", files), "--dry-run").out
     assert "[redacted]" in printed
     assert "AAKCAQEA" not in printed
+
+
+def test_sessions_in_a_repository_of_their_own_stay_out_of_the_outer_one(tmp_path, db):
+    root = private_project(tmp_path, "/.agents/sessions/")
+    commit_all(root / ".agents/sessions")
+    assert reports("rotate", root, "--commit")[0]["rotated"]
+    commit(root, {"code": ""})
+    assert "Between us" not in in_history(root)
+
+
+@pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
+def test_changes_that_git_passes_over_do_not_reach_it_by_a_wave(root, flag):
+    git(root, "update-index", flag, INDEX)
+    assert f"pass over the changes to {INDEX}" in run("rotate", root, status=1).err
+
+
+def test_a_repair_keeps_private_copies_private(tmp_path, db):
+    root = private_project(tmp_path, "/.agents/sessions/")
+    (root / ".agents/sessions").chmod(0o700)
+    run("rotate", root, "--commit")
+    git(root, "push", "-q")
+    run("ingest", other := clone(root))
+    for folder, lost in ((root, f"{WAVE_FOLDER}/sessions"), (other, WAVE_FOLDER)):
+        shutil.rmtree(folder / lost)
+        run("verify", folder, "--repair", WAVE)
+        assert changes(folder) == []
+    assert mode_of(root / WAVE_FOLDER / "sessions/001-work.md") == 0o400

@@ -11,9 +11,10 @@ from memoryhub.archive.recovery.copies import find_wave
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.checksums import format_checksums
 from memoryhub.core.text import sha256
+from memoryhub.search.sources import wanted_sources
 from memoryhub.sync.client.remote_archive import RemoteArchive
 from memoryhub.sync.client.state import remembered
-from tests.archive.rotating import DUE, INDEX, WAVE, WAVE_FOLDER
+from tests.archive.rotating import DUE, INDEX, WAVE, WAVE_FOLDER, run
 from tests.in_git.team import changes, work_tree
 from tests.projects import commit_all, git, write
 
@@ -164,3 +165,56 @@ def test_a_primary_that_is_away_is_reported_to_the_team_with_the_remedy(ana, ben
 def test_a_client_of_another_version_is_told_to_upgrade(ana, monkeypatch):
     monkeypatch.setattr("memoryhub.sync.client.connection.__version__", "0.1.0")
     assert "Upgrade the older one" in ana.sync(ana.clone(LOG), fails=True).error
+
+
+def test_a_personal_file_stays_so_on_a_branch_without_the_rule_until_it_is_added(ana):
+    commit_all(root := ana.clone(LOG))
+    git(root, "branch", "old")
+    commit_all(write(root, {".gitignore": "USER.md\n", "USER.md": "Between us.\n"}))
+    ana.sync(root)
+    git(root, "switch", "-q", "old")
+    ana.sync(root)
+    assert on_the_hub() == set(LOG)
+    git(root, "add", "USER.md")
+    ana.sync(root)
+    assert "USER.md" in on_the_hub()
+
+
+def test_a_link_in_a_shared_folder_does_not_share_its_target(ana):
+    commit_all(root := ana.clone({**DUE, ".gitignore": "USER.md\n", "USER.md": "Between us.\n"}))
+    ana.sync(root, rotate=True, include=[".agents/sessions"])
+    (root / WAVE_FOLDER / "me.md").symlink_to("../../../USER.md")
+    (root / ".agents/sessions/me.md").symlink_to("../../USER.md")
+    ana.sync(root)
+    assert not any(b"Between us" in blob.content for blob in Blob.objects.all())
+
+
+def test_an_ignored_repository_within_the_project_is_personal(ana):
+    commit_all(root := ana.clone({**DUE, ".gitignore": "/.agents/sessions/\n"}))
+    commit_all(root / ".agents/sessions")
+    ana.sync(root)
+    assert not any("sessions/" in path for path in on_the_hub())
+
+
+def test_other_work_at_the_same_path_is_not_uploaded(ana):
+    ana.sync(root := ana.clone(DUE))
+    shutil.rmtree(root)
+    commit_all(write(root, {INDEX: "Between us.\n"}))
+    assert "now holds another repository" in ana.sync(root, fails=True).error
+    assert not any(b"Between us" in blob.content for blob in Blob.objects.all())
+
+
+def test_a_clones_altered_session_is_neither_shown_nor_found_until_an_admin_accepts_it(ana, ben):
+    def is_told():
+        project = Project.objects.get()
+        found = {source.blob_id for source in wanted_sources(project.pk)}
+        shown = set(project.sessions.get(number=2).parts.values_list("blob", flat=True))
+        return [sha256(b"Rewritten.\n") in holders for holders in (found, shown)]
+
+    ana.sync(root := ana.clone(DUE), rotate=True)
+    other = ben.clone(work_tree(root) | {f"{WAVE_FOLDER}/sessions/002-work.md": "Rewritten.\n"})
+    ben.join(Role.CURATOR).sync(other)
+    assert is_told() == [False, False]
+    assert f"`verify ben@laptop:{other} --accept WAVE`" in run("verify", status=1).out
+    run("verify", f"ben@laptop:{other}", "--accept", WAVE)
+    assert is_told() == [True, True]

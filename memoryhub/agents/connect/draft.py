@@ -10,7 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from memoryhub.agents.connect.jsonc import JsonDocument
 from memoryhub.agents.launcher import Launcher
-from memoryhub.core.disk import Edit, Job, apply_edits, read_file
+from memoryhub.core.disk import Edit, Purpose, apply_edits, read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.secrets import masked_diff
 from memoryhub.core.text import EditableText
@@ -75,7 +75,7 @@ class Draft:
 
     def write(self) -> None:
         """All of the files, or none."""
-        outcome = apply_edits(self.root, self.edits, job=Job.CONNECT)
+        outcome = apply_edits(self.root, self.edits, job=Purpose.CONNECT)
         if outcome.unchanged:
             raise HubError("; ".join(["a file changed meanwhile; connect again", *outcome.warnings]))
         self.notes += outcome.warnings

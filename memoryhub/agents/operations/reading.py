@@ -17,6 +17,7 @@ from memoryhub.archive.behind import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
 from memoryhub.archive.reading import shown_lines
+from memoryhub.archive.waves import altered_files
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.layout import Tier, role_of
 from memoryhub.core.listing import is_storable, list_memory
@@ -110,7 +111,8 @@ def open_file(checkout: Checkout, path: str) -> StoredFile:
     path = _checked_path(checkout, path)
     notices = catch_up(checkout)
     documents = checkout.project.documents.filter(path=path, absence="")
-    copies = list(documents.order_by("-checkout__is_leading", "pk"))
+    altered = altered_files(checkout.project_id) if locate_in_wave(path) else ()
+    copies = list(documents.exclude(pk__in=altered).order_by("-checkout__is_leading", "pk"))
     if not copies:
         return StoredFile(path, _sealed_blob(checkout, path), Tier.COLD, notices)
     copies.sort(key=lambda copy: copy.checkout_id != checkout.pk)

@@ -4,11 +4,11 @@ from django.db import migrations
 
 
 def to_notices(apps: Any, schema_editor: Any) -> None:
-    """What could not be read is kept. The other warnings are worked out again."""
+    """Keep what could not be read, and give each checkout its project's remote. The rest is derived again."""
     for checkout in apps.get_model("archive", "Checkout").objects.all():
         common = {"kind": "not-stored", "severity": "warning", "remedy": "", "places": []}
         checkout.read_notices = [{**common, "message": text} for text in checkout.read_notices]
-        checkout.assessed_from = ""
+        checkout.assessed_from, checkout.identity = "", checkout.project.identity
         checkout.save()
 
 

@@ -17,6 +17,7 @@ from memoryhub.archive.recovery.seals import (
     checked_content,
     compare_with_seals,
     load_seals,
+    sealed_modes,
     wave_folder,
     wave_name,
 )
@@ -60,12 +61,7 @@ def thaw_wave(wave: ColdWave, destination: Path) -> int:
 
 
 def _modes_in(wave: ColdWave) -> dict[str, int]:
-    """The mode that each file was first seen with, made writable for its owner. Else the owner's alone."""
-    seen = Revision.objects.filter(document__project=wave.project_id, document__wave=wave.name).exclude(
-        blob=None
-    )
-    modes = group_by_wave(dict(seen.values_list("document__path", "mode"))).get(wave.name, {})
-    return {path: modes.get(path, 0) & 0o777 | 0o600 for path in wave.files.values_list("path", flat=True)}
+    return {path: mode | 0o200 for path, mode in sealed_modes(wave).items()}
 
 
 def zip_wave(wave: ColdWave, file: IO[bytes]) -> None:

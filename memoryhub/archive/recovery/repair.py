@@ -8,15 +8,20 @@ from memoryhub.archive.recovery.seals import (
     Difference,
     allow_for_git,
     compare_with_seals,
+    ignored_in_wave,
     load_seals,
+    sealed_modes,
     wave_folder,
     wave_name,
 )
+from memoryhub.archive.sessions import update_sessions
 from memoryhub.archive.store import note_change
 from memoryhub.archive.waves import seal_wave, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.disk import Edit, project_lock
 from memoryhub.core.errors import HubError, NotFoundError
+from memoryhub.core.layout import CHECKSUMS_FILE
+from memoryhub.rotation.in_git.visibility import Placement
 
 
 def wave_difference(checkout: Checkout, name: str) -> Difference:
@@ -37,11 +42,15 @@ def repair_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
         sealed, found = difference.sealed, difference.found
         contents = contents_of(side.get(path) for path in difference.paths for side in (found, sealed))
         folder = wave_folder(checkout, name)
+        modes = {path: mode & 0o555 for path, mode in sealed_modes(difference.seal).items()}
         edits = [
-            Edit(folder.file(path), contents[found.get(path)], contents[sealed.get(path)], mode=0o444)
+            Edit(folder.file(path), contents[found.get(path)], contents[sealed.get(path)], modes.get(path))
             for path in difference.paths
         ]
         if edits:
+            private = ignored_in_wave(checkout, name, set(difference.missing))
+            lists = {CHECKSUMS_FILE}.intersection(difference.missing) if private else set()
+            Placement(hidden=[folder.file(path) for path in private | lists]).hide(checkout.root)
             rewrite_files(checkout, edits)
             actor.record("repaired", name, checkout.project)
     return difference
@@ -58,6 +67,7 @@ def accept_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
         # What git keeps from this clone is still part of the wave.
         hashes = {path: difference.sealed[path] for path in difference.absent} | dict(difference.found)
         seal_wave(checkout, name, hashes, ColdWave.Origin.ACCEPTED)
+        update_sessions(checkout, list(checkout.documents.filter(wave=name, absence="")))
         note_change(checkout.project)
         actor.record("accepted", name, checkout.project)
     return difference

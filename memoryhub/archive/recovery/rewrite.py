@@ -12,7 +12,7 @@ from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
 from memoryhub.archive.reading import load_blobs
 from memoryhub.archive.recovery.seals import checked_content, wave_folder
 from memoryhub.archive.rotation_record import record_rotation
-from memoryhub.core.disk import Edit, Job, apply_edits, finish_interrupted, project_lock, read_file
+from memoryhub.core.disk import Edit, Purpose, apply_edits, finish_interrupted, project_lock, read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.text import sha256
@@ -22,7 +22,7 @@ def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = 
     """Takes back a checkout's last rotation and pauses the project's. The wave stays."""
     actor.require(Role.ADMIN, checkout.project)
     with project_lock(require_local(checkout)):
-        finish_interrupted(checkout.root, job=Job.ROTATE, record=partial(record_rotation, checkout))
+        finish_interrupted(checkout.root, job=Purpose.ROTATE, record=partial(record_rotation, checkout))
         ingest_checkout(checkout)
         rotation = checkout.rotations.filter(undone_at=None).first()
         if rotation is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, WaveFile
+from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Revision, WaveFile
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.layout import CHECKSUMS_FILE
@@ -62,20 +62,22 @@ def compare_with_seals(seals: Iterable[tuple[ColdWave, Hashes]], found: Hashes) 
 
 def allow_for_git(checkout: Checkout, difference: Difference) -> Difference:
     """Tell what is absent from what is missing, in a wave that git ignores in part."""
-    if not (difference.found and (missing := set(difference.missing))):
+    if not (missing := set(difference.missing)):
         return difference
     name, found = difference.seal.name, difference.found.keys()
-    held = group_by_wave(dict(checkout.documents.filter(wave=name).values_list("path", "absence"))).get(
-        name, {}
-    )
+    documents = checkout.documents.filter(wave=name).values_list("path", "absence")
+    if not (held := group_by_wave(dict(documents)).get(name, {})) and not found:
+        return difference
     ignored = ignored_in_wave(checkout, name, missing | found)
     # A clone never gets the ignored files. If SHA256SUMS is among them, nothing says which the others are.
     never_held = missing - held.keys()
     absent = never_held if CHECKSUMS_FILE in never_held else never_held & ignored
     # Another branch has nothing but them.
-    if found <= ignored:
+    if found and found <= ignored:
         absent |= missing - ignored
-    elif not checkout.is_local and all(held.get(path) == Document.Absence.BRANCH for path in missing):
+    elif (
+        found and not checkout.is_local and all(held.get(path) == Document.Absence.BRANCH for path in missing)
+    ):
         absent = missing
     return replace(difference, absent=absent)
 
@@ -87,6 +89,15 @@ def ignored_in_wave(checkout: Checkout, name: str, paths: Set[str]) -> set[str]:
         with suppress(GitError):
             rules = ignored_paths(checkout.root, [*map(folder.file, paths), *map(folder.original, paths)])
     return {path for path in paths if folder.file(path) in rules or folder.original(path) in rules}
+
+
+def sealed_modes(wave: ColdWave) -> dict[str, int]:
+    """The mode that each file of a wave was first seen with. Where that is not known, its owner's alone."""
+    seen = Revision.objects.filter(document__project=wave.project_id, document__wave=wave.name).exclude(
+        blob=None
+    )
+    modes = group_by_wave(dict(seen.values_list("document__path", "mode"))).get(wave.name, {})
+    return {path: modes.get(path, 0) & 0o777 | 0o400 for path in wave.files.values_list("path", flat=True)}
 
 
 def wave_name(typed: str) -> str:

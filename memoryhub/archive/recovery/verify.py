@@ -17,6 +17,7 @@ from memoryhub.archive.recovery.seals import (
     ignored_in_wave,
     load_seals,
 )
+from memoryhub.archive.waves import waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.disk import project_lock, read_file, unsettled_wave
 from memoryhub.core.disk.paths import is_relative
@@ -98,6 +99,8 @@ def verify_project(project: Project) -> Verification:
                     findings += _Folder(checkout).check()
             except HubError as error:
                 findings.append(Finding(Problem.UNREADABLE, "", "", str(error), checkout.path))
+    for checkout in project.checkouts.exclude(user=None):
+        findings += _check_as_synced(checkout, seals)
     return Verification(project, len(seals), sum(map(len, every_seal.values())), findings)
 
 
@@ -108,6 +111,23 @@ def is_elsewhere(checkout: Checkout, wave: str, branch: str) -> bool:
         return branch != checkout.branch
     # One file may have gone in one way, and the wave later in the other.
     return absences[Document.Absence.BRANCH] >= absences[Document.Absence.DELETED]
+
+
+def _check_as_synced(checkout: Checkout, seals: dict[str, dict[ColdWave, Hashes]]) -> Iterator[Finding]:
+    """Compare the waves on a teammate's machine, as it last sent them, with their seals."""
+    for name, found in sorted(waves_on_disk(checkout).items()):
+        if name in seals:
+            difference = allow_for_git(checkout, compare_with_seals(seals[name].items(), found))
+            yield from _findings_in(difference, checkout.location)
+
+
+def _findings_in(difference: Difference, folder: str) -> Iterator[Finding]:
+    for problem, paths, message in (
+        (Problem.CHANGED, difference.changed, "changed since it was sealed"),
+        (Problem.MISSING, difference.missing, "missing from the folder"),
+        (Problem.EXTRA, difference.extra, "extra: added after the wave was sealed"),
+    ):
+        yield from (Finding(problem, difference.seal.name, path, message, folder) for path in paths)
 
 
 def _check_database(seals: dict[ColdWave, Hashes]) -> Iterator[Finding]:
@@ -158,12 +178,7 @@ class _Folder:
         elif not found and is_elsewhere(self.checkout, name, self.branch):
             self._note(Problem.ABSENT, name, "", "absent from this branch or clone; the hub has it")
         elif (difference := self._difference(name, found)).paths:
-            for path in difference.changed:
-                self._note(Problem.CHANGED, name, path, "changed since it was sealed")
-            for path in difference.missing:
-                self._note(Problem.MISSING, name, path, "missing from the folder")
-            for path in difference.extra:
-                self._note(Problem.EXTRA, name, path, "extra: added after the wave was sealed")
+            self.findings += _findings_in(difference, self.checkout.path)
             return
         elif difference.absent:
             self._note(Problem.ABSENT, name, "", f"{count(len(difference.absent), 'file')} {_KEPT_BY_GIT}")

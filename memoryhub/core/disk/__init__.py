@@ -8,7 +8,7 @@ from memoryhub.core.disk.files import append_text, read_file, update_file
 from memoryhub.core.disk.journal import unsettled_wave
 from memoryhub.core.disk.lock import ProjectBusyError, project_lock
 from memoryhub.core.disk.paths import resolve_inside
-from memoryhub.core.disk.scratch import Job
+from memoryhub.core.disk.scratch import Purpose
 from memoryhub.core.disk.staging import Edit, NewWave
 from memoryhub.core.disk.swap import CONFLICT_PREFIX
 from memoryhub.core.disk.transaction import Outcome, apply_edits, finish_interrupted
@@ -16,10 +16,10 @@ from memoryhub.core.disk.transaction import Outcome, apply_edits, finish_interru
 __all__ = [
     "CONFLICT_PREFIX",
     "Edit",
-    "Job",
     "NewWave",
     "Outcome",
     "ProjectBusyError",
+    "Purpose",
     "append_text",
     "apply_edits",
     "finish_interrupted",

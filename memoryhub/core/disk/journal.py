@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryhub.core.disk import system
-from memoryhub.core.disk.scratch import JOURNAL_FILE, Job, own_scratches
+from memoryhub.core.disk.scratch import JOURNAL_FILE, Purpose, own_scratches
 from memoryhub.core.errors import HubError
 
 VERSION = 2
@@ -70,7 +70,7 @@ class Journal:
 
 def unsettled_wave(root: Path) -> str | None:
     """The path of an interrupted rotation's wave, which is not to be adopted: it may yet be taken back."""
-    for scratch in own_scratches(root, Job.ROTATE):
+    for scratch in own_scratches(root, Purpose.ROTATE):
         try:
             journal = Journal.load(scratch)
         except (HubError, OSError):

@@ -18,8 +18,8 @@ JOURNAL_FILE = "journal.json"
 _IGNORE_FILE, _STAMP_FILE = ".gitignore", "stamp"
 
 
-class Job(StrEnum):
-    """Each kind of job has a scratch folder of its own, and finishes only that."""
+class Purpose(StrEnum):
+    """What a job writes for. Each has a scratch folder of its own, and finishes only that."""
 
     ROTATE = "rotate"
     WRITE = "write"
@@ -27,7 +27,7 @@ class Job(StrEnum):
     CONNECT = "connect"
 
 
-def make_scratch(parent: Path, job: Job) -> Path:
+def make_scratch(parent: Path, job: Purpose) -> Path:
     """Create a scratch folder that git ignores and no other user can read."""
     names = (f"{SCRATCH_PREFIX}-{job}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
     scratch = next(parent / name for name in names if not os.path.lexists(parent / name))
@@ -51,13 +51,13 @@ def remove_scratch(scratch: Path) -> None:
     system.remove(scratch)
 
 
-def own_scratches(root: Path, job: Job) -> list[Path]:
+def own_scratches(root: Path, job: Purpose) -> list[Path]:
     return [folder for folder in _named_like_scratch(root, job) if _is_own(folder)]
 
 
 def foreign_scratches(root: Path) -> list[Path]:
     """Those that came with a commit or a copy. Nothing in them is obeyed, and they are never changed."""
-    return [folder for folder in _named_like_scratch(root, *Job) if not _is_own(folder)]
+    return [folder for folder in _named_like_scratch(root, *Purpose) if not _is_own(folder)]
 
 
 def stamp_of(scratch: Path) -> bytes:
@@ -66,7 +66,7 @@ def stamp_of(scratch: Path) -> bytes:
     return f"{status.st_ino} {status.st_ctime_ns}\n".encode()
 
 
-def _named_like_scratch(root: Path, *jobs: Job) -> Iterator[Path]:
+def _named_like_scratch(root: Path, *jobs: Purpose) -> Iterator[Path]:
     """In .agents/, which may be a mount of its own, and in the root for edits outside it."""
     prefixes = tuple(f"{SCRATCH_PREFIX}-{job}" for job in jobs)
     for parent in (root / AGENTS_FOLDER, root):

@@ -13,7 +13,7 @@ from memoryhub.core.disk.beside_git import GitSide
 from memoryhub.core.disk.journal import STAGED_WAVE, Intent, Journal
 from memoryhub.core.disk.lock import project_lock
 from memoryhub.core.disk.paths import check_relative, explain_errors, require_writable, resolve_inside
-from memoryhub.core.disk.scratch import Job, make_scratch, own_scratches, remove_scratch
+from memoryhub.core.disk.scratch import Purpose, make_scratch, own_scratches, remove_scratch
 from memoryhub.core.disk.staging import Edit, NewWave, draft_journal, holds_wave, stage
 from memoryhub.core.disk.swap import Swap
 from memoryhub.core.errors import HubError
@@ -59,7 +59,7 @@ def apply_edits(
     edits: Sequence[Edit],
     *,
     wave: NewWave | None = None,
-    job: Job = Job.WRITE,
+    job: Purpose = Purpose.WRITE,
     note: dict[str, Any] | None = None,
     record: Recorder | None = None,
 ) -> Outcome:
@@ -89,7 +89,9 @@ def apply_edits(
         return replace(outcome, conflict_copies=earlier.conflict_copies + outcome.conflict_copies)
 
 
-def finish_interrupted(root: Path, *, job: Job = Job.WRITE, record: Recorder | None = None) -> Outcome | None:
+def finish_interrupted(
+    root: Path, *, job: Purpose = Purpose.WRITE, record: Recorder | None = None
+) -> Outcome | None:
     """Finish or take back what a killed job of this machine left. With nothing left, no file is opened."""
     root, outcome = Path(os.path.realpath(root)), None
     with explain_errors(f"finish the interrupted work in {root}"):
@@ -103,9 +105,9 @@ def finish_interrupted(root: Path, *, job: Job = Job.WRITE, record: Recorder | N
     return outcome
 
 
-def _require_memory(journal: Journal, job: Job) -> None:
+def _require_memory(journal: Journal, job: Purpose) -> None:
     for intent in journal.intents:
-        if job is not Job.CONNECT and not is_memory(check_relative(intent.path)):
+        if job is not Purpose.CONNECT and not is_memory(check_relative(intent.path)):
             raise HubError(f"{intent.path} is not a memory file, and is not written")
 
 

@@ -24,6 +24,7 @@ _USUAL_FOLDERS = ["/usr/bin", "/usr/local/bin", "/opt/homebrew/bin", "/run/curre
 _SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "",
+    "core.safecrlf": "false",
     "commit.gpgSign": "false",
     "log.showSignature": "false",
     "gc.auto": "0",

@@ -85,6 +85,13 @@ class Repository:
         """The files in the index, at or below these paths."""
         return self._paths(self._run("ls-files", "-z", *self._scope(places))) if places else set()
 
+    def unwatched(self, files: Collection[Path]) -> set[Path]:
+        """The tracked files whose changes git was told to pass over, by skip-worktree or assume-unchanged."""
+        entries = _fields(self._run("ls-files", "-v", "-z", *self._scope(files)))
+        return {self.top / entry[2:] for entry in entries if entry[0] == "S" or entry[0].islower()} & set(
+            files
+        )
+
     def committed(self, places: Collection[Path], commit: str = "HEAD") -> set[Path]:
         """The files in a commit, at or below these paths. There are none before the first commit."""
         if not places:
@@ -108,9 +115,11 @@ class Repository:
     def stage(self, files: Collection[Path]) -> None:
         """Add files to the index. Of one that needs a filter, only the intent to add it is recorded."""
         filtered = self._needing_filters(files)
-        for group, options in ((set(files) - filtered.keys(), ()), (set(filtered), ("--intent-to-add",))):
-            if group:
-                self._write("add", *options, files=group)
+        if plain := set(files) - filtered.keys():
+            # Unlike `add`, this also takes paths outside a sparse checkout's patterns.
+            self._run("update-index", "--add", "-z", "--stdin", given=self._listed(plain), reads_files=True)
+        if filtered:
+            self._write("add", "--intent-to-add", files=filtered)
 
     def unstage(self, files: Collection[Path]) -> None:
         """Take out of the index those of these files that the last commit lacks."""

@@ -33,6 +33,10 @@ class GitState:
     # "merge", "rebase" and so on, while one is in progress.
     unfinished: str = ""
 
+    @property
+    def remote(self) -> str:
+        return self.identity.rpartition("#")[0]
+
 
 class GitFolders(NamedTuple):
     """A work tree's top, its own git folder, and the one that it shares with the other worktrees."""

@@ -16,11 +16,6 @@ def references_to(model: type[Model]) -> list[Reference]:
     return [relation.field for relation in relations if isinstance(relation, ManyToOneRel)]
 
 
-def can_repoint(reference: Reference) -> bool:
-    """Tell whether `repoint` can find the rows that would clash, which takes a plain unique key or none."""
-    return not reference.unique and None not in _unique_keys(reference)
-
-
 def repoint(reference: Reference, old: int, new: int) -> None:
     """Move the rows that refer to `old` to `new`. Where `new` has their twin, that takes over from them."""
     model, name = reference.model, reference.name

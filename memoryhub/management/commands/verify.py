@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import Any
 
@@ -31,7 +32,8 @@ class Command(HubCommand):
             if len(projects) != 1:
                 raise UsageError("Name the one project that the wave belongs to.")
             remedy = repair_wave if repair else accept_wave
-            remedy(Actor.shell(), find_checkout(projects[0], register=False), wave)
+            remedy(Actor.shell(), checkout := find_checkout(projects[0], register=False), wave)
+            projects = [checkout.project.slug]
         results = [verify_project(project) for project in select_projects(projects, register=False)]
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
@@ -49,8 +51,11 @@ class Command(HubCommand):
             if finding.folder != folder:
                 self.say(f"  in {(folder := finding.folder)}")
             self.say(f"    {finding}")
-        if any(finding.is_damage and finding.wave and finding.folder for finding in result.findings):
-            self.say(
-                f"  `verify {result.project} --repair WAVE` puts the sealed files back; "
-                "`--accept WAVE` seals what is on disk too."
-            )
+        damaged = {one.folder for one in result.findings if one.is_damage and one.wave and one.folder}
+        for checkout in result.project.checkouts.all() if damaged else ():
+            if checkout.location in damaged:
+                is_meant = checkout == result.project.nearest_checkout()
+                name = shlex.quote(result.project.slug if is_meant else checkout.location)
+                repair = f"`verify {name} --repair WAVE`" if checkout.is_local else "Git, on that machine,"
+                accept = f"`verify {name} --accept WAVE`"
+                self.say(f"  {repair} puts the sealed files back; {accept} seals what is on disk too.")

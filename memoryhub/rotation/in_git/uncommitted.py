@@ -1,14 +1,16 @@
 """Finds what the job wrote and git has not recorded yet, from the folder and git alone."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from memoryhub.core.disk import read_file
+from memoryhub.core.disk import read_file, resolve_inside
 from memoryhub.core.disk.system import digest
 from memoryhub.core.git import Repository, by_repository
-from memoryhub.core.layout import CHECKSUMS_FILE, ROTATABLE_KINDS, Kind, role_of
-from memoryhub.core.memory_block import DamagedBlockError, find_block
+from memoryhub.core.layout import CHECKSUMS_FILE, LEDGER_KINDS, ROTATABLE_KINDS, Kind, role_of
+from memoryhub.core.memory_block import DamagedBlockError, MemoryBlock, bare_lines, find_block
+from memoryhub.core.memory_export import block_paths
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.text import count, read_lines
 from memoryhub.core.waves import WaveFolder
@@ -39,13 +41,11 @@ def uncommitted_rotations(root: Path, live: Collection[str]) -> list[Uncommitted
     if not (in_agents := [path for path in kinds if "/" in path]):
         return []
     parent = WaveFolder.beside(in_agents[0], "").parent
-    waves = [
-        WaveFolder(file.parent.name, parent) for file in sorted((root / parent).glob(f"*/{CHECKSUMS_FILE}"))
-    ]
-    agents = (root / parent).parent.resolve()
-    if not (
-        waves and (repository := Repository.around(agents)) and (changed := repository.changed([agents]))
-    ):
+    folders = (file.parent for file in sorted((root / parent).glob(f"*/{CHECKSUMS_FILE}")))
+    waves = [WaveFolder(folder.name, parent) for folder in folders if not folder.is_symlink()]
+    agents = resolve_inside(root, parent, folder=True).parent if waves else root
+    repository = Repository.around(agents)
+    if not (waves and repository and (changed := repository.changed([agents]))):
         return []
     # What was never added is no part of any commit.
     changed &= repository.tracked([agents]) | repository.committed([agents])
@@ -57,11 +57,11 @@ def uncommitted_rotations(root: Path, live: Collection[str]) -> list[Uncommitted
     for wave in waves:
         folder = (root / wave.path).resolve()
         is_staged = any(folder in file.parents for file in changed) and not repository.committed([folder])
-        is_latest = _names(now, wave)
+        is_latest = _point_to(now, wave)
         if is_staged or is_latest:
             rotation = _rotation(root, wave, kinds)
             # Its wave may be unstaged, out of git, or committed already by a plain `git commit`.
-            has_new_pointer = bool(then) and not _names(then, wave)
+            has_new_pointer = bool(then) and not _point_to(then, wave)
             if (
                 is_staged
                 or has_new_pointer
@@ -79,15 +79,23 @@ def uncommitted_notices(rotations: Sequence[UncommittedRotation]) -> list[Notice
     return [Notice(NoticeKind.UNCOMMITTED, message, remedy, severity=Severity.NOTE)]
 
 
-def uncommitted_blocks(root: Path, paths: Collection[str]) -> list[str]:
-    """Those of these files that hold an exported block which the last commit lacks."""
-    return [
-        files[file]
-        for repository, files in by_repository(root, paths).items()
-        for file in sorted(repository.changed(files))
-        if (signed := _signed_hash(read_file(root, files[file]) or b""))
-        and signed != _signed_hash(repository.committed_content(file))
-    ]
+def uncommitted_blocks(root: Path, live: Collection[str]) -> list[str]:
+    """The files that hold an exported block which the last commit lacks.
+
+    One that was never added counts only if the block is all that it holds, and git tracks other memory.
+    """
+    found = []
+    for repository, files in by_repository(root, block_paths(live)).items():
+        for file in sorted(repository.changed(files) & files.keys()):
+            lines = read_lines(read_file(root, files[file]) or b"")
+            if not (block := _exported_block(lines)):
+                continue
+            if repository.tracked([file]):
+                committed = _exported_block(read_lines(repository.committed_content(file)))
+                found += [files[file]] if not committed or committed.signed_hash != block.signed_hash else []
+            elif not bare_lines([*lines[: block.start - 1], *lines[block.end :]]):
+                found += [files[file]] if repository.tracked(by_repository(root, live)[repository]) else []
+    return found
 
 
 def commit_message(
@@ -100,22 +108,24 @@ def commit_message(
     return "\n\n".join([subject, *body])
 
 
-def _names(indexes: list[bytes], wave: WaveFolder) -> bool:
+def _point_to(indexes: list[bytes], wave: WaveFolder) -> bool:
     return any(f"`{wave.path}/`" in line for index in indexes for line in read_lines(index))
 
 
 def _rotation(root: Path, wave: WaveFolder, kinds: dict[str, Kind]) -> UncommittedRotation:
+    """A wave may have come with a commit, so only what a rotation could have changed is put down to it."""
     folder = root / wave.path
-    copies = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if not file.is_dir()}
-    originals = {wave.original(inner): file for inner, file in copies.items() if inner != CHECKSUMS_FILE}
-    changed = sorted(
-        path for path, copy in originals.items() if digest(copy) != digest((root / path).resolve())
-    )
+    copies = (file for file in folder.rglob("*") if file.is_file())
+    originals = {wave.original(file.relative_to(folder).as_posix()): file for file in sorted(copies)}
+    ledgers = [path for path in originals if kinds.get(path) in LEDGER_KINDS]
+    leavers = [
+        path for path in originals if (role := role_of(path)) and role.kind in (Kind.SESSION, Kind.TASKS)
+    ]
     archives = [path for path, kind in kinds.items() if kind is Kind.TASKS and path not in originals]
     return UncommittedRotation(
         wave,
-        moved=[path for path in changed if path not in kinds and role_of(path)],
-        cut=[path for path in changed if path in kinds],
+        moved=[path for path in leavers if not os.path.lexists(root / path)],
+        cut=[path for path in ledgers if digest(originals[path]) != digest(resolve_inside(root, path))],
         started=[
             files[file]
             for repository, files in by_repository(root, archives).items()
@@ -128,10 +138,9 @@ def _added(repository: Repository, files: Collection[Path]) -> list[Path]:
     return sorted((repository.tracked(files) - repository.committed(files)).intersection(files))
 
 
-def _signed_hash(content: bytes) -> str:
-    """Empty unless the content holds a block as it was exported."""
+def _exported_block(lines: list[str]) -> MemoryBlock | None:
     try:
-        block = find_block(read_lines(content))
+        block = find_block(lines)
     except DamagedBlockError:
-        return ""
-    return block.signed_hash if block and not block.is_edited else ""
+        return None
+    return block if block and not block.is_edited else None

@@ -1,5 +1,6 @@
 """Keeps the text that a rotation moves exactly as visible to git as it was."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def place_in_git(root: Path, plan: Plan, wave: Wave, *, waves_in_git: bool) -> P
     if not by_repository(root, plan.edits):
         return Placement()
     copies = {path: wave.folder.file(WaveFolder.inner_path(path)) for path in sorted(wave.originals)}
-    private = ignored_paths(root, copies) if waves_in_git else copies
+    private = sorted(_private(root, copies, wave) if waves_in_git else copies)
     public = {path: copy for path, copy in copies.items() if path not in private}
     staged, hidden = list(public.values()), [copies[path] for path in private]
     # It names every copy, and a private file's name is private too.
@@ -38,12 +39,29 @@ def place_in_git(root: Path, plan: Plan, wave: Wave, *, waves_in_git: bool) -> P
     _require_in_git(root, staged)
     _require_ignorable(root, hidden)
     _require_same_filters(root, public)
+    _require_watched(root, public)
     if not public and len(ignored_paths(root, hidden)) == len(hidden):
         hidden = []
     # Git can commit no cut of a folder that was never added, and adding it is not for us to do.
     if not any(repository.tracked(files) for repository, files in by_repository(root, plan.edits).items()):
         return Placement([], hidden)
     return Placement([*staged, *_created(root, plan, wave)], hidden)
+
+
+def _private(root: Path, paths: Collection[str], wave: Wave) -> set[str]:
+    """The files that the wave's repository does not get: ignored ones, and those of another repository."""
+    own = by_repository(root, [wave.path])
+    others = (files for repository, files in by_repository(root, paths).items() if repository not in own)
+    return {*ignored_paths(root, paths), *(path for files in others for path in files.values())}
+
+
+def _require_watched(root: Path, paths: Collection[str]) -> None:
+    for repository, files in by_repository(root, paths).items():
+        for file in sorted(repository.unwatched(files)):
+            raise HubError(
+                f"git was told to pass over the changes to {files[file]}, and its copy in a wave would "
+                "commit them. End that with `git update-index --no-skip-worktree` or `--no-assume-unchanged`"
+            )
 
 
 def _require_ignorable(root: Path, copies: list[str]) -> None:

@@ -54,6 +54,15 @@ def _wrong_moment(repository: Repository, places: Collection[Path], branches: st
     commits, upstream = repository.behind(branch)
     if commits:
         return Wait(f"{branch} is behind {upstream}", "It goes ahead after `git pull`")
+    return _stash_holding(repository, places)
+
+
+def stash_holding(root: Path, paths: Collection[str]) -> Wait | None:
+    waits = (_stash_holding(repository, files) for repository, files in by_repository(root, paths).items())
+    return next(filter(None, waits), None)
+
+
+def _stash_holding(repository: Repository, places: Collection[Path]) -> Wait | None:
     for name, files in repository.stashes().items():
         if held := sorted(file for file in files if not {file, *file.parents}.isdisjoint(places)):
             reason = f"{name} holds changes to {held[0].relative_to(repository.top)}"

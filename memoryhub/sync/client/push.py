@@ -102,6 +102,8 @@ class Pusher:
         state = self.state
         self.personal = personal_files(state, snapshot)
         held = set(self.personal)
+        # One that is away, on another branch or in a stash, is still personal when it comes back.
+        state.personal = sorted(held | (set(state.personal) - {*snapshot.files, *snapshot.skipped}))
         state.sent_before = sorted(held & {*state.sent_before, *state.files})
         snapshot.files = {path: seen for path, seen in snapshot.files.items() if path not in held}
         snapshot.skipped = [path for path in snapshot.skipped if path not in held]
@@ -163,7 +165,6 @@ class Pusher:
         state.files, state.unreported = snapshot.files, state.unreported[MAX_REPORTS:]
         state.time_zone, state.is_primary = standing["time_zone"], standing["terms"]["is_primary"]
         state.checkout, state.identity = standing["checkout"], snapshot.git.identity
-        state.save()
         state.moved_from = None
         state.save()
         self.changed += standing["changed"]

@@ -22,6 +22,7 @@ from memoryhub.core.waves import group_by_wave
 from memoryhub.rotation.policy import GitPolicy, Policy
 from memoryhub.rotation.port import Assessment, Cause
 from memoryhub.rotation.record import Record, written_contents
+from memoryhub.sync.client.personal import real_path
 from memoryhub.sync.client.push import Pusher, publication_in
 from memoryhub.sync.client.state import Unreported
 from memoryhub.sync.protocol import Figures, RotationReport, Standing, Terms
@@ -75,7 +76,7 @@ class RemoteArchive:
         if any(one.report.run == record.run for one in state.unreported):
             return
         # It holds only what the hub was sent, whether or not git ignores the copies.
-        state.included = sorted({*state.included, record.wave.path})
+        state.included = sorted({*state.included, real_path(self.root, record.wave.path)})
         # A report that the hub would refuse must not hold up every later sync. Its wave is adopted instead.
         with suppress(ValidationError):
             report = RotationReport(

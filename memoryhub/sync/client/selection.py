@@ -25,9 +25,7 @@ def locate_included(paths: Sequence[str]) -> dict[Path, list[str]]:
     """The project of each file or folder to include, with its path there."""
     found = defaultdict(list)
     for given in paths:
-        # A link is named as it is listed, not by its target.
-        named = Path(os.path.abspath(os.path.expanduser(given)))
-        path = Path(os.path.realpath(named.parent), named.name)
+        path = Path(os.path.realpath(os.path.expanduser(given)))
         if not os.path.lexists(path) or not (root := enclosing_project(path.parent)):
             raise UsageError(f"{given} is no file or folder within a project's memory.")
         found[root].append(path.relative_to(root).as_posix())

@@ -14,9 +14,8 @@ from pydantic import BaseModel, ValidationError
 
 from memoryhub.core.disk import system
 from memoryhub.core.disk.paths import explain_errors
-from memoryhub.core.git import read_git_state
 from memoryhub.core.home import data_folder
-from memoryhub.core.moves import holds_same_past, is_same_folder
+from memoryhub.core.moves import find_moved
 from memoryhub.core.snapshot import SeenFile
 from memoryhub.core.text import sha256
 from memoryhub.sync.protocol import MAX_MACHINE_CHARACTERS, RotationReport
@@ -47,12 +46,13 @@ class FolderState(BaseModel):
     identity: str = ""
     # Where the hub knows the folder, until it has heard that it moved.
     moved_from: Path | None = None
-    # Whether a person named it to `sync`. An agent's tools may also make a clone join its project.
-    is_named: bool = True
-    # Files and folders that git ignores, and that are sent all the same.
+    # Whether a person gave its path to `sync`. An agent's tools may also make a clone join its project.
+    was_chosen: bool = True
+    # Files and folders that git ignores and that are sent all the same: by request, or as waves sealed here.
     included: list[str] = []
-    # Files that are held back: those that the person has been told of, and those that the hub once got.
+    # The files that are held back, those that the person was told of, and those that the hub once got.
     personal: list[str] = []
+    told_personal: list[str] = []
     sent_before: list[str] = []
 
     @classmethod
@@ -62,7 +62,7 @@ class FolderState(BaseModel):
             return state
         if before := _remembered_elsewhere(hub, root):
             return before.model_copy(update={"root": root, "moved_from": before.moved_from or before.root})
-        return cls(hub=hub, root=root, machine=_machine_name(), is_named=False)
+        return cls(hub=hub, root=root, machine=_machine_name(), was_chosen=False)
 
     def as_folder(self, identity: str) -> dict[str, Any]:
         """How the hub is told which folder is meant."""
@@ -100,17 +100,7 @@ def remembered(hub: str) -> list[FolderState]:
 
 def _remembered_elsewhere(hub: str, root: Path) -> FolderState | None:
     gone = [state for state in remembered(hub) if not os.path.lexists(state.root)]
-    if same := next((state for state in gone if is_same_folder(state.files, root)), None):
-        return same
-    identity = read_git_state(root).identity
-    for state in gone:
-        if (
-            state.is_primary
-            if identity and state.identity == identity
-            else holds_same_past(state.files, root)
-        ):
-            return state
-    return None
+    return find_moved(root, [(state, state.files, state.identity) for state in gone])
 
 
 def is_remembered(hub: str, root: Path) -> bool:

@@ -85,7 +85,7 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
 
 def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> None:
     state = FolderState.load(connection.url, request.root)
-    state.is_named |= request.may_create
+    state.was_chosen |= request.may_create
     state.included = sorted({*state.included, *request.include})
     pusher = Pusher(connection, state, request.project, may_create=request.may_create)
     archive = RehearsedArchive(pusher) if request.job.dry_run else RemoteArchive(pusher)
@@ -98,10 +98,10 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         result.folder_notices += _personal_notices(pusher.personal)
     elif archive.terms:
         _report(connection, state, request.job, result)
-        untold = [path for path in pusher.personal if path not in state.personal]
+        untold = [path for path in pusher.personal if path not in state.told_personal]
         result.folder_notices += _personal_notices(untold)
         result.news = [notice for notice in result.notices if str(notice) not in state.told]
-        state.told, state.personal = sentences(result.notices), pusher.personal
+        state.told, state.told_personal = sentences(result.notices), state.personal
         state.save()
 
 

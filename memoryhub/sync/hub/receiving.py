@@ -16,7 +16,14 @@ from memoryhub.archive.models import Checkout, ColdWave, Project, Revision, Role
 from memoryhub.archive.reading import batches
 from memoryhub.archive.rotation_record import is_recordable, record_stored_rotation
 from memoryhub.archive.scheduling import keep_job_notices, note_cron_run, primary_notices, with_right_to_sync
-from memoryhub.archive.store import Changes, age_logs, known_files, note_change, store_snapshot
+from memoryhub.archive.store import (
+    Changes,
+    age_logs,
+    known_files,
+    note_change,
+    refuse_other_work,
+    store_snapshot,
+)
 from memoryhub.archive.waves import seal_digests, seal_wave
 from memoryhub.core.errors import UsageError
 from memoryhub.core.git import GitState
@@ -58,7 +65,9 @@ def receive_contents(actor: Actor, project: Project, contents: Sequence[bytes]) 
 def receive_offer(actor: Actor, offer: Offer) -> Receipt:
     checkout, first_sync = join(actor, offer)
     named = {file.sha256 for file in offer.files.values()}.union(*(each.hashes() for each in offer.rotations))
-    missing = _lacking(checkout.project, named - {seen.sha256 for seen in known_files(checkout).values()})
+    known = known_files(checkout)
+    refuse_other_work(checkout, offer.identity, known, named)
+    missing = _lacking(checkout.project, named - {seen.sha256 for seen in known.values()})
     standing = None if missing else _standing(checkout, offer, _store(actor, checkout, offer))
     return {
         "project": checkout.project.slug,
