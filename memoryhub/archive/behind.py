@@ -47,7 +47,10 @@ def why_rotation_waits(checkout: Checkout) -> str:
         return ""
     has_not_pulled = last.checkout_id in holders and last.wave.branch == checkout.branch
     if has_not_pulled or _lacks_latest_session(checkout):
-        return f"it lacks {last.wave.name}, sealed on {last.checkout.machine or 'the hub'}"
+        branch = (
+            f", on the branch {last.wave.branch}" if last.wave.branch not in ("", checkout.branch) else ""
+        )
+        return f"it lacks {last.wave.name}, sealed on {last.checkout.machine or 'the hub'}{branch}"
     return ""
 
 

@@ -24,6 +24,7 @@ from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves, altered_files
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import LEDGER_KINDS, Kind, Tier, role_of
+from memoryhub.core.memory_block import without_exported_block
 from memoryhub.core.moves import is_other_work
 from memoryhub.core.notices import as_json
 from memoryhub.core.snapshot import SeenFile, Snapshot
@@ -248,7 +249,7 @@ def _shrank(document: Document, former: str, others: Sequence[Document] = ()) ->
         return False
     holders = {document.blob_id, *(other.blob_id for other in others if other.kind == document.kind)}
     blobs = Blob.objects.in_bulk([former, *holders])
-    before = {line.strip() for line in read_lines(blobs[former].content)}
+    before = {line.strip() for line in without_exported_block(read_lines(blobs[former].content))}
     after = {line.strip() for digest in holders for line in read_lines(blobs[digest].content)}
     lost = sum(map(len, before - after))
     return lost > _SHRINK_SHARE * sum(map(len, before))

@@ -53,6 +53,21 @@ def find_block(lines: Sequence[str]) -> MemoryBlock | None:
     )
 
 
+def exported_block(lines: Sequence[str]) -> MemoryBlock | None:
+    """Find the block, if it is just as a hub wrote it."""
+    try:
+        block = find_block(lines)
+    except DamagedBlockError:
+        return None
+    return block if block and not block.is_edited else None
+
+
+def without_exported_block(lines: Sequence[str]) -> list[str]:
+    """Return the lines that people and agents wrote."""
+    block = exported_block(lines)
+    return [*lines[: block.start - 1], *lines[block.end :]] if block else list(lines)
+
+
 def without_merge_damage(lines: Sequence[str], hub: str, is_ours: Callable[[str], bool]) -> list[str]:
     """Put an empty block in place of the blocks and conflict markers that a merge of two exports left.
 

@@ -67,10 +67,10 @@ def _tells_of_the_past(path: str) -> bool:
 
 
 def find_renamed(known: Mapping[str, SeenFile], gone: Path) -> Path | None:
-    """The folder beside a vanished one that is the same under another name."""
+    """Find a vanished folder, if it or a folder above it has only changed its name."""
+    renamed = next((folder for folder in reversed(gone.parents) if not os.path.lexists(folder)), gone)
     with suppress(OSError):
-        folders = (path for path in sorted(gone.parent.iterdir()) if not path.is_symlink())
-        return next(
-            (path for path in folders if os.path.isdir(path) and _has_the_very_files(known, path)), None
-        )
+        beside = (path for path in sorted(renamed.parent.iterdir()) if not path.is_symlink())
+        places = (path / gone.relative_to(renamed) for path in beside)
+        return next((path for path in places if _has_the_very_files(known, path)), None)
     return None

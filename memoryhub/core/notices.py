@@ -1,11 +1,13 @@
 """What a person should know, as data. Pages, `status`, cron and the briefing present the same notices."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 _PLACES_NAMED = 5
+_NUMBER = re.compile(r"(?<=[ :])[0-9][0-9,]*\b(?![-/_])")
 
 
 class NoticeKind(StrEnum):
@@ -83,6 +85,11 @@ class Notice:
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"places": [place._asdict() for place in self.places]}
+
+    @property
+    def gist(self) -> str:
+        """What stays the same while only a line number or a size moves. Cron says each gist once."""
+        return " ".join([_NUMBER.sub("", self.message), *(place.path for place in self.places)])
 
     def __str__(self) -> str:
         return f"{self.message}. {self.remedy}" if self.remedy else self.message

@@ -39,7 +39,8 @@ def run_in(
         require_folder(checkout)
         run_job(LocalArchive(checkout, actor, is_attended=not request.is_scheduled), request, result, wait)
         if not request.dry_run and not isinstance(result.failure, ProjectBusyError):
-            result.news = [notice for notice in result.job_notices if notice not in checkout.last_job_notices]
+            told = {notice.gist for notice in checkout.last_job_notices}
+            result.news = [notice for notice in result.job_notices if notice.gist not in told]
             keep_job_notices(checkout, result.notices_to_keep(request, checkout.last_job_notices))
     except Exception as error:
         note_failure(result, error)

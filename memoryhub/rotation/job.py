@@ -207,7 +207,7 @@ class _Run:
     def _why_plan_waits(self, plan: Plan) -> Wait | None:
         wait = self._why_wait(plan.edits)
         if not wait and self.assessment.behind and not self.rotates_by_hand:
-            return Wait(self.assessment.behind, "Pull that first, or pass `--now`")
+            return Wait(self.assessment.behind, "Pull or merge that first, or pass `--now`")
         return wait
 
     def _why_wait(self, paths: Collection[str]) -> Wait | None:
@@ -288,9 +288,9 @@ class _Run:
         commits = (request.commit or assessment.git.auto_commit) and not request.dry_run
         live = self.archive.live_files()
         rotations = uncommitted_rotations(self.root, live)
-        notices = uncommitted_notices(rotations)
+        blocks = uncommitted_blocks(self.root, live)
+        notices = uncommitted_notices(rotations, blocks)
         try:
-            blocks = uncommitted_blocks(self.root, live) if commits else []
             paths = [*(path for each in rotations for path in each.paths), *blocks, *self.mended]
             if commits and paths:
                 if wait := self._why_wait(paths):

@@ -9,7 +9,7 @@ from memoryhub.core.memory_block import find_block
 from memoryhub.distill.entries import retire_entry
 from tests.archive.rotating import INDEX, append, reports, run
 from tests.in_git.team import MEMORY, briefing, changes, clone, commit, remember, succeeds, work_tree
-from tests.projects import git, numbered_sessions, write
+from tests.projects import git, ingested, numbered_sessions, warnings_of, write
 
 
 @pytest.fixture
@@ -147,3 +147,24 @@ def test_a_block_is_never_emptied_for_a_project_that_did_not_write_it(tmp_path, 
     assert "written for another project" in run("rotate", barn).err
     assert "Lock the gate" in (barn / "MEMORY.md").read_text()
     assert "Lock the gate" in briefing(barn)
+
+
+def test_a_block_that_waits_to_be_committed_is_named_until_it_is(root):
+    remember("Use RS256")
+    assert f"The memory block in {MEMORY} waits to be committed" in run("rotate").out
+    assert run("rotate").out == ""
+    assert "waits to be committed" in run("status").out
+    commit(root)
+    assert "committed" not in run("status").out
+
+
+def test_a_pulled_block_with_other_entries_is_no_loss(root):
+    entry = remember("Sign every token with HS256, and keep the key in the vault. " * 4)
+    run("rotate", "--commit")
+    git(root, "push", "-q")
+    run("ingest", other := clone(root))
+    retire_entry(Actor.shell(), entry)
+    run("rotate", "--commit")
+    git(root, "push", "-q")
+    git(other, "pull", "-q")
+    assert warnings_of(ingested(other)) == []

@@ -128,3 +128,10 @@ def test_a_fresh_clone_does_not_take_the_place_of_a_primary_whose_disk_is_away(r
     root.rename(tmp_path / "away/shop")
     run("ingest", other := clone(root))
     assert folders() == [("shop", str(root), True), ("shop", str(other), False)]
+
+
+def test_a_project_in_a_subfolder_follows_the_renamed_clone(tmp_path, db):
+    run("ingest", write(tmp_path / "shed/apps/gate", {"memory/2026-03-01.md": "Oiled.\n"}))
+    (tmp_path / "shed").rename(tmp_path / "barn")
+    assert vars(run("rotate")) == {"out": "", "err": ""}
+    assert folders() == [("gate", str(tmp_path / "barn/apps/gate"), True)]

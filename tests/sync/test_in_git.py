@@ -17,6 +17,7 @@ from memoryhub.sync.client.state import remembered
 from tests.archive.rotating import DUE, INDEX, WAVE, WAVE_FOLDER, run
 from tests.in_git.team import changes, work_tree
 from tests.projects import commit_all, git, write
+from tests.support.commands import Hub
 
 LOG = {"memory/2026-03-01.md": "A day.\n", "SOUL.md": "Be kind.\n"}
 
@@ -218,3 +219,20 @@ def test_a_clones_altered_session_is_neither_shown_nor_found_until_an_admin_acce
     assert f"`verify ben@laptop:{other} --accept WAVE`" in run("verify", status=1).out
     run("verify", f"ben@laptop:{other}", "--accept", WAVE)
     assert is_told() == [True, True]
+
+
+@pytest.mark.parametrize("command", ["rotate", "close"])
+def test_a_synced_folder_is_not_rotated_by_a_hub_of_the_laptops_own(ana, command):
+    commit_all(root := ana.clone(DUE))
+    ana.shell.run("sync", root)
+    refused = Hub(ana.home / "data").run(command, root, status=2)
+    assert f"Add --hub {ana.connection.url}" in refused.stderr
+    assert changes(root) == []
+
+
+def test_cron_does_not_repeat_a_warning_whose_line_has_moved(ana):
+    pointer = "See Y2025-sessions-001-002.\n"
+    root = ana.clone({INDEX: f"# Index\n\n{pointer}"})
+    assert "line 3: points to" in ana.shell.run("sync", root).stderr
+    write(root, {INDEX: f"# Index\n\nA rule.\n\n{pointer}"})
+    assert ana.shell.run("sync").stderr == ""

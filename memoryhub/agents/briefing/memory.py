@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from memoryhub.agents.briefing.pieces import Part, Piece, Source
 from memoryhub.core.layout import Markup, markup_of
-from memoryhub.core.memory_block import DamagedBlockError, bare_lines, find_block, items_inside
+from memoryhub.core.memory_block import bare_lines, exported_block, items_inside
 from memoryhub.core.memory_export import Publication
 from memoryhub.core.memory_items import EntryKind, fingerprint, one_line, read_items
 
@@ -60,10 +60,5 @@ def own_block(lines: Sequence[str], memory: Publication) -> range:
 
 def hubs_block(lines: Sequence[str], hub: str) -> range:
     """The lines of a block that this hub exported, for whichever project, and nobody edited."""
-    try:
-        block = find_block(lines)
-    except DamagedBlockError:
-        return range(0)
-    return (
-        range(block.start, block.end + 1) if block and block.hub == hub and not block.is_edited else range(0)
-    )
+    block = exported_block(lines)
+    return range(block.start, block.end + 1) if block and block.hub == hub else range(0)

@@ -10,6 +10,7 @@ from memoryhub.core.text import count
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option
+from memoryhub.management.synced import refuse_synced_folders
 from memoryhub.rotation.result import Request
 
 _MARKS = {State.DONE: "[x]", State.MISSING: "[ ]", State.SKIPPED: "[-]"}
@@ -47,6 +48,7 @@ class Command(HubCommand):
 
 def _close_here(project: str | None) -> Closing:
     ensure_database()
+    refuse_synced_folders([project or "."])
     return close_session(find_checkout(project))
 
 

@@ -12,6 +12,7 @@ from memoryhub.management.base import HubCommand, printable
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option
 from memoryhub.management.reporting import name_of, named_paths, print_aftermath, print_diff
+from memoryhub.management.synced import refuse_synced_folders
 from memoryhub.rotation.result import Request, Result
 
 
@@ -42,6 +43,7 @@ class Command(HubCommand):
             call_command("sync", "--rotate", "--", *projects, hub=hub, may_create=False, **passed)
             return
         ensure_database()
+        refuse_synced_folders(projects)
         checkouts, unknown = self._select(projects)
         if resume:
             Project.objects.filter(checkouts__in=checkouts).update(auto_rotate=True)

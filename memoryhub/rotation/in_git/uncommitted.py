@@ -9,7 +9,7 @@ from memoryhub.core.disk import read_file, resolve_inside
 from memoryhub.core.disk.system import digest
 from memoryhub.core.git import Repository, by_repository
 from memoryhub.core.layout import CHECKSUMS_FILE, LEDGER_KINDS, ROTATABLE_KINDS, Kind, role_of
-from memoryhub.core.memory_block import DamagedBlockError, MemoryBlock, bare_lines, find_block
+from memoryhub.core.memory_block import bare_lines, exported_block, without_exported_block
 from memoryhub.core.memory_export import block_paths
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.text import count, read_lines
@@ -71,12 +71,18 @@ def uncommitted_rotations(root: Path, live: Collection[str]) -> list[Uncommitted
     return [rotation for rotation in found if rotation.moved or rotation.cut]
 
 
-def uncommitted_notices(rotations: Sequence[UncommittedRotation]) -> list[Notice]:
-    if not rotations:
+def uncommitted_notices(rotations: Sequence[UncommittedRotation], blocks: Sequence[str] = ()) -> list[Notice]:
+    if rotations:
+        subject = f"The rotation into {' and '.join(each.wave.name for each in rotations)}"
+        remedy = "`git commit -a` takes it with your other changes, `memoryhub rotate --commit .` by itself"
+    elif blocks:
+        subject = f"The memory block in {' and '.join(blocks)}"
+        remedy = "Add it to your next commit, or run `memoryhub rotate --commit .`"
+    else:
         return []
-    message = f"The rotation into {' and '.join(each.wave.name for each in rotations)} waits to be committed"
-    remedy = "`git commit -a` takes it with your other changes, `memoryhub rotate --commit .` by itself"
-    return [Notice(NoticeKind.UNCOMMITTED, message, remedy, severity=Severity.NOTE)]
+    return [
+        Notice(NoticeKind.UNCOMMITTED, f"{subject} waits to be committed", remedy, severity=Severity.NOTE)
+    ]
 
 
 def uncommitted_blocks(root: Path, live: Collection[str]) -> list[str]:
@@ -88,12 +94,12 @@ def uncommitted_blocks(root: Path, live: Collection[str]) -> list[str]:
     for repository, files in by_repository(root, block_paths(live)).items():
         for file in sorted(repository.changed(files) & files.keys()):
             lines = read_lines(read_file(root, files[file]) or b"")
-            if not (block := _exported_block(lines)):
+            if not (block := exported_block(lines)):
                 continue
             if repository.tracked([file]):
-                committed = _exported_block(read_lines(repository.committed_content(file)))
+                committed = exported_block(read_lines(repository.committed_content(file)))
                 found += [files[file]] if not committed or committed.signed_hash != block.signed_hash else []
-            elif not bare_lines([*lines[: block.start - 1], *lines[block.end :]]):
+            elif not bare_lines(without_exported_block(lines)):
                 found += [files[file]] if repository.tracked(by_repository(root, live)[repository]) else []
     return found
 
@@ -136,11 +142,3 @@ def _rotation(root: Path, wave: WaveFolder, kinds: dict[str, Kind]) -> Uncommitt
 
 def _added(repository: Repository, files: Collection[Path]) -> list[Path]:
     return sorted((repository.tracked(files) - repository.committed(files)).intersection(files))
-
-
-def _exported_block(lines: list[str]) -> MemoryBlock | None:
-    try:
-        block = find_block(lines)
-    except DamagedBlockError:
-        return None
-    return block if block and not block.is_edited else None

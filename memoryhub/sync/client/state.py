@@ -41,7 +41,7 @@ class FolderState(BaseModel):
     is_primary: bool = False
     files: dict[str, SeenFile] = {}
     unreported: list[Unreported] = []
-    # The warnings of the last run, which cron need not repeat.
+    # The gists of the last run's notices, which cron need not repeat.
     told: list[str] = []
     identity: str = ""
     # Where the hub knows the folder, until it has heard that it moved.
@@ -91,10 +91,11 @@ class FolderState(BaseModel):
         _file(self.hub, self.root).unlink(missing_ok=True)
 
 
-def remembered(hub: str) -> list[FolderState]:
+def remembered(hub: str | None = None) -> list[FolderState]:
+    """List the folders that this machine syncs with a hub, or with any."""
     states = filter(None, map(_read, (data_folder() / "sync").glob("*.json")))
     return sorted(
-        (state for state in states if state.hub == hub), key=lambda state: (state.project, state.root)
+        (state for state in states if hub in (None, state.hub)), key=lambda state: (state.project, state.root)
     )
 
 

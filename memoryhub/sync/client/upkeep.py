@@ -10,7 +10,7 @@ from typing import Any
 from memoryhub.core.disk import project_lock
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
 from memoryhub.core.moves import find_renamed
-from memoryhub.core.notices import Notice, NoticeKind, Place, Severity, sentences
+from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.text import count
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
@@ -100,8 +100,8 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         _report(connection, state, request.job, result)
         untold = [path for path in pusher.personal if path not in state.told_personal]
         result.folder_notices += _personal_notices(untold)
-        result.news = [notice for notice in result.notices if str(notice) not in state.told]
-        state.told, state.told_personal = sentences(result.notices), state.personal
+        result.news = [notice for notice in result.notices if notice.gist not in state.told]
+        state.told, state.told_personal = [notice.gist for notice in result.notices], state.personal
         state.save()
 
 
