@@ -11,7 +11,7 @@ from memoryhub.agents.briefing import Budget, brief_folder, compose_briefing
 from memoryhub.core.discovery import find_projects
 from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Markup
-from memoryhub.core.memory_block import write_block
+from memoryhub.core.memory_block import line_digest, write_block
 from memoryhub.core.memory_export import Item, Publication
 from memoryhub.core.window import count_tokens
 from tests.core.made_up_secrets import made_up_secrets
@@ -22,7 +22,7 @@ TODAY = date(2026, 4, 12)
 HOOK = Budget.of(max_characters=10_000)
 
 
-def brief(files, budget=HOOK, entries=()):
+def brief(files, budget=HOOK, entries=(), published=()):
     items = [
         each if isinstance(each, Item) else Item(n, "rule", each, stated_at=n)
         for n, each in enumerate(entries)
@@ -33,7 +33,7 @@ def brief(files, budget=HOOK, entries=()):
         lambda paths: {path: files[path].splitlines() for path in paths},
         today=TODAY,
         budget=budget,
-        memory=Publication("ours", items, 200, 20_000),
+        memory=Publication("ours", items, 200, 20_000, published=published),
     )
 
 
@@ -217,7 +217,8 @@ def exported(hub, *statements):
 
 def test_an_entry_is_said_once_and_a_superseded_one_never():
     files = {"MEMORY.md": f"- **use RS256**\n- Mine.\n\n{exported('ours', 'Use HS256.', 'Use RS256.')}"}
-    text = brief(files, entries=["Use RS256."])["text"]
+    published = set(map(line_digest, files["MEMORY.md"].splitlines()[2:]))
+    text = brief(files, entries=["Use RS256."], published=published)["text"]
     assert (text.count("RS256"), text.count("HS256"), text.count("Mine.")) == (1, 0, 1)
 
 

@@ -62,7 +62,9 @@ def test_from_sqlite_to_postgresql_and_back(make_hub, tmp_path):
     third.run("backup", "--load", files[1])
     third.run("backup", files[2])
 
-    assert sorted(map(repr, records(files[0])[1:])) == sorted(map(repr, records(files[2])[1:]))
+    # PostgreSQL keeps a JSON object's keys in an order of its own.
+    before, after = ([json.dumps(row, sort_keys=True) for row in records(files[n])[1:]] for n in (0, 2))
+    assert sorted(before) == sorted(after)
     assert files[0].stat().st_mode & 0o077 == 0
     assert second.json("search", "History", "--keyword")["results"]
     second.run("undo", "shop")  # inserts rows, so the id sequences must have moved on

@@ -58,10 +58,10 @@ def synced(project, user):
 def test_a_vanished_worktree_goes_quietly_and_can_be_restored(shop, worktree, tmp_path):
     root, files = worktree.root, contents(worktree.root)
     shutil.rmtree(root)
-    assert try_ingest(worktree).error
 
-    assert drop_checkout(SHELL, worktree) is None
+    result = try_ingest(worktree)
 
+    assert (result.is_gone, result.error) == (True, None)
     assert (worktree.is_dropped, worktree.has_folder, worktree.path) == (True, False, str(root))
     assert local_checkouts() == [shop]
     [status] = project_statuses([shop.project])

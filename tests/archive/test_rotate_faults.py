@@ -73,7 +73,7 @@ def check_finished(checkout, written):
     assert b"work 1" not in files[INDEX]
     assert files[MEMORY].count(b"Deploy on Tuesdays") == 1
     assert (ColdWave.objects.get().origin, Rotation.objects.get().files.count()) == ("rotation", 2)
-    assert written or checkout.damage_warnings == []
+    assert written or checkout.file_warnings == []
     assert verify_project(checkout.project).findings == []
 
 

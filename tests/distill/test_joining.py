@@ -20,7 +20,7 @@ from memoryhub.distill import verdicts
 from memoryhub.distill.joining import join_projects, plan_join
 from memoryhub.distill.joining.merge import DERIVED, OWN_RULES
 from memoryhub.distill.joining.rows import _unique_keys, references_to
-from memoryhub.distill.models import Verdict
+from memoryhub.distill.models import PublishedLine, Verdict
 from memoryhub.distill.ranking import refresh_desk
 from memoryhub.distill.scope import visible_history
 from memoryhub.search.indexing import drop_index
@@ -79,11 +79,12 @@ def test_everything_is_carried(tmp_path):
     counted = [each.model for each in references_to(Project) if each.model not in DERIVED]
     counted = [model for model in (*counted, Blob, Revision, Rotation) if model.__name__ != "Session"]
     before = {model.__name__: model._base_manager.count() for model in counted}
+    published = set(PublishedLine.objects.values_list("digest", flat=True))
 
     join(old, new)
 
     after = {model.__name__: model._base_manager.count() for model in counted}
-    assert after == before | {"Event": before["Event"] + 1}
+    assert after == before | {"Event": before["Event"] + 1, "PublishedLine": len(published)}
     assert list(Project.objects.all()) == [new]
     assert {each.identity for each in new.checkouts.filter(path__endswith="vault")} == {old.identity}
     assert new.checkouts.get(is_primary=True).path.endswith("bazaar")

@@ -81,7 +81,7 @@ def test_two_machines_that_rotate_the_same_sessions_make_one_wave(ana, ben):
     assert tiers() == COLD
     result = ana.sync(root, rotate=True)
     assert list(map(str, result.news)) == [
-        f"not rotated: it lacks {wave}, sealed on ben@laptop. Pull that first, or pass `--now`"
+        f"not rotated: it lacks {wave}, sealed on ben@laptop. Pull or merge that first, or pass `--now`"
     ]
 
     assert ana.sync(root, rotate=True, now=True).wave == wave

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkouts import drop_checkout, is_gone, make_primary
-from memoryhub.archive.ingest import try_ingest
+from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.naming import (
     find_or_add_folder,
@@ -83,7 +83,10 @@ class Command(HubCommand):
             self._list_checkouts(named, json)
             return
         checkout = find_or_add_folder(name, project)
-        if checkout.is_local and (error := try_ingest(checkout).error):
+        try:
+            if checkout.is_local:
+                ingest_checkout(checkout)
+        except HubError as error:
             self.warn(f"It cannot rotate as it is: {error}")
         make_primary(Actor.shell(), checkout)
         if json:
