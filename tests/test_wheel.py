@@ -34,7 +34,8 @@ def installed(environment, tmp_path):
 
 
 def test_it_is_small_enough(environment):
-    size = sum(file.lstat().st_blocks * 512 for file in environment.rglob("*"))
+    # A folder takes a block on a disk, and none in memory.
+    size = sum(max(file.lstat().st_blocks * 512, 4096 * file.is_dir()) for file in environment.rglob("*"))
     assert size < MAX_INSTALLED_MIB * 2**20
 
 
