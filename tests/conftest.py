@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from memoryhub.archive.triggers import create_triggers, drop_triggers
+from tests.support.triggers import create_triggers, drop_triggers
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def _data_folder(tmp_path_factory, settings, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _no_grace(monkeypatch):
-    monkeypatch.setattr("memoryhub.core.disk.transaction.GRACE_SECONDS", 0)
+    monkeypatch.setattr("memoryhub.folders.disk.transaction.GRACE_SECONDS", 0)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import pytest
 
-from memoryhub.core.disk import journal, swap, system, transaction
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import SCRATCH_PREFIX
+from memoryhub.folders.disk import journal, swap, system, transaction
 
 AGENT_LINE = b"an agent wrote this meanwhile\n"
 _WATCHED = (

@@ -9,8 +9,9 @@ from datetime import date, timedelta
 
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.text import sha256
-from memoryhub.rotation.plan import Surroundings, plan_rotation
-from memoryhub.rotation.policy import Policy
+from memoryhub.formats.numbered.rotation.planner import plan_rotation
+from memoryhub.formats.plan import Surroundings
+from memoryhub.formats.policy import Policy
 
 TAG = re.compile(r"<of (-?\d+)>")
 _FRENCH_MONTHS = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"

@@ -11,7 +11,7 @@ from memoryhub.agents.operations.writing import archive_messages
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.project_settings import SETTINGS, values_of
-from memoryhub.distill.entries import propose_entry
+from memoryhub.distill.entries.lifecycle import propose_entry
 from memoryhub.distill.models import Citation, MemoryEntry
 from tests.distill.desk import FIRST, SHOP, draft, lines, remember
 from tests.projects import ingested, write

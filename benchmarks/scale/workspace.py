@@ -7,8 +7,9 @@ from pathlib import Path
 from benchmarks.scale.prose import Prose
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.text import sha256
-from memoryhub.rotation.plan import Surroundings, plan_rotation
-from memoryhub.rotation.policy import Policy
+from memoryhub.formats.numbered.rotation.planner import plan_rotation
+from memoryhub.formats.plan import Surroundings
+from memoryhub.formats.policy import Policy
 
 LEDGER_PROJECT, LOG_PROJECT = "atlas", "ember"
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from memoryhub.archive.models import Checkout
-from memoryhub.core.checklist import State, Step, check_steps
-from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
-from memoryhub.core.listing import list_memory
 from memoryhub.core.text import read_lines
+from memoryhub.folders.disk import read_file
+from memoryhub.folders.listing import list_memory
+from memoryhub.formats.base import Files
+from memoryhub.formats.checklist import State, Step
+from memoryhub.formats.registry import check_steps, classify_all
 from memoryhub.jobs.upkeep import run_in
 from memoryhub.rotation.result import Request, Result
 
@@ -47,9 +49,11 @@ def close_session(checkout: Checkout) -> Closing:
 
 def close_folder(root: Path, today: date, upkeep: Callable[[], Result]) -> Closing:
     """`upkeep` does what cron would."""
-    checklist = check_steps(
-        list_memory(root).files, lambda path: read_lines(read_file(root, path) or b""), today
-    )
+
+    def read(paths: list[str]) -> dict[str, list[str]]:
+        return {path: read_lines(read_file(root, path) or b"") for path in paths}
+
+    checklist = check_steps(Files(classify_all(list_memory(root, with_waves=False).files), read, today))
     result = upkeep()
     steps = [*checklist.steps, _rotation_step(result)]
     return Closing(result.slug or root.name, root, checklist.session, steps, result.warnings)

@@ -17,15 +17,18 @@ from typing import TypeVar
 
 from memoryhub.agents.briefing import Budget, brief_folder
 from memoryhub.agents.interface import Briefing, Opener, ProjectMemory
-from memoryhub.core.checklist import COMPACTION_TITLE
-from memoryhub.core.discovery import enclosing_project
-from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import GitError, ignored_paths
-from memoryhub.core.layout import Kind, Markup, role_of
-from memoryhub.core.listing import list_memory
+from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.text import read_lines
+from memoryhub.folders.discovery import enclosing_project
+from memoryhub.folders.disk import read_file
+from memoryhub.folders.listing import list_memory
+from memoryhub.formats.checklist import COMPACTION_TITLE
+from memoryhub.formats.registry import (
+    classify,
+)
 
 # Claude Code replaces longer output by a short preview. One is kept for the last line end.
 OUTPUT_CHARACTERS = 10_000 - 1
@@ -34,7 +37,6 @@ ANSWER_SECONDS = 5
 INGEST_SECONDS = 10
 _MAX_INPUT_BYTES = 1024 * 1024
 _TASKS_NOTED, _TASK_CHARACTERS = 20, 300
-_IMPORTED_KINDS = (Kind.INSTRUCTIONS, Kind.MEMORY)
 
 T = TypeVar("T")
 
@@ -82,7 +84,7 @@ def _loaded_by_claude_code(root: Path) -> list[str]:
         return []
     prose = (block for block in scan_blocks(lines, Markup.MARKDOWN) if block.kind is BlockKind.PARAGRAPH)
     imports = [line[1:].rstrip() for block in prose for line in block.lines_of(lines) if line.startswith("@")]
-    return [path for path in imports if (role := role_of(path)) and role.kind in _IMPORTED_KINDS]
+    return ["CLAUDE.md", *(path for path in imports if (file := classify(path)) and file.kind.is_curated)]
 
 
 def _before_compaction(project: _Project) -> None:
@@ -103,9 +105,9 @@ def _before_compaction(project: _Project) -> None:
 
 def _kept_from_the_log(root: Path) -> list[str]:
     """The files that git ignores, if it would track today's log: their tasks must not be copied there."""
-    from memoryhub.agents.notes import log_path
+    from memoryhub.formats.places import log_path
 
-    paths = list(list_memory(root, with_waves=False).files)
+    paths = list(list_memory(root, with_waves=False, logbooks=()).files)
     log = log_path(paths, datetime.now().astimezone().date())
     try:
         ignored = ignored_paths(root, [*paths, log])

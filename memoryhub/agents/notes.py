@@ -1,21 +1,21 @@
 """Notes and checkpoints, written into a project's folder in its own layout and markup. No Django here."""
 
 import re
-from collections.abc import Collection, Mapping
-from datetime import date, datetime
+from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 
 from memoryhub.agents.interface import Written
-from memoryhub.core.disk import append_text, update_file
 from memoryhub.core.errors import HubError, UsageError
-from memoryhub.core.layout import Kind, Markup, Role, Tier, markup_of, role_of
+from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.limits import MAX_NOTE_CHARACTERS
-from memoryhub.core.listing import list_memory
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
-from memoryhub.core.memory_export import memory_path
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import find_secrets
-from memoryhub.core.working import update_section
+from memoryhub.folders.disk import append_text, update_file
+from memoryhub.folders.listing import list_memory
+from memoryhub.formats.places import log_path, working_memory_path
+from memoryhub.formats.working import update_section
 
 MAX_TITLE_CHARACTERS = 200
 
@@ -24,7 +24,6 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _STRUCTURE = re.compile(r"^([ \t]*)(?=#|=|```|~~~|<!--|//|[|,:!]===|--|\+|\.{4}|\*{4}|_{4})", re.MULTILINE)
 # AsciiDoc obeys these even inside a code block.
 _DIRECTIVE = re.compile(r"^(?=(?:include|ifn?def|ifeval|endif)::)", re.MULTILINE)
-_SHELF = re.compile(r"archived?|archives|old", re.IGNORECASE)
 
 
 def write_note(root: Path, now: datetime, text: str, title: str = "") -> Written:
@@ -65,32 +64,6 @@ def write_checkpoint(root: Path, sections: Mapping[str, str], append: bool) -> W
     return {"path": path, "notices": [*warnings, *_secret_notices("\n".join(sections.values()))]}
 
 
-def log_path(paths: Collection[str], day: date) -> str:
-    """That day's log, or else a new one beside the newest, or else the first of its kind."""
-    logs = {
-        path: role.day
-        for path in sorted(paths, key=lambda path: (len(path), path))
-        if (role := role_of(path)) and role.day and role.tier is not Tier.COLD
-        if markup_of(path) is not Markup.PLAIN
-    }
-    if not logs:
-        return _beside_memory(paths, f"memory/{day}")
-    # A day may also have files on one topic each, such as 2026-03-13-api.md.
-    if own := [path for path in logs if logs[path] == day and path.rpartition(".")[0][-1].isdigit()]:
-        return own[0]
-    newest = max(logs, key=logs.__getitem__)
-    renamed = {f"{logs[newest]:{form}}": f"{day:{form}}" for form in ("%Y", "%m", "%Y-%m", "%F")}
-    folders = [renamed.get(name, name) for name in newest.split("/")[:-1] if not _SHELF.fullmatch(name)]
-    return "/".join([*folders, f"{day}.{newest.rpartition('.')[2]}"])
-
-
-def working_memory_path(paths: Collection[str]) -> str:
-    live = [path for path in sorted(paths) if role_of(path) == Role(Kind.WORKING, Tier.HOT)]
-    documents = sorted((path for path in live if not path.lower().startswith("memory-bank/")), key=len)
-    in_bank = [path for path in live if path.lower().startswith("memory-bank/activecontext.")]
-    return next(iter([*documents, *in_bank]), None) or _beside_memory(paths, "WORKING_MEMORY")
-
-
 def plain_text(text: str) -> str:
     """With one kind of line end, and nothing that could steer a terminal."""
     return _UNPRINTABLE.sub("\ufffd", _LINE_END.sub("\n", text)).rstrip().lstrip("\n")
@@ -100,12 +73,6 @@ def plain_title(title: str) -> str:
     if len(title := one_line(title)) > MAX_TITLE_CHARACTERS:
         raise UsageError(f"A title holds at most {MAX_TITLE_CHARACTERS} characters.")
     return title
-
-
-def _beside_memory(paths: Collection[str], stem: str) -> str:
-    """MEMORY's place tells where this folder keeps such files, and in which markup."""
-    folder, slash, name = memory_path(paths).rpartition("/")
-    return f"{folder}{slash}{stem}.{name.rpartition('.')[2]}"
 
 
 def _confined(text: str, markup: Markup) -> str:

@@ -7,11 +7,15 @@ from pathlib import Path
 from string import Template
 
 from memoryhub.agents.launcher import Launcher
-from memoryhub.core.disk import Edit, apply_edits, read_file
-from memoryhub.core.disk.paths import explain_errors
 from memoryhub.core.errors import HubError, UsageError
-from memoryhub.core.layout import AGENTS_FOLDER, Kind, Markup, Tier, markup_of, role_of
-from memoryhub.core.listing import list_memory
+from memoryhub.core.layout import AGENTS_FOLDER, Tier
+from memoryhub.folders.disk import Edit, apply_edits, read_file
+from memoryhub.folders.disk.paths import explain_errors
+from memoryhub.folders.listing import list_memory
+from memoryhub.formats.places import layout_of
+from memoryhub.formats.registry import (
+    classify,
+)
 
 LAYOUTS = ("markdown", "asciidoc", "daily")
 
@@ -54,7 +58,7 @@ def scaffold(root: Path, layout: str | None, today: date) -> Scaffolding:
         root.mkdir(parents=True, exist_ok=True)
     listing = list_memory(root)
     present = {_job_of(path): path for path in [*listing.files, *listing.skipped]}
-    layout = layout or _layout_of(present)
+    layout = layout or layout_of([*listing.files, *listing.skipped])
     values = (_ASCIIDOC if layout == "asciidoc" else _MARKDOWN) | {
         "name": root.name if root.name.isprintable() else "this project",
         "command": Launcher.current().as_typed(),
@@ -86,17 +90,10 @@ def scaffold(root: Path, layout: str | None, today: date) -> Scaffolding:
 
 def _job_of(path: str) -> str | None:
     """What a file is for. A second INDEX in another markup, or place, would only split the record."""
-    role = role_of(path)
-    if role is None or role.tier is Tier.COLD:
+    file = classify(path)
+    if file is None or file.tier is Tier.COLD:
         return None
-    return Path(path).stem.lower() if role.kind is Kind.INSTRUCTIONS else role.kind
-
-
-def _layout_of(present: dict[str | None, str]) -> str:
-    for job in (Kind.INDEX, Kind.HISTORY, Kind.SESSION, Kind.HANDOFF, "agent"):
-        if job in present:
-            return "asciidoc" if markup_of(present[job]) is Markup.ASCIIDOC else "markdown"
-    return "daily" if "soul" in present or present.get(Kind.LOG, "").startswith("memory/") else "markdown"
+    return Path(path).stem.lower() if file.kind.is_instructions else file.kind.name
 
 
 def _render(template: str, values: dict[str, str]) -> str:

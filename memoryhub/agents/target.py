@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memoryhub.agents.briefing import Budget, brief_folder
 from memoryhub.agents.interface import Briefing, Opener, ProjectMemory
-from memoryhub.core.discovery import enclosing_project
 from memoryhub.core.errors import HubDownError
+from memoryhub.folders.discovery import enclosing_project
 
 logger = logging.getLogger(__name__)
 

@@ -1,70 +1,91 @@
-"""Works out a checkout's size, next rotation and warnings, once for each change.
+"""Works out a checkout's sizes, next rotation and warnings, once for each change.
 
 An idle `rotate` and every page then read them from the checkout's row.
 """
 
-from dataclasses import astuple
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple
+
+from django.db import transaction
 
 from memoryhub import __version__
-from memoryhub.archive.behind import why_rotation_waits
-from memoryhub.archive.models import Checkout
+from memoryhub.archive.checkout_progress import why_rotation_waits
+from memoryhub.archive.logbooks import stored_logbooks
+from memoryhub.archive.models import Checkout, Project
+from memoryhub.archive.models.projects import UnitSize
 from memoryhub.archive.notices import damage_notices, upkeep_notices
+from memoryhub.archive.reading import batches, read_documents
+from memoryhub.archive.sessions import update_sessions
+from memoryhub.archive.store import note_change
 from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.errors import HubError
-from memoryhub.core.layout import ROTATABLE_KINDS, Tier, lies_within
+from memoryhub.core.errors import HubError, NotFoundError
+from memoryhub.core.layout import lies_within
 from memoryhub.core.notices import Notice, NoticeKind, Place, Severity, as_json
-from memoryhub.rotation.plan import Plan, Size, Surroundings, measure_hot, plan_rotation
+from memoryhub.formats.base import Files
+from memoryhub.formats.kinds import MemoryFile
+from memoryhub.formats.plan import Fate, Plan, RotationUnit, Surroundings
+from memoryhub.formats.registry import classify_all, find_strays, rotation_units
 from memoryhub.rotation.port import Assessment
 
-_ASSESSED = ["hot_lines", "hot_tokens", "due", "next_rotation", "assessed_notices", "assessed_from"]
-
-
-def rotatable_files(checkout: Checkout) -> dict[str, bytes]:
-    """The live files that a rotation looks at, as they were last stored. Skipped ones must stay put."""
-    live = checkout.documents.filter(absence="", kind__in=ROTATABLE_KINDS).exclude(tier=Tier.COLD)
-    rows = live.order_by("path").values_list("path", "blob__data")
-    return {path: bytes(data) for path, data in rows if not lies_within(path, checkout.skipped)}
-
-
-def plan_for(checkout: Checkout, *, manual: bool = False, files: dict[str, bytes] | None = None) -> Plan:
-    """Give `files` if you have the checkout's `rotatable_files` already."""
-    waves = {name: wave_digest(hashes) for name, hashes in waves_on_disk(checkout).items()}
-    files = rotatable_files(checkout) if files is None else files
-    return plan_rotation(
-        files, Surroundings(waves, seal_digests(checkout.project)), checkout.project.policy, manual=manual
-    )
+_ASSESSED = [
+    "hot_lines",
+    "hot_tokens",
+    "due",
+    "next_rotation",
+    "assessed_units",
+    "assessed_notices",
+    "assessed_from",
+]
 
 
 def assess(checkout: Checkout) -> None:
-    project = checkout.project
-    basis = repr((__version__, project.generation, checkout.skipped, *astuple(project.policy)))
-    if checkout.assessed_from == basis:
+    if checkout.assessed_from == _basis(checkout):
         return
-    files = rotatable_files(checkout)
-    _note_size(checkout, measure_hot(files))
-    try:
-        plan = plan_for(checkout, files=files)
-    except HubError as error:
-        checkout.due, checkout.next_rotation = "", "blocked"
-        places = tuple(Place(path) for path in files if path in str(error))
-        planned = [Notice(NoticeKind.BLOCKED, str(error), places=places, severity=Severity.ERROR)]
-    else:
-        checkout.due, checkout.next_rotation, planned = plan.trigger or "", _when(plan), list(plan.notices)
-    checkout.assessed_notices = as_json([*damage_notices(checkout), *planned, *upkeep_notices(checkout)])
+    files = Files(_classify_again(checkout), read_documents(checkout), checkout.project.today())
+    basis, around = _basis(checkout), _surroundings(checkout)
+    sizes: list[UnitSize] = []
+    plans: list[Plan] = []
+    notices = _note_strays(checkout, files)
+    for unit in _units(checkout, files.found):
+        plan = _plan_or_block(checkout, unit, around)
+        rotates = not unit.logbook or unit.logbook in checkout.project.chosen_logbooks
+        sizes.append(_size_of(unit, plan, rotates))
+        if rotates:
+            plans.append(plan)
+            notices += plan.notices
+    heaviest = sizes[0] if sizes[0].lines else max(sizes, key=lambda size: size.tokens)
+    if (checkout.hot_lines, checkout.hot_tokens) != (heaviest.lines, heaviest.tokens):
+        checkout.hot_lines, checkout.hot_tokens = heaviest.lines, heaviest.tokens
+        checkout.hot_sizes.create(lines=heaviest.lines, tokens=heaviest.tokens)
+    foremost = min(plans, key=lambda plan: (plan.when != "blocked", not plan.trigger, not plan.before.lines))
+    checkout.due = next((plan.trigger for plan in plans if plan.trigger), "")
+    checkout.next_rotation = (
+        foremost.when if foremost.before.lines or not heaviest.logbook else "not turned on"
+    )
+    checkout.assessed_units = list(map(asdict, sizes))
+    checkout.assessed_notices = as_json([*damage_notices(checkout), *notices, *upkeep_notices(checkout)])
     checkout.assessed_from = basis
     checkout.save(update_fields=_ASSESSED)
 
 
+def assess_folders(project: Project) -> None:
+    """Assess each checkout again, after a change of settings."""
+    for checkout in project.checkouts.all():
+        if checkout.has_folder:
+            assess(checkout)
+
+
 def assessment_of(checkout: Checkout) -> Assessment:
-    """What the job needs to know of a checkout that was just assessed."""
+    """Give what the job needs to know of a checkout that was just assessed."""
     project = checkout.project
     return Assessment(
         policy=project.policy,
         git=project.git_policy,
         is_primary=checkout.is_primary,
         paused=not project.auto_rotate,
-        may_be_due=bool(checkout.due),
+        due=due_units(checkout),
+        chosen=checkout.chosen_logbooks,
         hot_lines=checkout.hot_lines,
         skipped=checkout.skipped,
         notices=checkout.folder_notices,
@@ -72,15 +93,99 @@ def assessment_of(checkout: Checkout) -> Assessment:
     )
 
 
-def _note_size(checkout: Checkout, size: Size) -> None:
-    if (checkout.hot_lines, checkout.hot_tokens) != (size.lines, size.tokens):
-        checkout.hot_lines, checkout.hot_tokens = size.lines, size.tokens
-        checkout.hot_sizes.create(lines=size.lines, tokens=size.tokens)
+def due_units(checkout: Checkout) -> list[str]:
+    return [unit.logbook for unit in checkout.units if unit.due and unit.rotates]
 
 
-def _when(plan: Plan) -> str:
-    if plan.trigger:
-        return f"due now ({plan.trigger})"
-    if not plan.window:
-        return "nothing to rotate"
-    return f"at session {plan.next_cadence}" if plan.next_cadence else "when over a limit"
+def plan_for(checkout: Checkout, logbook: str = "", *, manual: bool = False) -> Plan:
+    """Plan from the files as they were last stored."""
+    found = classify_all(checkout.documents.live().values_list("path", flat=True), [logbook])
+    for unit in _units(checkout, found):
+        if unit.logbook == logbook:
+            return unit.plan(
+                _contents(checkout, unit.paths),
+                _surroundings(checkout),
+                checkout.project.policy,
+                manual=manual,
+            )
+    raise NotFoundError(f"{checkout.project} has no logbook {logbook}.")
+
+
+def _basis(checkout: Checkout) -> str:
+    project = checkout.project
+    settings = (*astuple(project.policy), sorted(project.chosen_logbooks))
+    # Which log is in the future depends on the day.
+    return repr((__version__, project.generation, str(project.today()), checkout.skipped, *settings))
+
+
+def _classify_again(checkout: Checkout) -> dict[str, MemoryFile]:
+    """Tell what each live file is. Its text, a choice or an upgrade may show it to be of another kind."""
+    kinds = dict(checkout.documents.live().values_list("path", "kind"))
+    logbooks = stored_logbooks(checkout).union(checkout.project.chosen_logbooks)
+    found = classify_all(kinds, logbooks, read_documents(checkout))
+    if differing := [path for path, file in found.items() if file.kind.name != kinds[path]]:
+        with transaction.atomic():
+            Project.objects.select_for_update().get(pk=checkout.project_id)
+            for path in differing:
+                checkout.documents.filter(path=path).update(kind=found[path].kind.name, tier=found[path].tier)
+            update_sessions(checkout, list(checkout.documents.filter(path__in=differing)))
+            note_change(checkout.project)
+    return found
+
+
+def _note_strays(checkout: Checkout, files: Files) -> list[Notice]:
+    strays = list(find_strays(files))
+    if checkout.is_leading:
+        sessions, keys = checkout.project.sessions, {stray.key for stray in strays}
+        marked = set(sessions.filter(is_stray=True).values_list("key", flat=True))
+        for batch in batches(marked - keys):
+            sessions.filter(key__in=batch).update(is_stray=False)
+        for batch in batches(keys - marked):
+            sessions.filter(parts__base_key__in=batch).update(is_stray=True)
+    return [stray.notice for stray in strays if stray.notice]
+
+
+def _units(checkout: Checkout, found: Mapping[str, MemoryFile]) -> list[RotationUnit]:
+    """Skipped files must stay put."""
+    return rotation_units(
+        {path: file for path, file in found.items() if not lies_within(path, checkout.skipped)}
+    )
+
+
+def _plan_or_block(checkout: Checkout, unit: RotationUnit, around: Surroundings) -> Plan:
+    files = _contents(checkout, unit.paths)
+    try:
+        return unit.plan(files, around, checkout.project.policy)
+    except HubError as error:
+        places = tuple(Place(path) for path in unit.rewritten if path in str(error))
+        notice = Notice(NoticeKind.BLOCKED, str(error), places=places, severity=Severity.ERROR)
+        return Plan(size := unit.size(files), size, notices=(notice,), when="blocked")
+
+
+def _size_of(unit: RotationUnit, plan: Plan, rotates: bool) -> UnitSize:
+    entries = sum(item.fate is not Fate.STANDS for item in plan.outline)
+    before, after = plan.before, plan.after
+    return UnitSize(
+        unit.logbook,
+        before.lines,
+        before.tokens,
+        after.lines,
+        after.tokens,
+        entries,
+        rotates,
+        plan.trigger or "",
+    )
+
+
+def _surroundings(checkout: Checkout) -> Surroundings:
+    on_disk = {name: wave_digest(hashes) for name, hashes in waves_on_disk(checkout).items()}
+    return Surroundings(on_disk, seal_digests(checkout.project))
+
+
+def _contents(checkout: Checkout, paths: Iterable[str]) -> dict[str, bytes]:
+    rows = (
+        row
+        for batch in batches(paths)
+        for row in checkout.documents.filter(path__in=batch).values_list("path", "blob__data")
+    )
+    return {path: bytes(data) for path, data in sorted(rows)}

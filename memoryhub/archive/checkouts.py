@@ -12,8 +12,8 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import DROPPED_PREFIX, Checkout, Document, Project, Revision, Role
 from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.store import note_change
-from memoryhub.core.disk import project_lock
 from memoryhub.core.errors import NotFoundError, UsageError
+from memoryhub.folders.disk import project_lock
 
 
 @transaction.atomic
@@ -120,7 +120,7 @@ def _detach(checkout: Checkout) -> None:
     checkout.read_notices, checkout.assessed_notices, checkout.job_notices = [], [], []
     checkout.save()
 
-    present = checkout.documents.filter(absence="")
+    present = checkout.documents.present()
     documents = list(present)
     present.update(absence=Document.Absence.DROPPED, changed_at=now)
     for document in documents:

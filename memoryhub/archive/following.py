@@ -8,8 +8,8 @@ from memoryhub.archive.checkouts import drop_checkout
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.store import known_files, note_change
 from memoryhub.core.git import read_git_state
-from memoryhub.core.listing import is_storable
-from memoryhub.core.moves import find_moved, find_renamed
+from memoryhub.folders.listing import is_storable
+from memoryhub.folders.moves import find_moved, find_renamed
 
 
 def project_with_identity(identity: str) -> Project | None:
@@ -24,13 +24,13 @@ def local_project_with_identity(identity: str) -> Project | None:
     """As `project_with_identity`, for a remote that may have been changed since the last ingest."""
     if (project := project_with_identity(identity)) or not identity:
         return project
-    folders = Checkout.objects.filter(machine="").select_related("project")
+    folders = Checkout.objects.local().select_related("project")
     return next((one.project for one in folders if read_git_state(one.root).identity == identity), None)
 
 
 def moved_checkout(root: Path) -> Checkout | None:
     """The checkout whose vanished folder this new one is."""
-    folders = Checkout.objects.filter(machine="").select_related("project")
+    folders = Checkout.objects.local().select_related("project")
     gone = [one for one in folders if not os.path.lexists(one.path)]
     return find_moved(root, [(one, known_files(one), one.identity) for one in gone])
 
@@ -47,11 +47,7 @@ def follow_folder(checkout: Checkout) -> bool:
     if not checkout.is_local or os.path.lexists(checkout.path):
         return True
     renamed = find_renamed(known_files(checkout), checkout.root)
-    if (
-        renamed
-        and is_storable(str(renamed))
-        and not Checkout.objects.filter(machine="", path=renamed).exists()
-    ):
+    if renamed and is_storable(str(renamed)) and not Checkout.objects.local().filter(path=renamed).exists():
         relocate(Actor.shell(), checkout, str(renamed))
     elif not checkout.is_primary:
         drop_checkout(Actor.shell(), checkout)

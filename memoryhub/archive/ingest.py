@@ -10,12 +10,13 @@ from typing import Any
 from memoryhub.archive.assess import assess
 from memoryhub.archive.blobs import BlobWriter
 from memoryhub.archive.following import follow_folder
+from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Checkout, Revision
 from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
-from memoryhub.core.disk import ProjectBusyError, project_lock
-from memoryhub.core.disk.lock import WAIT_SECONDS
 from memoryhub.core.errors import HubError
-from memoryhub.core.snapshot import take_snapshot
+from memoryhub.folders.disk import ProjectBusyError, project_lock
+from memoryhub.folders.disk.lock import WAIT_SECONDS
+from memoryhub.folders.snapshot import take_snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class IngestResult:
             "added": len(self.changes.added),
             "changed": len(self.changes.changed),
             "gone": len(self.changes.gone),
-            "documents": self.checkout.documents.filter(absence="").count(),
+            "documents": self.checkout.documents.present().count(),
             "sessions": self.checkout.project.sessions.count(),
             "warnings": self.checkout.file_warnings,
             "error": self.error,
@@ -98,7 +99,9 @@ def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None
     # Another process may have ingested, or changed the settings, while we waited for the lock.
     checkout.refresh_from_db(from_queryset=Checkout.objects.select_related("project"))
     known, writer = known_files(checkout), BlobWriter()
-    snapshot = take_snapshot(checkout.root, known, writer.add, progress)
+    snapshot = take_snapshot(
+        checkout.root, known, writer.add, progress, logbooks_to_read(checkout, checkout.root)
+    )
     if known and not snapshot.files and not any(checkout.root.iterdir()):
         raise HubError(f"{checkout.path} is empty. Is its disk mounted?")
     refuse_other_work(

@@ -11,10 +11,10 @@ from django.utils.text import slugify
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import DROPPED_PREFIX, MESSAGES_MACHINE, Checkout, Hub, Project, Role
 from memoryhub.archive.projects import find_checkout, local_checkouts, register_checkout
-from memoryhub.core.discovery import enclosing_project
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.git import read_git_state
-from memoryhub.core.listing import is_storable
+from memoryhub.folders.discovery import enclosing_project
+from memoryhub.folders.listing import is_storable
 
 MAX_SLUG_CHARACTERS = 100
 

@@ -9,12 +9,17 @@ from memoryhub.archive.reading import shown_lines
 from memoryhub.archive.recovery.seals import allow_for_git, compare_with_seals, load_seals
 from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.disk import CONFLICT_PREFIX
-from memoryhub.core.disk.transaction import conflict_copy_notice
-from memoryhub.core.hand_rotation import find_hand_rotation
-from memoryhub.core.layout import Kind, markup_of
+from memoryhub.core.layout import markup_of
 from memoryhub.core.notices import Notice, NoticeKind, Place, name_some
 from memoryhub.core.text import count
+from memoryhub.folders.disk import CONFLICT_PREFIX
+from memoryhub.folders.disk.transaction import conflict_copy_notice
+from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
+from memoryhub.formats.registry import (
+    kinds_that,
+)
+
+_TEXTS = kinds_that(lambda kind: kind.is_text)
 
 
 def damage_notices(checkout: Checkout) -> list[Notice]:
@@ -27,8 +32,8 @@ def upkeep_notices(checkout: Checkout) -> list[Notice]:
 
 
 def _undecodable(checkout: Checkout) -> Iterator[Notice]:
-    damaged = checkout.documents.filter(absence="", blob__first_undecodable_line__isnull=False)
-    rows = damaged.exclude(kind=Kind.ATTACHMENT).values_list("path", "blob__first_undecodable_line")
+    damaged = checkout.documents.present().filter(blob__first_undecodable_line__isnull=False)
+    rows = damaged.filter(kind__in=_TEXTS).values_list("path", "blob__first_undecodable_line")
     if places := [Place(path, line or 0) for path, line in rows.order_by("path")]:
         lead = "Not UTF-8, so some characters show as \ufffd (the bytes are kept)"
         yield Notice.listing(NoticeKind.NOT_UTF8, lead, places)
@@ -51,7 +56,7 @@ def _shrunk(checkout: Checkout) -> Iterator[Notice]:
 
 
 def _secrets(checkout: Checkout) -> Iterator[Notice]:
-    holders = checkout.documents.filter(absence="").exclude(blob__secrets=[]).exclude(kind=Kind.ATTACHMENT)
+    holders = checkout.documents.present().exclude(blob__secrets=[]).filter(kind__in=_TEXTS)
     rows = holders.order_by("wave", "path").values_list("path", "blob__secrets")
     if places := [Place(path, secrets[0][0]) for path, secrets in rows]:
         lead = "Secrets are masked in the hub, but are still in the files. Revoke them"
@@ -59,7 +64,7 @@ def _secrets(checkout: Checkout) -> Iterator[Notice]:
 
 
 def _conflict_copies(checkout: Checkout) -> Iterator[Notice]:
-    copies = checkout.documents.filter(absence="", wave="", path__contains=CONFLICT_PREFIX)
+    copies = checkout.documents.live().filter(path__contains=CONFLICT_PREFIX)
     return map(conflict_copy_notice, copies.order_by("path").values_list("path", flat=True))
 
 
@@ -76,7 +81,7 @@ def _changed_waves(checkout: Checkout) -> Iterator[Notice]:
 
 
 def _hand_rotation(checkout: Checkout) -> Iterator[Notice]:
-    instructions = checkout.documents.filter(absence="", wave="", kind=Kind.INSTRUCTIONS)
+    instructions = checkout.documents.live().filter(kind__in=kinds_that(lambda kind: kind.is_instructions))
     orders = {
         document.path: found
         for document in instructions.select_related("blob").order_by("path")

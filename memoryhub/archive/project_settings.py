@@ -12,7 +12,7 @@ from django.core.validators import MaxValueValidator
 from django.db import transaction
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.assess import assess
+from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.models import Project, Role
 from memoryhub.core.errors import UsageError
 
@@ -20,7 +20,10 @@ from memoryhub.core.errors import UsageError
 SECTIONS = {
     "When to rotate": {
         "auto_rotate": ("Rotate by itself", "Lets the scheduled rotate command act on this project."),
-        "max_hot_lines": ("Hot line limit", "INDEX, the task archives and PROMPT_REPRISE together."),
+        "max_hot_lines": (
+            "Hot line limit",
+            "For INDEX, the task archives and PROMPT_REPRISE together, and for each logbook.",
+        ),
         "max_hot_tokens": ("Hot token limit", "The same files, estimated as bytes divided by 3.5."),
         "cadence": ("Cadence", "Rotate every this many sessions, even under the limits."),
         "min_cut_percent": (
@@ -46,6 +49,10 @@ SECTIONS = {
         ),
     },
     "Memory and agents": {
+        "memory_block": (
+            "Write the memory block",
+            "When off, agents get the entries from the briefing alone.",
+        ),
         "team_memory": ("Receive team memory", "Entries for the whole team are exported here too."),
         "agents_search_cold": ("Agents may search cold waves", "People always can."),
         "memory_max_lines": ("Memory budget, in lines", "The most that is exported to MEMORY."),
@@ -152,9 +159,7 @@ def change_settings(actor: Actor, project: Project, values: Mapping[str, Any]) -
         Project.objects.filter(pk=project.pk).update(**changed)
         project.refresh_from_db(fields=list(changed))
         actor.record("changed", f"the settings: {', '.join(changed)}", project)
-        for checkout in project.checkouts.all():
-            if checkout.has_folder:
-                assess(checkout)
+        assess_folders(project)
     return list(changed)
 
 

@@ -20,12 +20,15 @@ from memoryhub.archive.following import (
 )
 from memoryhub.archive.models import Blob, Checkout, Forgetting, Hub, Project, Role
 from memoryhub.archive.reading import batches
-from memoryhub.core.discovery import enclosing_project, find_projects
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import read_git_state
-from memoryhub.core.listing import is_storable
+from memoryhub.folders.discovery import enclosing_project, find_projects
+from memoryhub.folders.listing import is_storable
 
-LAYOUTS = "a .agents folder, daily logs in memory/, a working-memory document or a memory-bank folder"
+LAYOUTS = (
+    "a .agents folder, daily logs in memory/, a working-memory document, a memory-bank folder "
+    "or a logbook with three dated entries, such as progress.txt"
+)
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Selection:
 
 
 def local_checkouts() -> list[Checkout]:
-    checkouts = Checkout.objects.filter(machine="").select_related("project")
+    checkouts = Checkout.objects.local().select_related("project")
     return list(checkouts.order_by("project__slug", "-is_primary", "id"))
 
 
@@ -47,7 +50,7 @@ def select_checkouts(names: Sequence[str], *, register: bool = True) -> Selectio
     selection = Selection()
     for name in names:
         if project := _project_named(name):
-            found = Selection(list(project.checkouts.filter(machine="")))
+            found = Selection(list(project.checkouts.local()))
         else:
             found = select_below(name, register=register)
         selection.checkouts += [
@@ -123,7 +126,7 @@ def find_checkout(name: str | None = None, *, register: bool = True) -> Checkout
 def register_folder(root: Path) -> Checkout:
     """The checkout of a folder on this machine. One that has only moved keeps its own."""
     identity, project = read_git_state(root).identity, None
-    if not Checkout.objects.filter(machine="", path=root).exists():
+    if not Checkout.objects.local().filter(path=root).exists():
         project = local_project_with_identity(identity)
         if moved := moved_checkout(root):
             relocate(Actor.shell(), moved, str(root))

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from memoryhub.archive.models import Blob
+from memoryhub.archive.models import Blob, Checkout
 from memoryhub.core.secrets import mask
 from memoryhub.core.text import read_lines
+from memoryhub.formats.base import Reader
 
 T = TypeVar("T")
 
@@ -17,6 +18,20 @@ def shown_lines(blob: Blob) -> list[str]:
 
 def shown_text(blob: Blob, start: int = 1, end: int | None = None) -> str:
     return "\n".join(shown_lines(blob)[start - 1 : end])
+
+
+def read_documents(checkout: Checkout) -> Reader:
+    """Give a reader of a checkout's files, as they were last stored."""
+
+    def read(paths: list[str]) -> dict[str, list[str]]:
+        documents = checkout.documents.select_related("blob")
+        return {
+            each.path: shown_lines(each.blob)
+            for batch in batches(paths)
+            for each in documents.filter(path__in=batch)
+        }
+
+    return read
 
 
 def load_blobs(digests: Iterable[str]) -> Iterator[Blob]:

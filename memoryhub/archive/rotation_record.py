@@ -17,7 +17,7 @@ from memoryhub.archive.models import (
 )
 from memoryhub.archive.reading import batches
 from memoryhub.archive.waves import seal_wave, would_seal_again
-from memoryhub.core.disk import Outcome, read_file
+from memoryhub.folders.disk import Outcome, read_file
 from memoryhub.rotation.record import Record, written_contents
 
 

@@ -62,8 +62,8 @@ def primary_notices(primary: Checkout, others: Sequence[Checkout]) -> Iterator[N
         )
         yield Notice(NoticeKind.PRIMARY_AWAY, message, remedy)
     elif primary.cron_ran_at:
-        patience = max(CRON_SILENCE, timedelta(seconds=2 * primary.cron_gap_seconds))
-        if now - primary.cron_ran_at > patience:
+        allowed_silence = max(CRON_SILENCE, timedelta(seconds=2 * primary.cron_gap_seconds))
+        if now - primary.cron_ran_at > allowed_silence:
             command, where = (
                 ("rotate", "") if primary.is_local else ("sync --rotate", f" on {primary.machine}")
             )

@@ -6,22 +6,23 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Q
 
-from memoryhub.archive.behind import furthest_checkout
+from memoryhub.archive.checkout_progress import furthest_checkout
 from memoryhub.archive.models import Checkout, Document, Session, SessionPart
 from memoryhub.archive.reading import batches, load_blobs, shown_lines
-from memoryhub.core.entries import Entry, Facts, describe_session_file, scan_ledger
-from memoryhub.core.layout import LEDGER_KINDS, Kind, Markup, Tier, markup_of, role_of, session_name
+from memoryhub.core.layout import Tier
 from memoryhub.core.text import sha256
+from memoryhub.formats.kinds import Sessions
+from memoryhub.formats.registry import (
+    classify,
+    find_sessions,
+)
 
-_TOLD_WHOLE = {Kind.SESSION, Kind.LOG}
-# Whose word counts first. A row of INDEX is the tersest, so its title suits a list best.
-ANGLE_ORDER = [Kind.INDEX, Kind.HISTORY, Kind.SESSION, Kind.LOG, Kind.TASKS]
 _FACTS = ["label", "date", "type", "title", "score"]
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def update_sessions(checkout: Checkout, changed: list[Document]) -> None:
-    documents = [document for document in changed if document.kind in LEDGER_KINDS | _TOLD_WHOLE]
+    documents = [document for document in changed if document.traits.sessions is not Sessions.NONE]
     fresh = list(_read_parts(checkout, [document for document in documents if not document.absence]))
     former = [
         part
@@ -34,6 +35,8 @@ def update_sessions(checkout: Checkout, changed: list[Document]) -> None:
         fresh_by_key[part.base_key].append(part)
     for keys in batches(sorted({part.base_key for part in (*former, *fresh)})):
         _regroup(checkout, keys, [part for key in keys for part in fresh_by_key[key]])
+    for batch in batches({part.session_id for part in former} - {part.session_id for part in fresh}):
+        Session.objects.filter(pk__in=batch, parts=None).delete()
 
 
 def update_leader(project_id: int) -> None:
@@ -54,42 +57,20 @@ def _read_parts(checkout: Checkout, documents: list[Document]) -> Iterator[Sessi
     for blob in load_blobs(holders):
         lines = shown_lines(blob)
         for document in holders[blob.pk]:
-            for part in _parts_in(document, lines):
-                text = "\n".join(lines[part.start_line - 1 : part.end_line]).strip()
-                part.document, part.blob_id, part.branch = document, blob.pk, checkout.branch
-                part.text_hash = sha256(text.encode())
-                yield part
-
-
-def _parts_in(document: Document, lines: list[str]) -> Iterator[SessionPart]:
-    if document.kind in LEDGER_KINDS:
-        for entry in scan_ledger(document.path, lines).entries:
-            key = f"{entry.number}{entry.suffix}"
-            yield _part(key, entry.number, entry.label, entry.start, entry.end, entry)
-        return
-    facts, end = describe_session_file(document.path, lines), max(len(lines), 1)
-    if document.day:
-        part = _part(str(document.day), None, str(document.day), 1, end, facts)
-        part.date = document.day
-        yield part
-    elif (role := role_of(document.path)) and (label := role.label):
-        yield _part(f"{label.number}{label.suffix}", label.number, label.written, 1, end, facts)
-
-
-def _part(
-    key: str, number: int | None, label: str, start: int, end: int, facts: Entry | Facts
-) -> SessionPart:
-    return SessionPart(
-        base_key=key,
-        number=number,
-        label=label,
-        start_line=start,
-        end_line=end,
-        date=facts.date,
-        type=facts.type,
-        title=facts.title,
-        score=facts.score,
-    )
+            for text in find_sessions(document.path, document.kind, lines):
+                yield SessionPart(
+                    document=document,
+                    blob_id=blob.pk,
+                    branch=checkout.branch,
+                    start_line=text.start,
+                    end_line=text.end,
+                    text_hash=sha256("\n".join(lines[text.start - 1 : text.end]).strip().encode()),
+                    base_key=text.key,
+                    number=text.number,
+                    label=text.label,
+                    position=text.position,
+                    **vars(text.facts),
+                )
 
 
 def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> None:
@@ -126,7 +107,7 @@ def _regroup(checkout: Checkout, keys: list[str], fresh: list[SessionPart]) -> N
         sessions,
         update_conflicts=True,
         unique_fields=["project", "key"],
-        update_fields=[*_FACTS, "tier"],
+        update_fields=[*_FACTS, "tier", "position"],
     )
     moved, emptied = [], set()
     for session, parts in zip(sessions, groups.values(), strict=True):
@@ -142,10 +123,12 @@ def _regroup(checkout: Checkout, keys: list[str], fresh: list[SessionPart]) -> N
 
 def _tell_apart(parts: list[SessionPart]) -> list[list[SessionPart]]:
     """Two branches may each have a session 76. Files with other names and other text are other sessions."""
+    if parts[0].position:
+        return _tell_entries_apart(parts)
     groups: list[list[SessionPart]] = []
     others = []
     for part in sorted(parts, key=lambda part: (part.document_id, part.start_line)):
-        if part.document.kind != Kind.SESSION or markup_of(part.document.path) is Markup.PLAIN:
+        if not _topic(part):
             others.append(part)
         elif group := next((group for group in groups if any(_same_file(part, one) for one in group)), None):
             group.append(part)
@@ -160,17 +143,29 @@ def _tell_apart(parts: list[SessionPart]) -> list[list[SessionPart]]:
     return groups
 
 
+def _tell_entries_apart(parts: list[SessionPart]) -> list[list[SessionPart]]:
+    """A logbook may repeat a heading. If it does not, other text under it is the same entry, edited."""
+    if len({(part.document_id, part.blob_id) for part in parts}) == len(parts):
+        return [parts]
+    by_text = defaultdict(list)
+    for part in parts:
+        by_text[part.text_hash].append(part)
+    # The sealed ones are the older, and are numbered first so that their keys stay.
+    return sorted(
+        by_text.values(), key=lambda same: min((one.document.wave or "~", one.position) for one in same)
+    )
+
+
 def _same_file(part: SessionPart, other: SessionPart) -> bool:
     return part.text_hash == other.text_hash or _topic(part) == _topic(other)
 
 
 def _topic(part: SessionPart) -> str:
-    name = session_name(part.document.path)
-    return (name.rpartition(".")[0] or name).lstrip("0")
+    return file.topic if (file := classify(part.document.path)) else ""
 
 
 def _words(parts: Sequence[SessionPart]) -> set[str]:
-    texts = [f"{part.title} {_topic(part) if part.document.kind == Kind.SESSION else ''}" for part in parts]
+    texts = [f"{part.title} {_topic(part)}" for part in parts]
     return set(_WORD.findall(" ".join(texts).lower()))
 
 
@@ -182,6 +177,7 @@ def _session(project_id: int, key: str, parts: list[SessionPart], leader: int | 
         key=key,
         number=parts[0].number,
         day=parts[0].document.day,
+        position=max(part.position for part in parts),
         tier=_tier(parts, leader),
         date=facts.pop("date"),
         **{name: value or "" for name, value in facts.items()},
@@ -192,7 +188,7 @@ def _authority(part: SessionPart, leader: int | None = None) -> tuple[object, ..
     """The leading checkout's word counts before another's, which may be behind."""
     document = part.document
     return (
-        ANGLE_ORDER.index(Kind(document.kind)),
+        document.traits.authority,
         not part.is_current,
         document.checkout_id != leader,
         bool(document.wave),
@@ -201,7 +197,7 @@ def _authority(part: SessionPart, leader: int | None = None) -> tuple[object, ..
 
 
 def _tier(parts: list[SessionPart], leader: int | None) -> Tier:
-    """A checkout that has not pulled a rotation does not make a sealed session live again."""
+    """Find a session's warmest tier. A checkout that has not pulled a rotation does not count."""
     live, waves = defaultdict(set), defaultdict(set)
     for document in (part.document for part in parts if part.is_current):
         live[document.checkout_id].add(document.tier)
@@ -221,7 +217,7 @@ def _warmest(tiers: set[str], is_sealed: bool) -> Tier:
 
 
 def _keep_cold(project_id: int, sessions: list[Session], groups: dict[str, list[SessionPart]]) -> None:
-    """Nor does one that went back to before the rotation, even if no other has the wave checked out."""
+    """Keep a sealed session cold when its checkout has gone back to before the rotation."""
     doubtful = []
     for key, parts in groups.items():
         sealed = [part for part in parts if part.document.wave]

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Count, OuterRef, Subquery, Sum
+from django.db.models import Count, OuterRef, Q, Subquery, Sum
 
 from memoryhub.archive.assess import assess
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, Session
 from memoryhub.archive.scheduling import primary_notices, with_right_to_sync
-from memoryhub.core.checklist import COMPACTION_TITLE
 from memoryhub.core.layout import Tier
 from memoryhub.core.notices import Notice, NoticeKind, as_json, sentences
+from memoryhub.formats.checklist import COMPACTION_TITLE
 
 
 @dataclass
@@ -67,6 +67,17 @@ class ProjectStatus:
             "hot_tokens": self.checkout.hot_tokens,
             "max_hot_lines": self.project.max_hot_lines,
             "max_hot_tokens": self.project.max_hot_tokens,
+            "logbooks": [
+                {
+                    "path": each.logbook,
+                    "entries": each.entries,
+                    "lines": each.lines,
+                    "tokens": each.tokens,
+                    "tokens_saved": each.tokens_saved,
+                    "chosen": each.rotates,
+                }
+                for each in self.checkout.logbooks
+            ],
             "documents": self.documents,
             "sessions": self.sessions,
             "waves": self.waves,
@@ -94,7 +105,7 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
 
     sizes = {project.pk: {tier.value: 0 for tier in Tier} for project in projects}
     documents: Counter[int] = Counter()
-    present = Document.objects.filter(project__in=projects, checkout__is_leading=True, absence="")
+    present = Document.objects.present().filter(project__in=projects, checkout__is_leading=True)
     for pk, tier, files, size in present.values_list("project", "tier").annotate(
         Count("pk"), Sum("blob__size")
     ):
@@ -123,21 +134,21 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
 
 
 def _latest_sessions(projects: list[Project]) -> dict[int, Session]:
-    """A project may have both numbered sessions and daily logs: the later of the two kinds' last."""
+    """Find each project's latest session. It may keep several formats, each with a last one."""
     latest: dict[int, Session] = {}
-    for kind in ("number", "day"):
-        last = Session.objects.filter(project=OuterRef("pk"), **{f"{kind}__isnull": False})[:1]
+    for of_one_format in (Q(number__isnull=False), Q(day__isnull=False), ~Q(position="")):
+        last = Session.objects.filter(of_one_format, project=OuterRef("pk"), is_stray=False)[:1]
         ids = Project.objects.filter(pk__in=[each.pk for each in projects]).values(
             id_=Subquery(last.values("pk"))
         )
         for session in Session.objects.filter(pk__in=ids):
             rival = latest.get(session.project_id)
-            if not rival or _log_follows(session, rival):
+            if not rival or rival.title.endswith(COMPACTION_TITLE) or _follows(session, rival):
                 latest[session.project_id] = session
     return latest
 
 
-def _log_follows(log: Session, numbered: Session) -> bool:
-    if log.title.endswith(COMPACTION_TITLE):
+def _follows(session: Session, rival: Session) -> bool:
+    if session.title.endswith(COMPACTION_TITLE):
         return False
-    return not (numbered.date and log.date and numbered.date >= log.date)
+    return bool(session.date and not (rival.date and rival.date >= session.date))

@@ -23,18 +23,23 @@ from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves, altered_files
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import LEDGER_KINDS, Kind, Tier, role_of
+from memoryhub.core.layout import Tier
 from memoryhub.core.memory_block import without_exported_block
-from memoryhub.core.moves import is_other_work
 from memoryhub.core.notices import as_json
-from memoryhub.core.snapshot import SeenFile, Snapshot
 from memoryhub.core.text import read_lines
+from memoryhub.core.waves import WaveFolder, locate_in_wave
+from memoryhub.folders.discovery import holds_memory
+from memoryhub.folders.moves import is_other_work
+from memoryhub.folders.snapshot import SeenFile, Snapshot
+from memoryhub.formats.registry import (
+    as_logbook,
+    classify,
+    is_memory,
+)
 
 Cause = Revision.Cause
 Absence = Document.Absence
 
-# Agents add to these. Other documents are rewritten as a matter of course.
-_GROWING_KINDS = LEDGER_KINDS | {Kind.LOG, Kind.SESSION, Kind.MEMORY}
 _SHRINK_SHARE = 0.25
 
 
@@ -49,7 +54,7 @@ class Changes:
 
 
 def known_files(checkout: Checkout) -> dict[str, SeenFile]:
-    present = checkout.documents.filter(absence="").values_list("path", "blob", "signature")
+    present = checkout.documents.present().values_list("path", "blob", "signature")
     return {path: SeenFile(digest, signature) for path, digest, signature in present}
 
 
@@ -78,6 +83,8 @@ def store_snapshot(
         Project.objects.select_for_update().get(pk=checkout.project_id)
         if Checkout.objects.filter(pk=checkout.pk, machine__startswith=DROPPED_PREFIX).exists():
             raise HubError(f"{checkout.path} was dropped from {checkout.project} while it was being read.")
+        if snapshot.files and not checkout.project.documents.exists():
+            _start_project(checkout.project, snapshot)
         if checkout.synced_at and checkout.branch != snapshot.git.branch:
             cause = Cause.BRANCH
         for name, value in state.items():
@@ -122,6 +129,16 @@ def note_change(project: Project) -> None:
     project.refresh_from_db(fields=["generation"])
 
 
+def _start_project(project: Project, snapshot: Snapshot) -> None:
+    """Write no block into a repository that only its logbooks made a project of."""
+    paths = [
+        path for path in snapshot.files if not ((place := locate_in_wave(path)) and place[0].holds_logbook)
+    ]
+    if not (project.is_demo or holds_memory(paths)) and not all(map(is_memory, paths)):
+        project.memory_block = False
+        project.save(update_fields=["memory_block"])
+
+
 def _first_hot_day(project: Project) -> date:
     return project.today() - timedelta(days=1)
 
@@ -154,7 +171,7 @@ class _Recording:
         )
         self._mark_moved([document for document in changed if document.absence and not document.wave])
         self.newly_sealed_ledgers = [
-            each for each in changed if each.wave and each.kind in LEDGER_KINDS and each.path not in former
+            each for each in changed if each.wave and each.traits.is_many_sessions and each.path not in former
         ]
         Revision.objects.bulk_create(
             self._revision(each, former.get(each.path), each.path not in stored, sealed) for each in changed
@@ -172,17 +189,16 @@ class _Recording:
         return seen.sha256 if (seen := self.snapshot.files.get(path)) else None
 
     def _new(self, path: str) -> Document:
-        role = role_of(path)
-        assert role, f"{path} is not memory"
-        is_recent_log = role.day and role.tier is Tier.WARM and role.day >= self.first_hot_day
+        file = classify(path) or as_logbook(None)
+        is_recent_log = file.day and file.tier is Tier.WARM and file.day >= self.first_hot_day
         return Document(
             project_id=self.checkout.project_id,
             checkout=self.checkout,
             path=path,
-            kind=role.kind,
-            tier=Tier.HOT if is_recent_log else role.tier,
-            wave=role.wave,
-            day=role.day,
+            kind=file.kind.name,
+            tier=Tier.HOT if is_recent_log else file.tier,
+            wave=file.wave,
+            day=file.day,
         )
 
     def _updated(self, document: Document) -> Document:
@@ -245,9 +261,16 @@ class _Recording:
 
 def _shrank(document: Document, former: str, others: Sequence[Document] = ()) -> bool:
     """Lines that `others` of its kind hold do not count as lost."""
-    if document.kind not in _GROWING_KINDS or document.wave:
+    if not document.traits.grows or document.wave:
         return False
-    holders = {document.blob_id, *(other.blob_id for other in others if other.kind == document.kind)}
+    holders = {
+        document.blob_id,
+        *(
+            other.blob_id
+            for other in others
+            if other.kind == document.kind or WaveFolder(other.wave).holds_logbook
+        ),
+    }
     blobs = Blob.objects.in_bulk([former, *holders])
     before = {line.strip() for line in without_exported_block(read_lines(blobs[former].content))}
     after = {line.strip() for digest in holders for line in read_lines(blobs[digest].content)}

@@ -27,7 +27,7 @@ def seal_wave(checkout: Checkout, name: str, hashes: Mapping[str, str], origin: 
 
 def waves_on_disk(checkout: Checkout, names: Iterable[str] | None = None) -> dict[str, dict[str, str]]:
     """Each wave folder as ingest last saw it: path in the wave to hash."""
-    documents = Document.objects.filter(checkout=checkout, absence="").exclude(wave="")
+    documents = Document.objects.in_waves().filter(checkout=checkout)
     if names is not None:
         documents = documents.filter(wave__in=names)
     return group_by_wave(dict(documents.values_list("path", "blob")))

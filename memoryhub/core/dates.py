@@ -1,22 +1,27 @@
-"""Dates as people and agents spell them, in numbers, French or English."""
+"""Dates as people and agents spell them, in numbers or with the name of a month."""
 
 import re
+from dataclasses import dataclass
 from datetime import date
 
 # A dot stands for an accented letter, which a file that is not UTF-8 has lost by now.
 _MONTHS = (
-    "jan(?:v|vier|uary)?",
-    "feb(?:ruary)?|f.{1,2}v(?:r|rier)?",
-    "mar(?:s|ch)?",
-    "apr(?:il)?|avr(?:il)?",
-    "ma[iy]",
-    "june?|juin",
-    "july?|juil(?:l|let)?",
-    "aug(?:ust)?|ao.{1,2}t",
-    "sep(?:t|tember|tembre)?",
-    "oct(?:ober|obre)?",
-    "nov(?:ember|embre)?",
-    "d[^ ]{1,2}c(?:ember|embre)?",
+    "jan(?:v|vier|uary?|eiro)?|enero",
+    "feb(?:ruary?|rero)?|f.{1,2}v(?:r|rier|ereiro)?",
+    "mar(?:s|ch|zo|.o)?|m.rz",
+    "apr(?:il)?|avr(?:il)?|abril",
+    "ma[iy]o?",
+    "jun(?:e|io?|ho)?|juin",
+    "jul(?:y|io?|ho)?|juil(?:l|let)?",
+    "aug(?:ust)?|ao.{1,2}t|agosto",
+    "sep(?:t|tember|ti?embre)?|setembro",
+    "o[ck]t(?:ober|obre|ubre)?|outubro",
+    "nov(?:ember|i?embr[eo])?",
+    "d[^ ]{1,2}[cz](?:ember|i?embr[eo])?",
+)
+WEEKDAY = (
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun"
+    r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche"
 )
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
 _YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
@@ -25,33 +30,63 @@ _GAP = r"(?:[-/.,]|[,.]?\s{1,2})"
 _SPELLINGS = [
     re.compile(rf"(?<![^\W_]){spelling}(?![0-9])", re.IGNORECASE | re.ASCII)
     for spelling in (
-        rf"{_YEAR}[-/._年‑–](?P<month>[0-9]{{1,2}})[-/._月‑–]{_DAY}日?",
+        rf"{_YEAR}(?:[-/._‑–]|[年년] ?)(?P<month>[0-9]{{1,2}})(?:[-/._‑–]|[月월] ?){_DAY}[日일]?",
         rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?P<day>[0-3][0-9])(?![a-su-z])",
-        rf"{_DAY}{_GAP}(?:of )?{_MONTH}{_GAP}{_YEAR}",
+        rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:de )?{_YEAR}",
+        # As `date` prints it.
+        rf"{_MONTH}{_GAP}{_DAY} [0-9:]{{5,8}}(?: [ap]m)?(?: [a-z]{{1,5}}| [-+][0-9]{{2,4}})? {_YEAR}",
         rf"{_MONTH}{_GAP}{_DAY}{_GAP}{_YEAR}",
         rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
-        rf"(?P<either>[0-9]{{1,2}})[-/.](?P<other>[0-9]{{1,2}})[-/.]{_YEAR}",
+        rf"(?P<either>[0-9]{{1,2}})(?P<mark>[-/.])(?P<other>[0-9]{{1,2}})[-/.]{_YEAR}",
     )
 ]
 _ANY_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _SPACES = str.maketrans("\u00a0\u202f", "  ")
 
 
-def find_date(text: str) -> date | None:
-    """The first date in the text. None if that one is impossible, or ambiguous as 01/02/2026 is."""
+@dataclass(frozen=True)
+class WrittenDate:
+    """A date in a text. The two readings differ where it is written like 01/02/2026."""
+
+    text: str
+    start: int
+    month_first: date
+    day_first: date
+    # What it shows of its writer's habit, as 27/02/2026 and 01.02.2026 do.
+    is_day_first: bool | None = None
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def read(self, *, day_first: bool) -> date:
+        return self.day_first if day_first else self.month_first
+
+
+def read_date(text: str) -> WrittenDate | None:
+    """Find the first date in the text. None if that one is impossible."""
     if not (match := _first_match(text)):
         return None
-    parts = match.groupdict()
+    parts, habit = match.groupdict(), None
     if "either" in parts:
-        month, day = sorted((int(parts["either"]), int(parts["other"])))
-        if month != day <= 12:
-            return None
+        month, day = int(parts["either"]), int(parts["other"])
+        habit = month > 12 if max(month, day) > 12 else parts["mark"] == "." or None
+        readings = (
+            [(month, day), (day, month)] if max(month, day) <= 12 else [(min(month, day), max(month, day))]
+        )
     else:
-        month, day = int(parts.get("month") or _month_number(parts["name"])), int(parts["day"])
+        readings = [(int(parts.get("month") or _month_number(parts["name"])), int(parts["day"]))]
     try:
-        return date(int(parts["year"]), month, day)
+        days = [date(int(parts["year"]), *reading) for reading in readings]
     except ValueError:
         return None
+    return WrittenDate(match[0], match.start(), days[0], days[-1], habit)
+
+
+def find_date(text: str) -> date | None:
+    """Find the first date in the text. None if that one is impossible, or ambiguous as 01/02/2026 is."""
+    written = read_date(text)
+    return written.day_first if written and written.day_first == written.month_first else None
 
 
 def find_date_span(text: str) -> tuple[int, int] | None:

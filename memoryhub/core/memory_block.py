@@ -53,6 +53,12 @@ def find_block(lines: Sequence[str]) -> MemoryBlock | None:
     )
 
 
+def marked_lines(lines: Sequence[str]) -> range:
+    """Return the lines from the first marker to the last, whatever state the block is in."""
+    markers = [number for number, line in enumerate(lines, 1) if _MARKER.match(line)]
+    return range(markers[0], markers[-1] + 1) if markers else range(0)
+
+
 def exported_block(lines: Sequence[str]) -> MemoryBlock | None:
     """Find the block, if it is just as a hub wrote it."""
     try:

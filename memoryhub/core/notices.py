@@ -29,6 +29,7 @@ class NoticeKind(StrEnum):
     DANGLING_POINTER = "dangling-pointer"
     SECOND_POINTER = "second-pointer"
     UNPLACED = "unplaced"
+    STRAY = "stray"
     REPEATED_NUMBER = "repeated-number"
     OVER_LIMIT = "over-limit"
     # The job

@@ -26,8 +26,8 @@ def estimate_tokens(byte_count: int) -> int:
     return round(byte_count / BYTES_PER_TOKEN)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def split_lines(text: str) -> list[str]:

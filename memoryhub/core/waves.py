@@ -1,5 +1,6 @@
 """Where a wave lies in a project, and how its files are named there and within it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +9,9 @@ from typing import TypeVar
 from memoryhub.core.layout import AGENTS_FOLDER, WAVES_FOLDER, WAVES_PATH
 
 T = TypeVar("T")
+
+# The year, the logbook's name and the range that left it.
+_LOGBOOK_WAVE = re.compile(r"Y[0-9]{4}-.*\.[A-Za-z]+-[0-9-]+-to-[0-9-]+")
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,22 @@ class WaveFolder:
         """The path in the project of one of its files."""
         return f"{self.path}/{inner}"
 
-    def original(self, inner: str) -> str:
-        """The live path from which one of its files was copied."""
-        return f"{self.parent.partition('/')[0]}/{inner}"
+    @property
+    def holds_logbook(self) -> bool:
+        """Whether its files go by their paths from the project's root, rather than from `.agents/`."""
+        return bool(_LOGBOOK_WAVE.fullmatch(self.name))
 
-    @staticmethod
-    def inner_path(live_path: str) -> str:
-        """The path in a wave of a live file's copy."""
-        return live_path.partition("/")[2]
+    def original(self, inner: str) -> str:
+        """Return the live path from which one of its files was copied."""
+        return inner if self.holds_logbook else f"{self.parent.partition('/')[0]}/{inner}"
+
+    def inner_path(self, live_path: str) -> str:
+        """Return the path in the wave of a live file's copy."""
+        return live_path if self.holds_logbook else live_path.partition("/")[2]
+
+    def copy_of(self, live_path: str) -> str:
+        """Return the path in the project of a live file's copy."""
+        return self.file(self.inner_path(live_path))
 
 
 def locate_in_wave(path: str) -> tuple[WaveFolder, str] | None:

@@ -15,13 +15,14 @@ from django.utils import timezone
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.ingest import ingest_checkout
+from memoryhub.archive.logbooks import choose_logbooks
 from memoryhub.archive.models import Checkout, Hub, Project, Revision
 from memoryhub.archive.projects import register_checkout
 from memoryhub.demo.story import Story, read_stories
-from memoryhub.distill.citations import locate_lines
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry, propose_entry
-from memoryhub.distill.scope import Scope
+from memoryhub.distill.entries.citations import locate_lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry, propose_entry
+from memoryhub.distill.entries.scope import Scope
 from memoryhub.jobs.upkeep import EXPORT, run_in
 from memoryhub.rotation.result import Request
 
@@ -59,6 +60,7 @@ def _replay(story: Story, root: Path) -> Project:
             if step.entry:
                 _remember(checkout, step.path, **step.entry)
             if step.ends_with_rotation:
+                choose_logbooks(Actor.shell(), checkout, story.data.get("logbooks", ()), "")
                 _run(checkout, Request(export=False))
     latest = Revision.objects.filter(document=OuterRef("pk")).values("seen_at")[:1]
     project.documents.update(changed_at=Subquery(latest))

@@ -3,6 +3,7 @@
 A story has the `files` that the folder starts with, its `sessions`, and the `forms` in which every session
 is recorded: a row, an entry, a file. Paths and forms take `$name` fields from the session. A session may
 also have `writes` of its own, be followed by a rotation (`rotate`), or be the source of a memory `entry`.
+Its `logbooks` are chosen at its first rotation.
 """
 
 import tomllib

@@ -11,13 +11,13 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Revision
 from memoryhub.archive.rotation_record import record_rotation
 from memoryhub.archive.waves import seal_digests, waves_on_disk
-from memoryhub.core.disk import Outcome
-from memoryhub.core.memory_export import Exported, Publication, route_items
 from memoryhub.core.notices import NoticeKind
-from memoryhub.core.snapshot import signature_of
 from memoryhub.core.text import sha256
-from memoryhub.distill.export import hand_out, live_files, unscreened_publication
+from memoryhub.distill.export.publication import hand_out, live_files, unscreened_publication
 from memoryhub.distill.models import LastExport
+from memoryhub.folders.disk import Outcome
+from memoryhub.folders.memory_export import Exported, Publication, route_items
+from memoryhub.folders.snapshot import signature_of
 from memoryhub.rotation.port import Assessment, Cause
 
 
@@ -75,12 +75,15 @@ class LocalArchive:
         return exported
 
     def _export_state(self, circumstances: str) -> str:
-        publication, paths = unscreened_publication(self.checkout.project), self.live_files()
+        project = self.checkout.project
+        publication, paths = unscreened_publication(project), self.live_files()
         files = [
             (path, path in paths, self._signature(path))
             for path in sorted(route_items(publication.items, paths))
         ]
-        return sha256(repr((publication, files, self.checkout.project.generation, circumstances)).encode())
+        return sha256(
+            repr((publication, files, project.generation, project.memory_block, circumstances)).encode()
+        )
 
     def _signature(self, path: str) -> str:
         with suppress(OSError):

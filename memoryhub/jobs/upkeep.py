@@ -1,19 +1,25 @@
 """Runs the job in checkouts on this machine, for cron, commands and buttons."""
 
 from collections.abc import Collection, Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+
+from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.following import follow_folder
 from memoryhub.archive.ingest import require_folder
+from memoryhub.archive.logbooks import choose_logbooks
 from memoryhub.archive.models import Checkout, Project, Role
+from memoryhub.archive.projects import register_folder
 from memoryhub.archive.scheduling import keep_job_notices, note_cron_run
 from memoryhub.archive.status import ProjectStatus
-from memoryhub.core.disk import ProjectBusyError
-from memoryhub.core.disk.lock import WAIT_SECONDS
 from memoryhub.core.errors import HubError
-from memoryhub.distill.publishing import require_as_previewed
+from memoryhub.core.git import read_git_state
+from memoryhub.distill.export.preview import require_as_previewed
+from memoryhub.folders.disk import ProjectBusyError, project_lock
+from memoryhub.folders.disk.lock import WAIT_SECONDS
 from memoryhub.jobs.local_archive import LocalArchive
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
@@ -58,11 +64,25 @@ def run_in_each(
     return results
 
 
+def rotate_logbooks(root: Path, request: Request) -> Result:
+    """Choose the logbooks that a person named, and rotate them if they are due."""
+    with project_lock(root), transaction.atomic() if request.dry_run else nullcontext():
+        checkout = register_folder(root)
+        new = choose_logbooks(Actor.shell(), checkout, request.only, read_git_state(root).branch)
+        result = run_in(checkout, request)
+        if request.dry_run:
+            # A preview chooses nothing, and leaves no file in the hub that was not memory before.
+            transaction.set_rollback(True)
+        else:
+            result.chosen = new
+    return result
+
+
 def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
     """Export the entries that a person previewed under this stamp."""
     actor.require(Role.CURATOR, project)
     require_as_previewed(project, stamp)
-    return run_in_each(project.checkouts.filter(machine=""), EXPORT, actor=actor)
+    return run_in_each(project.checkouts.local(), EXPORT, actor=actor)
 
 
 def look_at_git(status: ProjectStatus) -> None:

@@ -1,5 +1,6 @@
 """The ingest that `ingest` and `serve` run, as a person sees it."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from memoryhub.archive.ingest import IngestResult, try_ingest
@@ -23,5 +24,11 @@ def summary_line(result: IngestResult) -> str:
         return f"{name}: {result.error}"
     news = {"new": changes.added, "changed": changes.changed, "gone": changes.gone}
     news_text = ", ".join(f"{len(paths):,} {word}" for word, paths in news.items() if paths) or "no change"
-    documents = count(checkout.documents.filter(absence="").count(), "document")
-    return f"{name}: {documents} ({news_text}), {count(checkout.project.sessions.count(), 'session')}"
+    documents = count(checkout.documents.present().count(), "document")
+    savings = (
+        f"\n  Rotating {each.logbook} would save about {each.tokens_saved:,} tokens at every start: "
+        f"memoryhub rotate {shlex.quote(f'{checkout.path}/{each.logbook}')}"
+        for each in checkout.logbooks
+        if each.due and not each.rotates
+    )
+    return f"{name}: {documents} ({news_text}), {count(checkout.project.sessions.count(), 'session')}{''.join(savings)}"

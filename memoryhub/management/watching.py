@@ -12,8 +12,8 @@ from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Checkout
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import HubError
-from memoryhub.core.listing import live_stamp
-from memoryhub.distill.ranking import refresh_desk
+from memoryhub.distill.review.ranking import refresh_desk
+from memoryhub.folders.listing import live_stamp
 from memoryhub.search.background import keep_embedding
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class FolderWatch:
         for checkout in local_checkouts():
             stamp = None
             with suppress(HubError):  # the ingest will meet it too, and record it
-                stamp = live_stamp(checkout.root)
+                stamp = live_stamp(checkout.root, checkout.chosen_logbooks)
             # Checkouts take turns at being looked at thoroughly.
             is_due = (self._looks + checkout.pk) % LOOKS_BETWEEN_THOROUGH == 0
             if is_due or stamp is None or stamp != self._ingested.get(checkout.pk):

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from memoryhub.core.disk import Outcome
-from memoryhub.core.memory_export import Exported, Publication
 from memoryhub.core.notices import Notice
-from memoryhub.rotation.policy import GitPolicy, Policy
+from memoryhub.folders.disk import Outcome
+from memoryhub.folders.memory_export import Exported, Publication
+from memoryhub.formats.policy import Policy
+from memoryhub.rotation.policy import GitPolicy
 
 Cause = Literal["edit", "rotation", "export"]
 
@@ -21,8 +22,11 @@ class Assessment:
     git: GitPolicy
     is_primary: bool
     paused: bool
-    # False spares the job from reading any ledger.
-    may_be_due: bool
+    # The units that may be due, by their logbook or by "" for the ledgers. The job reads no other.
+    due: Collection[str]
+    # The logbooks that were chosen for rotation, each with the branch on which that was done in this
+    # checkout, or None if it was done in another.
+    chosen: Mapping[str, str | None]
     hot_lines: int
     # Files and folders that are there, but are not stored as they are now.
     skipped: Sequence[str]

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from memoryhub.core.disk import Outcome
 from memoryhub.core.text import sha256
 from memoryhub.core.waves import WaveFolder
-from memoryhub.rotation.plan import Plan, Trigger, Wave
+from memoryhub.folders.disk import Outcome
+from memoryhub.formats.plan import Plan, Trigger, Wave
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,14 @@ class Record:
         )
 
 
-def write_note(plan: Plan, wave: Wave, who: str) -> dict[str, Any]:
+def write_note(plan: Plan, wave: Wave, who: str, logbook: str) -> dict[str, Any]:
     """The note carries the new contents, since an agent may have changed the live files before it is read."""
     return {
         "run": str(uuid.uuid4()),
         "began": datetime.now(UTC).isoformat(),
         "who": who,
+        "logbook": logbook,
+        "open_tasks": plan.open_tasks,
         "figures": asdict(Figures.of(plan)),
         "sealed": {path: sha256(content) for path, content in wave.files.items()},
         "before": {path: sha256(old) for path, old in wave.originals.items() if path in plan.edits},

@@ -1,12 +1,13 @@
 """What the job is asked to do in one folder, and what it answers."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from memoryhub.core.notices import Notice, NoticeKind, Severity, as_json, sentences
-from memoryhub.rotation.plan import Plan, diff_plan
+from memoryhub.core.text import count
+from memoryhub.formats.plan import Plan, diff_plan
 from memoryhub.rotation.record import Figures
 
 
@@ -20,12 +21,33 @@ class Request:
     now: bool = False
     # Whether the folder was chosen by its own path. Only then does `now` reach one that is not primary.
     is_named: bool = True
+    # The logbooks that a person named, or "" for the ledgers. Only these rotate, on any branch, if due.
+    only: Sequence[str] = ()
     dry_run: bool = False
     commit: bool = False
     # The fingerprint of a plan that a person previewed. Any other plan is refused.
     expected: str | None = None
     # Whether this is cron's run, whose time is kept.
     is_scheduled: bool = False
+
+
+@dataclass(frozen=True)
+class Sealing:
+    """One wave that a run sealed, or would seal."""
+
+    wave: str
+    figures: Figures
+    logbook: str = ""
+    # The unticked checkboxes that left a logbook.
+    open_tasks: int = 0
+
+    def describe(self, *, is_done: bool) -> str:
+        figures = self.figures
+        sizes = f"{figures.hot_lines_before:,} -> {figures.hot_lines_after:,}"
+        sizes += f" lines in {self.logbook}" if self.logbook else " hot lines"
+        if self.open_tasks and not is_done:
+            sizes += f"; {count(self.open_tasks, 'unticked checkbox', 'unticked checkboxes')} would leave"
+        return f"{'sealed' if is_done else 'would seal'} {self.wave} ({figures.trigger}), {sizes}"
 
 
 @dataclass
@@ -36,12 +58,13 @@ class Result:
     slug: str | None = None
     is_primary: bool = True
     rotated: bool = False
-    trigger: str | None = None
-    wave: str | None = None
-    hot_lines_before: int = 0
-    hot_lines_after: int = 0
+    sealings: list[Sealing] = field(default_factory=list)
+    # The folder's size, where nothing was sealed.
+    hot_lines: int = 0
     # Why it was not rotated, when nothing failed.
     reason: str = ""
+    # The logbooks that cron rotates from now on.
+    chosen: list[str] = field(default_factory=list)
     exported: list[str] = field(default_factory=list)
     # Files that lack the latest entries, and will get them by a pull.
     left_to_pull: list[str] = field(default_factory=list)
@@ -54,7 +77,23 @@ class Result:
     failure: Exception | None = None
     error: str | None = None
     # Of a dry run.
-    plan: Plan | None = None
+    plans: dict[str, Plan] = field(default_factory=dict)
+
+    @property
+    def wave(self) -> str | None:
+        return self.sealings[0].wave if self.sealings else None
+
+    @property
+    def trigger(self) -> str | None:
+        return self.sealings[0].figures.trigger if self.sealings else None
+
+    @property
+    def hot_lines_before(self) -> int:
+        return self.sealings[0].figures.hot_lines_before if self.sealings else self.hot_lines
+
+    @property
+    def hot_lines_after(self) -> int:
+        return self.sealings[0].figures.hot_lines_after if self.sealings else self.hot_lines
 
     @property
     def notices(self) -> list[Notice]:
@@ -68,14 +107,15 @@ class Result:
     @property
     def summary(self) -> str:
         """What became of the rotation, in a few words."""
-        if not self.wave:
-            return self.reason or "failed"
-        sizes = f"{self.hot_lines_before:,} -> {self.hot_lines_after:,} hot lines"
-        return f"{'sealed' if self.rotated else 'would seal'} {self.wave} ({self.trigger}), {sizes}"
+        return (
+            "; ".join(each.describe(is_done=self.rotated) for each in self.sealings)
+            or self.reason
+            or "failed"
+        )
 
     @property
     def diff(self) -> list[str]:
-        return list(diff_plan(self.plan)) if self.plan else []
+        return [line for plan in self.plans.values() for line in diff_plan(plan)]
 
     def notices_to_keep(self, request: Request, earlier: Iterable[Notice]) -> list[Notice]:
         """What this run said, and what an earlier one said of a step that this one left out."""
@@ -85,10 +125,6 @@ class Result:
         # A conflict copy is among the folder's notices for as long as it is there.
         said = [notice for notice in self.job_notices if notice.kind is not NoticeKind.CONFLICT_COPY]
         return list(dict.fromkeys([*failed, *said, *(one for one in earlier if one.kind in left_out)]))
-
-    def describe(self, wave: str, figures: Figures) -> None:
-        self.wave, self.trigger = wave, figures.trigger
-        self.hot_lines_before, self.hot_lines_after = figures.hot_lines_before, figures.hot_lines_after
 
     def as_json(self) -> dict[str, Any]:
         diff = "".join(f"{line}\n" for line in self.diff)
@@ -100,6 +136,15 @@ class Result:
             "wave": self.wave,
             "hot_lines_before": self.hot_lines_before,
             "hot_lines_after": self.hot_lines_after,
+            "waves": [
+                {
+                    "wave": each.wave,
+                    "logbook": each.logbook or None,
+                    "open_tasks": each.open_tasks,
+                    **asdict(each.figures),
+                }
+                for each in self.sealings
+            ],
             "warnings": self.warnings,
             "notices": as_json(self.notices),
             "error": self.error,

@@ -11,16 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memoryhub.archive.models import Session
-from memoryhub.core.layout import Kind, Tier
+from memoryhub.core.layout import Tier
+from memoryhub.formats.registry import (
+    KINDS,
+    kinds_that,
+)
 from memoryhub.search.filters import Filters
 from memoryhub.search.models import IndexState, Occurrence, Source
 
 _STATES = {state: code for code, state in enumerate(Source.State.values)}
 _TIERS = {tier.value: code for code, tier in enumerate(Tier)}
-_KINDS = {kind.value: code for code, kind in enumerate(Kind)}
+_KINDS = {name: code for code, name in enumerate(KINDS)}
 CURRENT = _STATES[Source.State.CURRENT]
 COLD = _TIERS[Tier.COLD]
-_RECORD_KINDS = [_KINDS[kind] for kind in (Kind.WORKING, Kind.MEMORY)]
+_RECORD_KINDS = [_KINDS[name] for name in kinds_that(lambda kind: kind.has_checkpoints or kind.is_semantic)]
 
 # One row for each occurrence. `story` is its session's id or, outside any session, its source's, negated.
 # `day` is an ordinal, or 0. `wave` is a hash of the name.

@@ -2,21 +2,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from memoryhub.core.errors import UsageError
-from memoryhub.core.layout import Kind, Tier
+from memoryhub.core.layout import Tier
+from memoryhub.formats.registry import (
+    KINDS,
+)
 from memoryhub.search.periods import Period
 
-KIND_NAMES = {
-    Kind.SESSION: "Session files",
-    Kind.LOG: "Daily logs",
-    Kind.INDEX: "Index",
-    Kind.HISTORY: "Session history",
-    Kind.TASKS: "Task archives",
-    Kind.HANDOFF: "Hand-off briefs",
-    Kind.WORKING: "Working memory",
-    Kind.MEMORY: "Curated memory",
-    Kind.INSTRUCTIONS: "Instructions",
-    Kind.REFERENCE: "References",
-}
+KIND_NAMES = {name: kind.plural for name, kind in KINDS.items() if kind.is_text}
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,15 @@ from django.db.models import F
 
 from memoryhub.archive.models import Blob, Project, Session
 from memoryhub.archive.reading import batches, shown_lines
-from memoryhub.core.entries import scan_ledger
-from memoryhub.core.layout import LEDGER_KINDS, markup_of
+from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
+from memoryhub.formats.registry import (
+    KINDS,
+    find_sessions,
+)
 from memoryhub.search.keywords import tokens_for
 from memoryhub.search.models import HEADING_SEPARATOR, IndexState, Keywords, Occurrence, Passage, Source
-from memoryhub.search.sources import Wanted, wanted_sources
+from memoryhub.search.sources import SourceToIndex, wanted_sources
 from memoryhub.search.terms import terms_of
 
 # Raise it when passages, terms or tokens change: each hub then rebuilds its index by itself.
@@ -55,7 +58,7 @@ def _clear(project: Project) -> None:
 def _refresh(project: Project, deadline: float) -> bool:
     # Once for all the transactions of a long build, which would otherwise take quadratic time.
     @lru_cache(maxsize=1)
-    def wanted_at(generation: int) -> dict[str, Wanted]:
+    def wanted_at(generation: int) -> dict[str, SourceToIndex]:
         return {source.fingerprint: source for source in wanted_sources(project.pk)}
 
     while time.monotonic() < deadline:
@@ -85,7 +88,7 @@ def _waiting_until(deadline: float) -> Iterator[None]:
             cursor.execute(f"PRAGMA busy_timeout = {usual}")
 
 
-def _advance(project: Project, wanted_at: Callable[[int], dict[str, Wanted]], wait: bool) -> bool:
+def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToIndex]], wait: bool) -> bool:
     """One transaction's worth of work. True when none is left."""
     # Read first: a change that lands while we work leaves the index stale rather than wrong.
     generation = Project.objects.filter(pk=project.pk).values_list("generation", flat=True).first()
@@ -122,7 +125,7 @@ def _remove_sources(ids: Sequence[int], project: Project) -> None:
         Passage.objects.filter(project=project, occurrences=None).only("pk").delete()
 
 
-def _add_sources(project: Project, batch: Sequence[Wanted]) -> None:
+def _add_sources(project: Project, batch: Sequence[SourceToIndex]) -> None:
     blobs = Blob.objects.in_bulk(
         {blob_id for source in batch for blob_id in (source.blob_id, source.successor_id)}
     )
@@ -147,17 +150,19 @@ def _add_sources(project: Project, batch: Sequence[Wanted]) -> None:
     )
 
 
-def _source_row(project: Project, source: Wanted) -> Source:
+def _source_row(project: Project, source: SourceToIndex) -> Source:
     fields = dict(vars(source))
     del fields["entries"], fields["successor_id"]
     return Source(project=project, fingerprint=source.fingerprint, **fields)
 
 
-def _excerpts(source: Wanted, blobs: dict[str, Blob]) -> list[Excerpt]:
+def _excerpts(source: SourceToIndex, blobs: dict[str, Blob]) -> list[Excerpt]:
     lines = shown_lines(blobs[source.blob_id])
     edges = [(entry.start, entry.end) for entry in source.entries]
-    if source.successor_id and source.kind in LEDGER_KINDS:  # the archive keeps only some of its entries
-        edges = [(entry.start, entry.end) for entry in scan_ledger(source.path, lines).entries]
+    if (
+        source.successor_id and KINDS[source.kind].is_many_sessions
+    ):  # the archive keeps only some of its entries
+        edges = [(entry.start, entry.end) for entry in find_sessions(source.path, source.kind, lines)]
     cuts = [line for start, end in edges for line in (start, end + 1)]
     excerpts = cut_passages(lines, markup_of(source.path), cuts)
     if not source.successor_id:

@@ -22,8 +22,6 @@ _REPEATS = ("", *(f"{count}·" for count in range(2, MAX_COUNT + 1)))
 
 @dataclass(frozen=True)
 class Backend:
-    create: tuple[str, ...]
-    drop: tuple[str, ...]
     # Gives the ids of the passages that match, joined by commas: far quicker than a row for each.
     lookup: str
     whole: str
@@ -31,32 +29,14 @@ class Backend:
     either: str
 
 
-_FTS_INSERT = "INSERT INTO search_fts (rowid, tokens) VALUES (new.passage_id, new.tokens)"
-_FTS_DELETE = (
-    "INSERT INTO search_fts (search_fts, rowid, tokens) VALUES ('delete', old.passage_id, old.tokens)"
-)
-
 BACKENDS = {
     "sqlite": Backend(
-        create=(
-            """CREATE VIRTUAL TABLE search_fts USING fts5(
-                tokens, content=search_keywords, content_rowid=passage_id,
-                detail=none, columnsize=0, tokenize="ascii tokenchars '_'")""",
-            f"CREATE TRIGGER search_fts_insert AFTER INSERT ON search_keywords BEGIN {_FTS_INSERT}; END",
-            f"CREATE TRIGGER search_fts_delete AFTER DELETE ON search_keywords BEGIN {_FTS_DELETE}; END",
-        ),
-        drop=("DROP TRIGGER search_fts_insert", "DROP TRIGGER search_fts_delete", "DROP TABLE search_fts"),
         lookup="SELECT group_concat(rowid) FROM search_fts WHERE search_fts MATCH %s",
         whole='"{}"',
         prefix='"{}"*',
         either=" OR ",
     ),
     "postgresql": Backend(
-        # Every lookup reads through the list of pending inserts, so it is kept short.
-        create=(
-            "CREATE INDEX search_fts ON search_keywords USING gin (tokens) WITH (gin_pending_list_limit=256)",
-        ),
-        drop=("DROP INDEX search_fts",),
         lookup="SELECT string_agg(passage_id::text, ',') FROM search_keywords WHERE tokens @@ %s::tsquery",
         whole="'{}'",
         prefix="'{}':*",

@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from memoryhub.archive.behind import outdated_documents
+from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.models import Document, Revision, SessionPart, WaveFile
 from memoryhub.archive.waves import altered_files
-from memoryhub.core.layout import Kind, role_of
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
 from memoryhub.core.waves import WaveFolder
+from memoryhub.formats.registry import (
+    KINDS,
+    classify,
+)
 from memoryhub.search.models import Source
 
 _STATE_BY_ABSENCE: dict[str, str] = {
@@ -26,14 +29,14 @@ _STATE_BY_ABSENCE: dict[str, str] = {
 _LAST_POSSIBLE_LINE = MAX_FILE_BYTES
 
 
-class Entry(NamedTuple):
+class SessionSpan(NamedTuple):
     start: int
     end: int
     session_id: int
 
 
 @dataclass(frozen=True)
-class Wanted:
+class SourceToIndex:
     path: str
     blob_id: str
     kind: str
@@ -42,7 +45,7 @@ class Wanted:
     state: str
     document_id: int | None = None
     wave_file_id: int | None = None
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[SessionSpan, ...] = ()
     # Of an earlier version, the content that replaced it.
     successor_id: str = ""
 
@@ -57,7 +60,7 @@ class Wanted:
         return next((entry.session_id for entry in entries if line <= entry.end), None)
 
 
-def wanted_sources(project_id: int) -> list[Wanted]:
+def wanted_sources(project_id: int) -> list[SourceToIndex]:
     """What is current comes first. No content is read."""
     # What a folder has in place of a sealed file is not found as that file.
     altered = altered_files(project_id)
@@ -65,7 +68,7 @@ def wanted_sources(project_id: int) -> list[Wanted]:
     # Their contents come in as the earlier versions, or the sealed files, that they are.
     outdated = outdated_documents(project_id)
     latest = [source for pk, source in documents.items() if pk not in outdated]
-    wanted: dict[tuple[str, str], Wanted] = {}
+    wanted: dict[tuple[str, str], SourceToIndex] = {}
     for source in latest:
         if source.state == Source.State.CURRENT:
             wanted.setdefault((source.path, source.blob_id), source)
@@ -78,30 +81,30 @@ def wanted_sources(project_id: int) -> list[Wanted]:
         if source.blob_id not in held:
             held.add(source.blob_id)
             wanted[source.path, source.blob_id] = source
-    return _with_entries(project_id, [source for source in wanted.values() if source.kind != Kind.ATTACHMENT])
+    return _with_entries(project_id, [source for source in wanted.values() if KINDS[source.kind].is_text])
 
 
-def _documents(project_id: int) -> dict[int, Wanted]:
+def _documents(project_id: int) -> dict[int, SourceToIndex]:
     rows = Document.objects.filter(project=project_id).order_by("-checkout__is_leading", "pk")
     return {
-        pk: Wanted(path, blob_id, kind, tier, wave, str(_STATE_BY_ABSENCE[absence]), pk)
+        pk: SourceToIndex(path, blob_id, kind, tier, wave, str(_STATE_BY_ABSENCE[absence]), pk)
         for pk, path, blob_id, kind, tier, wave, absence in rows.values_list(
             "pk", "path", "blob", "kind", "tier", "wave", "absence"
         )
     }
 
 
-def _sealed_files(project_id: int) -> Iterator[Wanted]:
+def _sealed_files(project_id: int) -> Iterator[SourceToIndex]:
     rows = WaveFile.objects.filter(wave__project=project_id).order_by("pk")
     for pk, wave, path, blob_id in rows.values_list("pk", "wave__name", "path", "blob"):
         path = WaveFolder(wave).file(path)
-        if role := role_of(path):
-            yield Wanted(
-                path, blob_id, role.kind.value, role.tier.value, wave, Source.State.CURRENT.value, None, pk
+        if file := classify(path):
+            yield SourceToIndex(
+                path, blob_id, file.kind.name, file.tier.value, wave, Source.State.CURRENT.value, None, pk
             )
 
 
-def _earlier_versions(project_id: int, documents: dict[int, Wanted]) -> Iterator[Wanted]:
+def _earlier_versions(project_id: int, documents: dict[int, SourceToIndex]) -> Iterator[SourceToIndex]:
     rows = Revision.objects.filter(document__project=project_id, blob__isnull=False).order_by(
         "document", "-pk"
     )
@@ -113,21 +116,21 @@ def _earlier_versions(project_id: int, documents: dict[int, Wanted]) -> Iterator
             yield replace(documents[document], blob_id=blob_id, state=state.value, successor_id=successor_id)
 
 
-def _with_entries(project_id: int, sources: list[Wanted]) -> list[Wanted]:
-    entries: dict[tuple[str, str], dict[tuple[int, int], Entry]] = defaultdict(dict)
+def _with_entries(project_id: int, sources: list[SourceToIndex]) -> list[SourceToIndex]:
+    entries: dict[tuple[str, str], dict[tuple[int, int], SessionSpan]] = defaultdict(dict)
     session_by_path: dict[str, int] = {}
     parts = SessionPart.objects.filter(session__project=project_id).order_by("pk")
     for path, blob_id, start, end, session_id in parts.values_list(
         "document__path", "blob", "start_line", "end_line", "session"
     ):
-        entries[path, blob_id].setdefault((start, end), Entry(start, end, session_id))
+        entries[path, blob_id].setdefault((start, end), SessionSpan(start, end, session_id))
         session_by_path.setdefault(path, session_id)
 
-    def entries_of(source: Wanted) -> tuple[Entry, ...]:
+    def entries_of(source: SourceToIndex) -> tuple[SessionSpan, ...]:
         if found := entries.get((source.path, source.blob_id)):
             return tuple(sorted(found.values(), key=lambda entry: (entry.start, -entry.end)))
-        if source.kind in (Kind.SESSION, Kind.LOG) and source.path in session_by_path:
-            return (Entry(1, _LAST_POSSIBLE_LINE, session_by_path[source.path]),)
+        if KINDS[source.kind].is_one_session and source.path in session_by_path:
+            return (SessionSpan(1, _LAST_POSSIBLE_LINE, session_by_path[source.path]),)
         return ()
 
     return [replace(source, entries=entries_of(source)) for source in sources]

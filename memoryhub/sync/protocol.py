@@ -15,13 +15,17 @@ from typing_extensions import TypedDict
 
 from memoryhub.agents.arguments import Arguments
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.layout import may_hold_memory, role_of
 from memoryhub.core.limits import MAX_DEPTH, MAX_ENTRY_CHARACTERS, MAX_FILES_PER_PROJECT
-from memoryhub.core.memory_export import Route
 from memoryhub.core.memory_items import EntryKind
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.waves import WaveFolder
-from memoryhub.rotation.plan import Trigger
+from memoryhub.folders.memory_export import Route
+from memoryhub.formats.plan import Trigger
+from memoryhub.formats.registry import (
+    classify,
+    may_be_logbook,
+    may_hold_memory,
+)
 
 MAX_PATH_CHARACTERS = 500
 MAX_MACHINE_CHARACTERS = 40
@@ -38,7 +42,7 @@ def check_memory_path(path: str) -> str:
         raise ValueError("its path is too long")
     if "\0" in path or names & {"", ".", "..", ".git"}:
         raise ValueError("its path leads out of the project, or into git's own folder")
-    if not role_of(path) or not all(map(may_hold_memory, _folders_of(path))):
+    if not (all(map(may_hold_memory, _folders_of(path))) if classify(path) else may_be_logbook(path)):
         raise ValueError("it is not a memory file")
     return path
 
@@ -143,6 +147,9 @@ class Offer(Folder):
     branch: Text = ""
     commit: str = Field("", pattern=r"^[0-9a-f]{0,64}$")
     cause: Literal["edit", "export"] = "edit"
+    choose: list[MemoryPath] = Field(
+        [], max_length=MAX_REPORTS, description="Logbooks to rotate from now on."
+    )
     files: dict[MemoryPath, File] = Field(max_length=MAX_FILES_PER_PROJECT)
     skipped: list[Sentence] = Field(
         [], max_length=MAX_FILES_PER_PROJECT, description="There, but not read: not gone."
@@ -153,6 +160,8 @@ class Offer(Folder):
     @model_validator(mode="after")
     def _check_files(self) -> Self:
         _check_tree(self.files)
+        if not all(path in self.files and may_be_logbook(path) for path in self.choose):
+            raise ValueError("only a document among the files can be chosen")
         return self
 
 
@@ -170,6 +179,7 @@ class Reported(TypedDict):
 
 class Contents(Arguments):
     contents: list[Base64Bytes] = Field(max_length=MAX_CONTENTS, description="Whole files, in base 64.")
+    is_compressed: bool = Field(False, description="Each with zlib, so that a large logbook fits a request.")
 
 
 class Stored(TypedDict):
@@ -245,25 +255,26 @@ class Terms(TypedDict):
     git: GitSettings
     paused: bool
     behind: str
+    chosen: dict[str, str | None]
     seals: dict[str, list[Hash]]
 
 
-class Standing(SharedProject):
+class SyncedFolder(SharedProject):
     """`digest` covers the offered files as stored."""
 
     terms: Terms
     checkout: int
     digest: Hash
-    is_due: bool
+    due: list[str]
     hot_lines: Count
     changed: Count
     notices: list[ToldNotice]
 
 
 class Receipt(TypedDict):
-    """Until `missing` is empty, nothing of the offer is stored, and `standing` is null."""
+    """Until `missing` is empty, nothing of the offer is stored, and `synced` is null."""
 
     project: Slug
     first_sync: FirstSync
     missing: list[Hash]
-    standing: Standing | None
+    synced: SyncedFolder | None

@@ -12,21 +12,13 @@ from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 
 from memoryhub.archive.models import Project, Role, SessionPart
-from memoryhub.core.layout import Kind
 from memoryhub.core.text import estimate_tokens
+from memoryhub.formats.registry import (
+    KINDS,
+)
 from memoryhub.web import links
 from memoryhub.web.reading import checkpoints, lines
 from memoryhub.web.summaries import shares
-
-_KIND_NAMES: dict[str, str] = {
-    Kind.INDEX: "Index",
-    Kind.HISTORY: "History",
-    Kind.TASKS: "Task archive",
-    Kind.HANDOFF: "Next session's brief",
-    Kind.WORKING: "Working memory",
-    Kind.SESSION: "Session file",
-    Kind.LOG: "Daily log",
-}
 
 register = template.Library()
 register.filter("tokens", estimate_tokens)
@@ -90,7 +82,7 @@ def ago(moment: datetime | None) -> str:
 
 @register.filter
 def kind_name(kind: str) -> str:
-    return _KIND_NAMES.get(kind, kind.capitalize())
+    return KINDS[kind].label
 
 
 @register.filter
@@ -117,6 +109,6 @@ def part_url(project: Project, part: SessionPart) -> str:
         return links.blob_url(project, part.blob_id, part.start_line, part.end_line)
     document = part.document
     checkout = None if document.checkout.is_leading else document.checkout_id
-    if document.kind in (Kind.SESSION, Kind.LOG):
+    if document.traits.is_one_session:
         return links.document_url(project, document.path, checkout=checkout)
     return links.document_url(project, document.path, part.start_line, part.end_line, checkout)

@@ -45,6 +45,7 @@ project_routes = [
     path("revisions/<int:revision_id>/restore/", recovery.restore, name="revision-restore"),
     path("rotations/<int:rotation_id>/undo/", recovery.undo, name="rotation-undo"),
     path("rotate/", rotation.rotate, name="rotate"),
+    path("rotate/stop/", rotation.stop_rotating, name="stop-rotating"),
     path("briefing/", briefing.briefing, name="briefing"),
     *team_urls.project_routes,
     path("settings/", settings.project_settings, name="project-settings"),

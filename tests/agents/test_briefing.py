@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memoryhub.agents.briefing import Budget, brief_folder, compose_briefing
-from memoryhub.core.discovery import find_projects
 from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Markup
 from memoryhub.core.memory_block import line_digest, write_block
-from memoryhub.core.memory_export import Item, Publication
 from memoryhub.core.window import count_tokens
+from memoryhub.folders.discovery import find_projects
+from memoryhub.folders.memory_export import Item, Publication
 from tests.core.made_up_secrets import made_up_secrets
 from tests.projects import numbered_sessions, write
 from tests.samples import SAMPLES, needs_samples

@@ -2,10 +2,11 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from memoryhub.agents.notes import log_path, working_memory_path, write_checkpoint, write_note
+from memoryhub.agents.notes import write_checkpoint, write_note
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.layout import markup_of
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
+from memoryhub.formats.places import log_path, working_memory_path
 from tests.core.made_up_secrets import made_up_secrets
 from tests.projects import contents, write
 

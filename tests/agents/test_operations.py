@@ -9,10 +9,10 @@ from memoryhub.agents.briefing import Budget
 from memoryhub.agents.operations import reading, searching, writing
 from memoryhub.archive.access import Actor
 from memoryhub.core.errors import ForbiddenError, NotFoundError, UsageError
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry, reject_entry
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry, reject_entry
+from memoryhub.distill.entries.scope import Scope
 from memoryhub.distill.models import MemoryEntry
-from memoryhub.distill.scope import Scope
 from tests.core.made_up_secrets import made_up_secrets
 from tests.projects import contents, export_checkout, ingested, numbered_sessions, write
 

@@ -4,8 +4,8 @@ import pytest
 
 from memoryhub.agents.scaffold import LAYOUTS, scaffold
 from memoryhub.core.errors import HubError
-from memoryhub.core.hand_rotation import find_hand_rotation
 from memoryhub.core.layout import Markup
+from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
 
 TODAY = date(2026, 5, 2)
 

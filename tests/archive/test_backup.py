@@ -16,10 +16,10 @@ from memoryhub.accounts.models import User
 from memoryhub.archive.backup import load_backup, write, write_backup
 from memoryhub.archive.backup.contents import backed_up_models
 from memoryhub.archive.models import Blob, Project
-from memoryhub.archive.triggers import create_triggers, drop_triggers
 from memoryhub.core.errors import HubError
 from tests import projects
 from tests.archive.rotating import DUE, due_folder, run
+from tests.support.triggers import create_triggers, drop_triggers
 
 in_process = pytest.mark.django_db(transaction=True)
 

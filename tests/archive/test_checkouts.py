@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from memoryhub.agents.operations import reading, searching
 from memoryhub.archive.access import Actor
-from memoryhub.archive.behind import why_rotation_waits
+from memoryhub.archive.checkout_progress import why_rotation_waits
 from memoryhub.archive.checkouts import drop_checkout, make_primary
 from memoryhub.archive.ingest import ingest_checkout, try_ingest
 from memoryhub.archive.models import Checkout, Revision, Role
@@ -17,7 +17,7 @@ from memoryhub.archive.status import project_statuses
 from memoryhub.archive.store import store_snapshot
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.layout import COPY_MARKER
-from memoryhub.core.snapshot import SeenFile, Snapshot
+from memoryhub.folders.snapshot import SeenFile, Snapshot
 from tests.projects import contents, ingested, numbered_sessions, rotate_checkout, write
 from tests.web.browsing import client_of, owner_client, person
 

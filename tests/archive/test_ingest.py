@@ -8,9 +8,10 @@ from django.utils import timezone
 from memoryhub.archive.ingest import ingest_checkout, try_ingest
 from memoryhub.archive.models import Blob, ColdWave, Document, Revision
 from memoryhub.archive.reading import shown_text
-from memoryhub.core import limits, snapshot
+from memoryhub.core import limits
 from memoryhub.core.checksums import format_checksums
 from memoryhub.core.text import sha256
+from memoryhub.folders import snapshot
 from tests.core.made_up_secrets import made_up_secrets
 from tests.projects import commit_all, contents, git, ingested, numbered_sessions, warnings_of, write
 

@@ -92,10 +92,10 @@ def test_cron_hears_of_a_rotation_once_and_never_of_standing_warnings(root):
 
 
 def test_an_idle_run_opens_no_file_and_makes_few_queries(root, monkeypatch, django_assert_max_num_queries):
-    monkeypatch.setattr("memoryhub.core.snapshot._FINE_TICK", 0)
+    monkeypatch.setattr("memoryhub.folders.snapshot._FINE_TICK", 0)
     run("rotate", root)
     run("rotate")
-    monkeypatch.setattr("memoryhub.core.snapshot.read_file", lambda *_: pytest.fail("a file was read"))
+    monkeypatch.setattr("memoryhub.folders.snapshot.read_file", lambda *_: pytest.fail("a file was read"))
     with watch() as operations, django_assert_max_num_queries(12) as queries:
         run("rotate")
     assert operations == []

@@ -28,7 +28,7 @@ from tests.support.commands import MANAGE
 DIE_IN_THE_GRACE = """
 import os, signal, types
 from memoryhub.cli import main
-from memoryhub.core.disk import transaction
+from memoryhub.folders.disk import transaction
 transaction.time = types.SimpleNamespace(sleep=lambda _: os.kill(os.getpid(), signal.SIGKILL))
 main()
 """

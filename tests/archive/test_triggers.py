@@ -1,8 +1,8 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from memoryhub.archive.triggers import SEALED_TABLES
 from tests.projects import ingested
+from tests.support.triggers import SEALED_TABLES
 
 COLUMNS = dict(zip(SEALED_TABLES, ["data", "name", "path"], strict=True))
 

@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from memoryhub.core.checklist import State, check_steps
-from memoryhub.core.listing import list_memory
 from memoryhub.core.text import read_lines
+from memoryhub.folders.listing import list_memory
+from memoryhub.formats.checklist import State, check_steps
 from tests.samples import SAMPLES, needs_samples
 
 TODAY = date(2026, 5, 2)

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from memoryhub.core import limits
-from memoryhub.core.discovery import enclosing_project, find_projects
 from memoryhub.core.errors import HubError
-from memoryhub.core.listing import list_memory
+from memoryhub.folders.discovery import enclosing_project, find_projects
+from memoryhub.folders.listing import list_memory
 from tests.projects import write
 
 

@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from memoryhub.core.entries import Entry, Facts, Form, describe_session_file, scan_ledger
+from memoryhub.formats.facts import Facts, describe_session_file
+from memoryhub.formats.numbered.ledgers import Form, LedgerEntry, scan_ledger
 
 MAY_3 = date(2026, 5, 3)
 TABLE = "|===\n| # | Date | Type | Sujet | Score\n"
@@ -46,13 +47,15 @@ def scan(text, name="SESSIONS_HISTORY.adoc"):
     ],
 )
 def test_every_form_gives_the_same_facts(text, form, start, end):
-    assert scan(text).entries[0] == Entry(12, "", "012", form, start, end, MAY_3, "fix", "Kiln timer", "8/10")
+    assert scan(text).entries[0] == LedgerEntry(
+        12, "", "012", form, start, end, MAY_3, "fix", "Kiln timer", "8/10"
+    )
 
 
 @pytest.mark.parametrize("opening", ["_Session 13bis_", "**Session 13bis**", "* Session #13bis"])
 def test_one_line(opening):
     assert scan(f"{opening} (2026-05-03) : Kiln timer, 10/10 tests — 8/10 ✅").entries == [
-        Entry(13, "bis", "13bis", Form.LINE, 1, 1, MAY_3, "", "Kiln timer, 10/10 tests", "8/10")
+        LedgerEntry(13, "bis", "13bis", Form.LINE, 1, 1, MAY_3, "", "Kiln timer, 10/10 tests", "8/10")
     ]
 
 

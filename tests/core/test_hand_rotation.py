@@ -1,8 +1,8 @@
 import pytest
 
-from memoryhub.core.hand_rotation import find_hand_rotation
 from memoryhub.core.layout import Markup
 from memoryhub.core.text import read_lines
+from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
 from tests.samples import SAMPLES, needs_samples
 
 

@@ -2,7 +2,10 @@ from datetime import date
 
 import pytest
 
-from memoryhub.core.layout import day_in_name, label_in_name, role_of, unread_date_warning
+from memoryhub.formats.names import can_mean_two_days, day_in_name, label_in_name
+from memoryhub.formats.registry import (
+    classify,
+)
 
 
 @pytest.mark.parametrize(
@@ -24,11 +27,13 @@ from memoryhub.core.layout import day_in_name, label_in_name, role_of, unread_da
         ("memory/README.md", "reference", "warm"),
         ("docs/working-memory-auth.md", "working", "hot"),
         ("memory-bank/activeContext.md", "working", "hot"),
+        (".agents/archives/SESSIONS_HISTORY_83-95.adoc", "old-history", "warm"),
+        (".agents/backup/Y2026-progress.txt-03-01-to-03-09/ralph/progress.txt", "logbook", "cold"),
     ],
 )
 def test_a_path_has_a_kind_and_a_tier(path, kind, tier):
-    role = role_of(path)
-    assert (role.kind, role.tier) == (kind, tier)
+    role = classify(path)
+    assert (role.kind.name, role.tier) == (kind, tier)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +48,7 @@ def test_a_path_has_a_kind_and_a_tier(path, kind, tier):
     ],
 )
 def test_other_files_are_not_memory(path):
-    assert role_of(path) is None
+    assert classify(path) is None
 
 
 @pytest.mark.parametrize(
@@ -63,9 +68,9 @@ def test_a_file_named_by_date_is_a_log_and_no_session(name):
 
 @pytest.mark.parametrize("path", ["memory/2026/03/13.md", "memory/2026-03/13.md"])
 def test_a_logs_date_may_be_spread_over_folders(path):
-    assert role_of(path).day == date(2026, 3, 13)
+    assert classify(path).day == date(2026, 3, 13)
 
 
 def test_a_name_that_can_mean_two_days_is_not_guessed():
     assert day_in_name("03-04-2026.md") is None
-    assert "two days" in unread_date_warning("memory/03-04-2026.md")
+    assert can_mean_two_days("03-04-2026.md")

@@ -9,9 +9,10 @@ from markdown_it import MarkdownIt
 
 from memoryhub.core.layout import Markup
 from memoryhub.core.memory_block import NOTICE, find_block, items_inside
-from memoryhub.core.memory_export import Hold, Item, Publication, memory_path, plan_file, route_items
 from memoryhub.core.memory_items import one_line, write_item
 from memoryhub.core.text import read_lines
+from memoryhub.folders.memory_export import Hold, Item, Publication, plan_file, route_items
+from memoryhub.formats.places import memory_path
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 PATHS = {"MEMORY.md": Markup.MARKDOWN, ".agents/MEMORY.adoc": Markup.ASCIIDOC}

@@ -1,8 +1,8 @@
 import pytest
 
 from memoryhub.core.errors import HubError
-from memoryhub.core.working import Topic, compare_checkpoints, parse_working_memory, update_section
-from memoryhub.core.working.topics import topic_of
+from memoryhub.formats.working import Topic, compare_checkpoints, parse_working_memory, update_section
+from memoryhub.formats.working.topics import topic_of
 
 PATH = "WORKING_MEMORY.md"
 DOCUMENT = """# Kiln controller

@@ -2,12 +2,12 @@
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
-from memoryhub.distill.citations import locate_lines
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry
-from memoryhub.distill.inbox import Inbox
-from memoryhub.distill.ranking import refresh_desk
-from memoryhub.distill.scope import TEAM, Scope
+from memoryhub.distill.entries.citations import locate_lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry
+from memoryhub.distill.entries.scope import TEAM, Scope
+from memoryhub.distill.review.inbox import Inbox
+from memoryhub.distill.review.ranking import refresh_desk
 from tests.projects import numbered_sessions
 
 MEMORY = ".agents/MEMORY.md"

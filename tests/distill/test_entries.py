@@ -3,13 +3,14 @@ import pytest
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Event, Role
 from memoryhub.core.errors import ForbiddenError, UsageError
-from memoryhub.distill import entries, verdicts
-from memoryhub.distill.entries import ConflictError, create_entry, edit_entry, propose_entry
-from memoryhub.distill.marks import marks_in
+from memoryhub.distill.entries import lifecycle as entries
+from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, edit_entry, propose_entry
+from memoryhub.distill.entries.marks import marks_in
+from memoryhub.distill.entries.scope import active_entries
+from memoryhub.distill.entries.similar import similar_entries
 from memoryhub.distill.models import MemoryEntry, Status
-from memoryhub.distill.ranking import refresh_desk
-from memoryhub.distill.scope import active_entries
-from memoryhub.distill.similar import similar_entries
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.web.distill.excerpts import excerpts_of
 from tests.archive.rotating import run
 from tests.core.made_up_secrets import made_up_secrets
@@ -129,7 +130,7 @@ def test_similar_entries_share_words(shop):
 
 
 def test_with_the_model_they_need_only_share_a_meaning(shop, embedder, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("memoryhub.distill.similar._EMBEDDING_SECONDS", 60)
+    monkeypatch.setattr("memoryhub.distill.entries.similar._EMBEDDING_SECONDS", 60)
     known = [remember(text, shop) for text in ("Never ship on a Friday", "Prices are kept in cents")]
     found = similar_entries(known, "Costs get stored as whole pennies")
     assert [match.entry for match in found] == known[1:]

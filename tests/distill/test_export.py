@@ -1,19 +1,19 @@
 import pytest
 
 from memoryhub.archive.models import Event, Project
-from memoryhub.core.memory_export import Item, Publication, export_files, plan_file
-from memoryhub.distill import entries
-from memoryhub.distill.adoption import (
+from memoryhub.distill.entries import lifecycle as entries
+from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, propose_entry
+from memoryhub.distill.export.adoption import (
     adopt_items,
     adoptable_items,
     block_changes,
     memory_documents,
     release_block,
 )
-from memoryhub.distill.entries import ConflictError, create_entry, propose_entry
-from memoryhub.distill.loads import CLAUDE_MEMORY, CODEX, find_cut
+from memoryhub.distill.export.loads import CLAUDE_MEMORY, CODEX, find_cut
+from memoryhub.distill.export.preview import preview_export
 from memoryhub.distill.models import MemoryEntry
-from memoryhub.distill.publishing import preview_export
+from memoryhub.folders.memory_export import Item, Publication, export_files, plan_file
 from memoryhub.jobs.upkeep import publish
 from tests import faults
 from tests.archive.rotating import append, run

@@ -5,9 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from memoryhub.archive.models import Project
-from memoryhub.distill.entries import propose_entry
+from memoryhub.distill.entries.lifecycle import propose_entry
 from memoryhub.distill.models import MemoryEntry, Status
-from memoryhub.distill.ranking import refresh_desk
+from memoryhub.distill.review.ranking import refresh_desk
 from tests.archive.rotating import run
 from tests.distill.desk import (
     DECISION,

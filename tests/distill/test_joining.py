@@ -14,18 +14,18 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Blob, ColdWave, Forgetting, Project, Revision, Role, Rotation
 from memoryhub.archive.recovery.copies import find_wave
 from memoryhub.archive.recovery.verify import verify_project
-from memoryhub.archive.triggers import SEALED_TABLES
 from memoryhub.core.errors import ForbiddenError, HubError, UsageError
-from memoryhub.distill import verdicts
-from memoryhub.distill.joining import join_projects, plan_join
-from memoryhub.distill.joining.merge import DERIVED, OWN_RULES
-from memoryhub.distill.joining.rows import _unique_keys, references_to
+from memoryhub.distill.entries.scope import visible_history
 from memoryhub.distill.models import PublishedLine, Verdict
-from memoryhub.distill.ranking import refresh_desk
-from memoryhub.distill.scope import visible_history
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.ranking import refresh_desk
+from memoryhub.projects.joining import join_projects, plan_join
+from memoryhub.projects.joining.merge import DERIVED, OWN_RULES
+from memoryhub.projects.joining.rows import _unique_keys, references_to
 from memoryhub.search.indexing import drop_index
 from tests.distill.desk import DECISION, FIRST, LESSON, SHOP, lines, remember, waits
 from tests.projects import ingested, numbered_sessions, rotate_checkout
+from tests.support.triggers import SEALED_TABLES
 from tests.team.world import project_with_everything
 from tests.web.browsing import client_of, person
 
@@ -236,7 +236,7 @@ def test_the_page_joins_only_what_it_showed(twins):
 def test_a_failure_changes_nothing(tmp_path):
     old, new = (ingested(tmp_path / name, SHOP | {WAVE: name}).project for name in ("old", "new"))
     waves = list(ColdWave.objects.values_list("pk", "project"))
-    with patch("memoryhub.distill.joining.merge.assess", side_effect=HubError), pytest.raises(HubError):
+    with patch("memoryhub.projects.joining.merge.assess", side_effect=HubError), pytest.raises(HubError):
         join(old, new)
     assert list(ColdWave.objects.values_list("pk", "project")) == waves
     assert (old.checkouts.get().is_primary, Forgetting.objects.count()) == (True, 0)

@@ -9,10 +9,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from memoryhub.archive.access import Actor
-from memoryhub.distill import verdicts
-from memoryhub.distill.entries import cite, edit_entry, propose_entry
+from memoryhub.distill.entries.lifecycle import cite, edit_entry, propose_entry
 from memoryhub.distill.models import MemoryEntry, Review, Status
-from memoryhub.distill.ranking import refresh_desk
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.web.distill.parameters import source_key
 from tests.archive.rotating import run
 from tests.core.made_up_secrets import made_up_secrets

@@ -6,11 +6,12 @@ from django.utils import timezone
 from memoryhub.archive.backup import load_backup, write_backup
 from memoryhub.archive.models import Document, Project
 from memoryhub.core.errors import NotFoundError
-from memoryhub.distill import entries, verdicts
-from memoryhub.distill.cadence import review_cadences
-from memoryhub.distill.entries import ConflictError
-from memoryhub.distill.inbox import HOLD
+from memoryhub.distill.entries import lifecycle as entries
+from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.models import Citation, LastExport, MemoryEntry, Review, Status, Step, Verdict
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.cadence import review_cadences
+from memoryhub.distill.review.inbox import HOLD
 from memoryhub.search.models import Passage
 from tests.archive.rotating import run
 from tests.archive.test_backup import empty_the_hub

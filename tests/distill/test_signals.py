@@ -1,7 +1,7 @@
 import pytest
 
-from memoryhub.core.checklist import COMPACTION_TITLE
-from memoryhub.distill.signals import LIKELY_SCORE, read_signal, statements_in
+from memoryhub.distill.review.signals import LIKELY_SCORE, read_signal, statements_in
+from memoryhub.formats.checklist import COMPACTION_TITLE
 
 
 @pytest.mark.parametrize(

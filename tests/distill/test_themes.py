@@ -1,8 +1,8 @@
 import pytest
 
-from memoryhub.distill import verdicts
-from memoryhub.distill.ranking import refresh_desk
-from memoryhub.distill.themes import open_themes
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.ranking import refresh_desk
+from memoryhub.distill.review.themes import open_themes
 from tests.distill.desk import TELLINGS, logs, remember, root_of
 from tests.projects import ingested
 

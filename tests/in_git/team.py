@@ -6,9 +6,9 @@ from memoryhub.agents.briefing import Budget
 from memoryhub.agents.operations.reading import brief
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry
-from memoryhub.distill.scope import Scope
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry
+from memoryhub.distill.entries.scope import Scope
 from tests.projects import commit_all, contents, git, ingested, write
 
 MEMORY = ".agents/MEMORY.md"

@@ -6,7 +6,7 @@ import pytest
 
 from memoryhub.archive.access import Actor
 from memoryhub.core.memory_block import find_block
-from memoryhub.distill.entries import retire_entry
+from memoryhub.distill.entries.lifecycle import retire_entry
 from tests.archive.rotating import INDEX, append, reports, run
 from tests.in_git.team import MEMORY, briefing, changes, clone, commit, remember, succeeds, work_tree
 from tests.projects import git, ingested, numbered_sessions, warnings_of, write

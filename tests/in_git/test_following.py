@@ -14,7 +14,7 @@ from tests.projects import commit_all, git, write
 
 @pytest.fixture(autouse=True)
 def _files_are_known_at_once(monkeypatch):
-    monkeypatch.setattr("memoryhub.core.snapshot._FINE_TICK", 0)
+    monkeypatch.setattr("memoryhub.folders.snapshot._FINE_TICK", 0)
 
 
 def folders():

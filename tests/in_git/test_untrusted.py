@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from memoryhub.archive.models import Blob
-from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import sha256
+from memoryhub.folders.disk import read_file
 from tests.archive.rotating import INDEX, WAVE, append, reports, run
 from tests.faults import Kill, run_with
 from tests.in_git.team import MEMORY, changes, clone, commit, remember, work_tree

@@ -10,7 +10,7 @@ import pytest
 
 from memoryhub.agents.notes import write_note
 from memoryhub.archive.models import Project
-from memoryhub.core.disk import update_file
+from memoryhub.folders.disk import update_file
 from tests.archive.rotating import (
     HISTORY,
     INDEX,

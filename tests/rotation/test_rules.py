@@ -3,8 +3,9 @@ import hashlib
 import pytest
 
 from memoryhub.core.errors import HubError
-from memoryhub.rotation.plan import Surroundings, diff_plan, measure, plan_rotation
-from memoryhub.rotation.policy import Policy
+from memoryhub.formats.numbered.rotation.planner import plan_rotation
+from memoryhub.formats.plan import Surroundings, diff_plan, measure
+from memoryhub.formats.policy import Policy
 from tests.folders import TAG, rotate_in_memory, tidy_folder
 
 INDEX = ".agents/INDEX.adoc"

@@ -4,7 +4,9 @@ import runpy
 
 import pytest
 
-from memoryhub.core.layout import role_of
+from memoryhub.formats.registry import (
+    classify,
+)
 from tests.folders import generate_folder, rotate_in_memory, write_folder
 from tests.samples import SAMPLES, SHARED, needs_samples
 
@@ -31,7 +33,7 @@ EXPECTED = {
 def load(name):
     root = next((SAMPLES / name).rglob(".agents")).parent
     paths = [path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()]
-    roles = {path: role for path in paths if (role := role_of(path))}
+    roles = {path: role for path in paths if (role := classify(path))}
     files = {path: (root / path).read_bytes() for path, role in roles.items() if not role.wave}
     return files, {role.wave: "" for role in roles.values() if role.wave}
 

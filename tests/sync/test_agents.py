@@ -8,10 +8,10 @@ import pytest
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Document, Project, Role
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry
+from memoryhub.distill.entries.scope import TEAM
 from memoryhub.distill.models import MemoryEntry
-from memoryhub.distill.scope import TEAM
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.memory import open_remote
 from tests.agents.test_mcp import converse

@@ -9,7 +9,7 @@ from memoryhub.archive.checkouts import make_primary
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.status import project_statuses
 from memoryhub.distill.models import Candidate
-from memoryhub.distill.ranking import refresh_desk
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.filters import Filters
 from memoryhub.sync.client.memory import RemoteMemory
 from tests.projects import contents, ingested, numbered_sessions, rotate_checkout, write

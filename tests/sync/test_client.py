@@ -14,9 +14,9 @@ from memoryhub.archive.recovery.copies import restore_checkout
 from memoryhub.core.errors import HubDownError, UsageError
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry
-from memoryhub.distill.scope import TEAM
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry
+from memoryhub.distill.entries.scope import TEAM
 from memoryhub.sync.client import push
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.upkeep import SyncRequest, sync_folders
@@ -41,7 +41,7 @@ def test_only_what_the_project_lacks_is_uploaded_and_an_idle_run_reads_no_file(a
 
     ana.sync(root)
     before = Checkout.objects.get(machine="ana@laptop").synced_at
-    monkeypatch.setattr("memoryhub.core.snapshot.read_file", None)
+    monkeypatch.setattr("memoryhub.folders.snapshot.read_file", None)
     result = ana.sync(root)
     assert (result.changed, result.uploaded, result.news) == (0, 0, [])
     assert Checkout.objects.get(machine="ana@laptop").synced_at > before
@@ -182,17 +182,17 @@ def test_nothing_is_written_on_the_word_of_a_hub_that_is_wrong(ana, impostor, mo
     with monkeypatch.context() as patch:
         patch.setattr(Connection, "post", lambda *given: answers.append(post(*given)) or answers[-1])
         ana.sync(root)
-    receipt, before = [answer for answer in answers if "standing" in answer][-1], contents(root)
-    standing, memory = receipt["standing"], receipt["standing"]["memory"]
+    receipt, before = [answer for answer in answers if "synced" in answer][-1], contents(root)
+    synced, memory = receipt["synced"], receipt["synced"]["memory"]
     wrong = [
         {"digest": sha256(b"other files")},
-        {"terms": standing["terms"] | {"policy": standing["terms"]["policy"] | {"window": 0}}},
+        {"terms": synced["terms"] | {"policy": synced["terms"]["policy"] | {"window": 0}}},
         {"memory": memory | {"hub": "x -->\n@/etc/passwd"}},
         {"memory": memory | {"items": [memory["items"][0] | {"route": "../outside.md"}]}},
         {"memory": memory | {"items": [memory["items"][0] | {"kind": "\ninclude::x[]"}]}},
     ]
-    receipts = [receipt | {"standing": standing | change} for change in wrong]
-    receipts += [receipt | {"project": "../x"}, receipt | {"missing": [sha256(b"private")], "standing": None}]
+    receipts = [receipt | {"synced": synced | change} for change in wrong]
+    receipts += [receipt | {"project": "../x"}, receipt | {"missing": [sha256(b"private")], "synced": None}]
     for answer in receipts:
         url, heard = impostor(200, json.dumps(answer).encode())
         replace(ana, connection=Connection(url, "secret")).sync(root, rotate=True, fails=True)

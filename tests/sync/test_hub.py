@@ -53,11 +53,11 @@ def test_an_offer_is_stored_only_once_every_content_has_come(caller):
     assert set(ana.offer(files)["missing"]) == set(map(sha256, files.values()))
     assert ana.upload("shop", TEXT, b"Spaces.\n")["hashes"] == [sha256(TEXT), sha256(b"Spaces.\n")]
     receipt = ana.offer(files)
-    assert (receipt["missing"], receipt["standing"]) == ([sha256(b"Tabs.\n")], None)
+    assert (receipt["missing"], receipt["synced"]) == ([sha256(b"Tabs.\n")], None)
     assert not Document.objects.exists()
 
     ana.upload("shop", b"Tabs.\n")
-    assert ana.offer(files)["standing"]["changed"] == 2
+    assert ana.offer(files)["synced"]["changed"] == 2
     assert {document.path: document.blob.content for document in Document.objects.all()} == files
     assert Project.objects.get().memberships.get(user=ana.user).role == Role.ADMIN
 
@@ -110,8 +110,8 @@ def test_a_bad_offer_is_refused_and_leaves_nothing(caller, given):
 
 
 def test_a_checkout_of_another_project_cannot_be_read_through_ones_own(caller, client):
-    theirs = caller("ana").sync()["standing"]["checkout"]
-    own = (ben := caller("ben")).sync(path="/src/mine")["standing"]["checkout"]
+    theirs = caller("ana").sync()["synced"]["checkout"]
+    own = (ben := caller("ben")).sync(path="/src/mine")["synced"]["checkout"]
     headers = {"Authorization": f"Bearer {ben.secret}"}
     for checkout, status in ((own, 200), (theirs, 404)):
         given = {"path": LOG, "checkout": checkout}

@@ -14,10 +14,10 @@ from django.urls import URLResolver, get_resolver, reverse
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.team import deactivate
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import edit_entry
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import edit_entry
+from memoryhub.distill.entries.scope import TEAM
 from memoryhub.distill.models import MemoryEntry
-from memoryhub.distill.scope import TEAM
 from memoryhub.web.access import Rule
 from memoryhub.web.api.urls import unknown
 from tests.projects import contents, write

@@ -6,13 +6,13 @@ from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
 from memoryhub.archive.projects import register_checkout
-from memoryhub.distill import verdicts
-from memoryhub.distill.citations import locate_lines
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry, propose_entry
+from memoryhub.distill.entries.citations import locate_lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry, propose_entry
+from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.distill.models import Mention
-from memoryhub.distill.ranking import refresh_desk
-from memoryhub.distill.scope import TEAM, Scope
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.indexing import refresh_index
 from tests.projects import contents, export_checkout, ingested, numbered_sessions, rotate_checkout
 from tests.web.browsing import person

@@ -12,7 +12,6 @@ from benchmarks.scale.processes import note
 from benchmarks.scale.workspace import LEDGER_PROJECT, LOG_PROJECT
 from memoryhub.accounts.people import hub_owner
 from memoryhub.archive.models import Project
-from memoryhub.core.layout import Kind
 from memoryhub.distill.models import MemoryEntry
 from memoryhub.search.freshness import THOROUGH, catch_up
 
@@ -66,7 +65,7 @@ def _addresses() -> Iterator[tuple[str, str]]:
 
 def _examples(project: Project) -> dict[str, Any]:
     """Values for the routes' parameters."""
-    document = project.documents.filter(kind__in=[Kind.HISTORY, Kind.LOG], wave="").latest("path")
+    document = project.documents.filter(kind__in=["history", "log"], wave="").latest("path")
     examples = {
         "slug": project.slug,
         "key": project.sessions.all()[project.sessions.count() // 2].key,

@@ -15,14 +15,14 @@ from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches
-from memoryhub.distill import verdicts
-from memoryhub.distill.citations import Lines
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import retire_entry
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import retire_entry
+from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.distill.models import MemoryEntry, Mention
-from memoryhub.distill.places import best_places
-from memoryhub.distill.ranking import refresh_desk
-from memoryhub.distill.scope import TEAM, Scope
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.places import best_places
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.embedder import DEFAULT_MODEL, MODEL_FILES, TOKENIZER_FILE, load_embedder
 from memoryhub.search.models import Passage, Vector
 from memoryhub.search.vectors import embed_passages, store_vectors, waiting_passages

@@ -4,14 +4,20 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date
 
 from memoryhub.agents.briefing.budget import Budget
-from memoryhub.agents.briefing.memory import withdrawn_entries, without_entries_in
-from memoryhub.agents.briefing.pieces import Piece, Source
-from memoryhub.agents.briefing.sources import Material, Reader, gather_material, is_essential
+from memoryhub.agents.briefing.memory import (
+    entries_source,
+    withdrawn_entries,
+    without_entries_in,
+    without_repeats,
+)
 from memoryhub.agents.briefing.wording import Frame, entries_left_out, files_left_out, write_briefing
 from memoryhub.agents.interface import Briefing
-from memoryhub.core.layout import day_in_name
-from memoryhub.core.memory_export import Publication
+from memoryhub.core.layout import markup_of
 from memoryhub.core.window import count_tokens, fit_budget
+from memoryhub.folders.memory_export import Publication
+from memoryhub.formats.base import Files, Reader
+from memoryhub.formats.briefing import BriefedText, Material, Piece
+from memoryhub.formats.registry import classify_all, gather_material
 
 # The current task and the latest session have first call on this share of the room.
 RESERVED_SHARE = 0.7
@@ -31,6 +37,7 @@ def compose_briefing(
     memory: Publication | None = None,
     loaded: Collection[str] = (),
     notice: str = "",
+    logbooks: Collection[str] = (),
 ) -> Briefing:
     """`paths` are the project's files, and `read` gives the masked lines of those it is asked for.
 
@@ -44,9 +51,17 @@ def compose_briefing(
         if memory:
             notice += withdrawn_entries(texts, memory, budget.limit // _LARGEST_SECTION // 2)
             memory = without_entries_in(texts, memory)
-    material = gather_material(paths, read, today, memory, budget.limit // _LARGEST_SECTION)
-    frame = Frame(project, today, budget, len(material.open_tasks), material.elsewhere, notice)
-    sources = material.sources
+    files = Files({}, read, today)
+    files.found = classify_all(paths, logbooks, files.read_once)
+
+    def not_in_memory(path: str, lines: Sequence[str]) -> Sequence[str]:
+        may_repeat = files.found[path].kind.is_curated or files.found[path].is_logbook
+        return without_repeats(lines, markup_of(path), memory) if memory and may_repeat else lines
+
+    largest = budget.limit // _LARGEST_SECTION
+    material = gather_material(Material(files, largest, not_in_memory, memory=entries_source(memory)))
+    sources, open_tasks = material.texts, material.open_tasks()
+    frame = Frame(project, today, budget, len(open_tasks), material.elsewhere, notice)
     _share_out(material, _Room(budget, lambda: write_briefing(frame, sources, _WIDEST_COUNT)))
     tokens = count_tokens(write_briefing(frame, sources, _WIDEST_COUNT))
     tokens = count_tokens(write_briefing(frame, sources, tokens))
@@ -54,7 +69,7 @@ def compose_briefing(
         "project": project,
         "text": write_briefing(frame, sources, tokens),
         "tokens": tokens,
-        "open_tasks": material.open_tasks,
+        "open_tasks": open_tasks,
         "left_out": files_left_out(sources),
         "entries_left_out": entries_left_out(sources),
     }
@@ -66,15 +81,14 @@ def _share_out(material: Material, room: "_Room") -> None:
     room.fill([*material.latest, *material.task], reserved)
 
     room.fill(material.memory, room.after(0.5))
-    room.fill(material.rules, only=is_essential)
+    room.fill(material.rules, only=lambda text, piece: piece in text.essential)
     room.fill([*material.memory, *material.task, *material.latest])
 
     # Long instructions must not crowd out every earlier session.
     room.fill(material.rules, room.after(0.5))
     for session in material.earlier:
-        # A log holds a day of entries. Any other session is one item.
         if not room.take(session, session.missing):
-            room.fill([session] if day_in_name(session.path.rpartition("/")[2]) else [])
+            room.fill([session] if session.is_divisible else [])
             break
     room.fill([*material.rules, *material.background])
 
@@ -90,7 +104,7 @@ class _Room:
         """The size of the text once that share of the room now left is taken."""
         return self.used + int(share * (self.budget.limit - self.used))
 
-    def take(self, source: Source, pieces: Sequence[Piece], limit: int | None = None) -> bool:
+    def take(self, source: BriefedText, pieces: Sequence[Piece], limit: int | None = None) -> bool:
         """All of them, or none."""
         limit = limit or self.budget.limit
         if sum(self._cost(source, piece) for piece in pieces) > limit:
@@ -104,9 +118,9 @@ class _Room:
 
     def fill(
         self,
-        sources: Sequence[Source],
+        sources: Sequence[BriefedText],
         limit: int | None = None,
-        only: Callable[[Source, Piece], bool] = lambda source, piece: True,
+        only: Callable[[BriefedText, Piece], bool] = lambda source, piece: True,
     ) -> None:
         limit = limit or self.budget.limit
         for source in sources:
@@ -120,5 +134,5 @@ class _Room:
             while chosen and not self.take(source, chosen, limit):
                 del chosen[-max(len(chosen) // 20, 1) :]
 
-    def _cost(self, source: Source, piece: Piece) -> int:
+    def _cost(self, source: BriefedText, piece: Piece) -> int:
         return self.budget.measure(source.text_of(piece)) + 1

@@ -9,14 +9,14 @@ from pathlib import Path
 from memoryhub.agents.briefing.budget import Budget
 from memoryhub.agents.briefing.compose import compose_briefing
 from memoryhub.agents.interface import Briefing
-from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
-from memoryhub.core.listing import list_memory
-from memoryhub.core.memory_export import Publication
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import Secret, find_secrets, mask
 from memoryhub.core.text import read_lines, sha256
 from memoryhub.core.waves import locate_in_wave
+from memoryhub.folders.disk import read_file
+from memoryhub.folders.listing import list_memory
+from memoryhub.folders.memory_export import Publication
 from memoryhub.rotation.in_git.uncommitted import uncommitted_notices, uncommitted_rotations
 
 WITHOUT_HUB = "The hub did not answer, so this is from the folder alone: semantic memory is as last exported."
@@ -30,8 +30,9 @@ def brief_folder(
     today: date | None = None,
     memory: Publication | None = None,
     loaded: Collection[str] = (),
+    logbooks: Collection[str] = (),
 ) -> Briefing:
-    paths = list_memory(root).files
+    paths = list_memory(root, with_waves=False, logbooks=logbooks).files
     return compose_briefing(
         project or root.name,
         paths,
@@ -40,6 +41,7 @@ def brief_folder(
         budget=budget,
         memory=memory,
         loaded=loaded,
+        logbooks=logbooks,
         notice=f"{'' if memory else WITHOUT_HUB} {git_notice(root, paths)}".strip(),
     )
 

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from memoryhub.agents.briefing.pieces import Part, Piece, Source
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.memory_block import bare_lines, exported_block, items_inside
-from memoryhub.core.memory_export import Publication
 from memoryhub.core.memory_items import EntryKind, fingerprint, one_line, read_items
+from memoryhub.folders.memory_export import Publication
+from memoryhub.formats.briefing import BriefedText, Part, Piece
 
 
-def entries_source(memory: Publication | None) -> list[Source]:
+def entries_source(memory: Publication | None) -> list[BriefedText]:
     """When room is short, pinned entries win and then the newest, as in an export."""
     items = list({fingerprint(item.text): item for item in memory.items}.values()) if memory else []
     lines = [f"- {EntryKind(item.kind).label}: {one_line(item.text)}" for item in items]
     wanted = sorted(enumerate(items, 1), key=lambda row: (row[1].pinned, row[1].stated_at, row[1].id))
-    return [Source(Part.MEMORY, "", lines, [Piece(n, n) for n, _ in reversed(wanted)])] if items else []
+    return [BriefedText(Part.MEMORY, "", lines, [Piece(n, n) for n, _ in reversed(wanted)])] if items else []
 
 
 def without_repeats(lines: Sequence[str], markup: Markup, memory: Publication) -> list[str]:

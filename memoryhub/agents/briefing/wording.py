@@ -7,11 +7,11 @@ from datetime import date
 from itertools import groupby
 
 from memoryhub.agents.briefing.budget import Budget
-from memoryhub.agents.briefing.pieces import Part, Source
 from memoryhub.agents.interface import LeftOut
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.text import count
 from memoryhub.core.window import count_tokens
+from memoryhub.formats.briefing import BriefedText, Part
 
 # The names of the files left out may take one part in this many of the budget.
 _NAMES_SHARE = 14
@@ -33,7 +33,7 @@ class Frame:
     notice: str = ""
 
 
-def write_briefing(frame: Frame, sources: Sequence[Source], tokens: int) -> str:
+def write_briefing(frame: Frame, sources: Sequence[BriefedText], tokens: int) -> str:
     paragraphs = [f"# Briefing for {one_line(frame.project)}, {frame.today}", frame.notice]
     for part in Part:
         if shown := [_show(source) for source in sources if source.part is part and source.kept]:
@@ -47,7 +47,7 @@ def write_briefing(frame: Frame, sources: Sequence[Source], tokens: int) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def files_left_out(sources: Sequence[Source]) -> list[LeftOut]:
+def files_left_out(sources: Sequence[BriefedText]) -> list[LeftOut]:
     files: dict[str, LeftOut] = {}
     for source in sources:
         if source.path and (missing := source.missing):
@@ -59,23 +59,23 @@ def files_left_out(sources: Sequence[Source]) -> list[LeftOut]:
     return list(files.values())
 
 
-def entries_left_out(sources: Sequence[Source]) -> int:
+def entries_left_out(sources: Sequence[BriefedText]) -> int:
     return sum(len(source.missing) for source in sources if not source.path)
 
 
-def _show(source: Source) -> str:
+def _show(source: BriefedText) -> str:
     text = _BLANK_LINES.sub("\n\n", "\n".join(_kept_lines(source))).strip("\n")
     text = _OUR_TAG.sub(r"\\", _CONTROL_CHARACTERS.sub("\ufffd", text))
     if not source.path:
         return text
     attributes = {"path": source.path, "note": source.remark}
-    if source.is_excerpt:
-        attributes["lines"] = f"{source.pieces[0].start}-{source.pieces[0].end}"
+    if source.span:
+        attributes["lines"] = "{}-{}".format(*source.span)
     tag = " ".join(f'{name}="{_quoted(value)}"' for name, value in attributes.items() if value)
     return f"<file {tag}>\n{text}\n</file>"
 
 
-def _kept_lines(source: Source) -> Iterator[str]:
+def _kept_lines(source: BriefedText) -> Iterator[str]:
     shown = {heading.start: heading.end for piece in source.kept for heading in piece.headings}
     shown |= {piece.start: piece.end for piece in source.kept}
     missing = {heading.start: heading.end for piece in source.missing for heading in piece.headings}
@@ -91,7 +91,7 @@ def _kept_lines(source: Source) -> Iterator[str]:
             yield from map(str.rstrip, source.lines[start - 1 : shown[start]])
 
 
-def _say_what_is_missing(frame: Frame, sources: Sequence[Source]) -> Iterator[str]:
+def _say_what_is_missing(frame: Frame, sources: Sequence[BriefedText]) -> Iterator[str]:
     files, entries = files_left_out(sources), entries_left_out(sources)
     if entries:
         yield f"- {entries:,} of the entries of semantic memory."

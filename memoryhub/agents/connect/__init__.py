@@ -5,13 +5,15 @@ from pathlib import Path
 from memoryhub.agents.connect.draft import Draft
 from memoryhub.agents.connect.tools import NEXT_STEPS, TOOLS
 from memoryhub.agents.launcher import Launcher
-from memoryhub.core.discovery import holds_memory
-from memoryhub.core.disk import read_file
-from memoryhub.core.hand_rotation import find_hand_rotation
-from memoryhub.core.layout import Kind, Tier, markup_of, role_of
-from memoryhub.core.listing import list_memory
-from memoryhub.core.memory_export import memory_path
+from memoryhub.core.layout import markup_of
 from memoryhub.core.text import read_lines
+from memoryhub.folders.discovery import holds_memory
+from memoryhub.folders.disk import read_file
+from memoryhub.folders.listing import list_memory
+from memoryhub.folders.logbooks import find_logbooks
+from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
+from memoryhub.formats.places import memory_path
+from memoryhub.formats.registry import classify
 
 __all__ = ["NEXT_STEPS", "TOOLS", "draft_connection"]
 
@@ -21,9 +23,7 @@ def draft_connection(root: Path, tool: str, *, replace: bool = False, hub: str =
     draft = Draft(root, Launcher.current(hub), replace)
     paths = list(list_memory(root).files)
     instructions = [
-        path
-        for path in paths
-        if (role := role_of(path)) and role.kind is Kind.INSTRUCTIONS and role.tier is Tier.HOT
+        path for path in paths if (file := classify(path)) and file.kind.is_instructions and not file.wave
     ]
     # No tool finds an AGENT file by itself.
     agent_files = [path for path in instructions if Path(path).stem.lower() == "agent"]
@@ -31,7 +31,10 @@ def draft_connection(root: Path, tool: str, *, replace: bool = False, hub: str =
         TOOLS[tool](draft, [*agent_files, memory_path(paths)])
     else:
         TOOLS[tool](draft, agent_files)
-        draft.notes.append("There is no memory here yet. Run `init .`, then connect again to have it loaded.")
+        if not any(find_logbooks(root)):
+            draft.notes.append(
+                "There is no memory here yet. Run `init .`, then connect again to have it loaded."
+            )
 
     if names := ", ".join(draft.launcher.inherited):
         draft.notes.append(

@@ -10,10 +10,10 @@ from tomlkit.exceptions import TOMLKitError
 
 from memoryhub.agents.connect.jsonc import JsonDocument
 from memoryhub.agents.launcher import Launcher
-from memoryhub.core.disk import Edit, Purpose, apply_edits, read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.secrets import masked_diff
 from memoryhub.core.text import EditableText
+from memoryhub.folders.disk import Edit, Purpose, apply_edits, read_file
 
 
 @dataclass

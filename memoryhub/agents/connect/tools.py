@@ -7,9 +7,9 @@ import tomlkit
 
 from memoryhub.agents.connect.draft import Draft
 from memoryhub.agents.connect.jsonc import JsonDocument, Keys
-from memoryhub.core.disk import read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import read_lines
+from memoryhub.folders.disk import read_file
 
 SERVER = "memoryhub"
 _HOOKS = {"SessionStart": "session-start", "PreCompact": "pre-compact", "SessionEnd": "session-end"}

@@ -5,7 +5,7 @@ from memoryhub.agents.briefing import Budget
 from memoryhub.agents.interface import Briefing, Citation, Excerpt, Findings, Proposal, Written
 from memoryhub.agents.operations import reading, writing
 from memoryhub.archive.access import Actor
-from memoryhub.archive.behind import checkout_with_last_handoff
+from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout
 

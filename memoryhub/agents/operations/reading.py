@@ -13,18 +13,22 @@ from memoryhub.agents.interface import (
     Excerpt,
 )
 from memoryhub.archive.access import Actor
-from memoryhub.archive.behind import outdated_documents
+from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
+from memoryhub.archive.logbooks import logbooks_to_read, stored_logbooks
 from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
-from memoryhub.archive.reading import shown_lines
+from memoryhub.archive.reading import read_documents, shown_lines
 from memoryhub.archive.waves import altered_files
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
-from memoryhub.core.layout import Tier, role_of
-from memoryhub.core.listing import is_storable, list_memory
+from memoryhub.core.layout import Tier
 from memoryhub.core.secrets import Secret
 from memoryhub.core.text import count
 from memoryhub.core.waves import locate_in_wave
-from memoryhub.distill.export import live_files, publication_for
+from memoryhub.distill.export.publication import live_files, publication_for
+from memoryhub.folders.listing import is_storable, list_memory
+from memoryhub.formats.registry import (
+    classify,
+)
 
 # About 17,000 tokens of English: tools cut an MCP result at 25,000.
 MAX_EXCERPT_BYTES = 60_000
@@ -54,25 +58,24 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
     """From the folder if it is here, to be fresh without writing to the database. Else from the archive."""
     project = checkout.project
     actor.require(Role.READER, project)
+    logbooks = logbooks_to_read(checkout, checkout.root) if checkout.is_local else stored_logbooks(checkout)
     compose = partial(
         compose_briefing,
         project.slug,
         today=project.today(),
         budget=budget,
         loaded=loaded,
+        logbooks=logbooks,
         memory=publication_for(project)[0],
     )
     if checkout.is_local:
         with suppress(HubError):
-            if paths := list_memory(checkout.root, with_waves=False).files:
+            if paths := list_memory(checkout.root, with_waves=False, logbooks=logbooks).files:
                 read = partial(read_folder, checkout.root, known_secrets=_known_secrets)
                 return compose(paths, read, notice=git_notice(checkout.root, paths))
-
-    def read_archive(paths: list[str]) -> dict[str, list[str]]:
-        documents = checkout.documents.filter(path__in=paths).select_related("blob")
-        return {document.path: shown_lines(document.blob) for document in documents}
-
-    return compose(live_files(checkout), read_archive, notice=UNREADABLE if checkout.is_local else "")
+    return compose(
+        live_files(checkout), read_documents(checkout), notice=UNREADABLE if checkout.is_local else ""
+    )
 
 
 def _known_secrets(digests: list[str]) -> dict[str, list[Secret]]:
@@ -110,7 +113,7 @@ def open_file(checkout: Checkout, path: str) -> StoredFile:
     """The copy whose lines a search cites: it covers every checkout and seal, but no outdated file."""
     path = _checked_path(checkout, path)
     notices = catch_up(checkout)
-    documents = checkout.project.documents.filter(path=path, absence="")
+    documents = checkout.project.documents.present().filter(path=path)
     altered = altered_files(checkout.project_id) if locate_in_wave(path) else ()
     copies = list(documents.exclude(pk__in=altered).order_by("-checkout__is_leading", "pk"))
     if not copies:
@@ -124,11 +127,11 @@ def open_file(checkout: Checkout, path: str) -> StoredFile:
 
 
 def _checked_path(checkout: Checkout, path: str) -> str:
-    """The path from the project's root, unless it is no memory file, or one that is closed to agents."""
+    """The path from the project's root, unless it is closed to agents."""
     path = path.removeprefix(f"{checkout.path}/").removeprefix("./")
-    if "\0" in path or not is_storable(path) or not (role := role_of(path)):
+    if "\0" in path or not is_storable(path):
         raise _no_such_file(checkout, path)
-    if role.tier is Tier.COLD and not checkout.project.agents_search_cold:
+    if (file := classify(path)) and file.tier is Tier.COLD and not checkout.project.agents_search_cold:
         raise ForbiddenError("Cold files are closed to agents here. A person can open them in memoryhub.")
     return path
 

@@ -8,16 +8,17 @@ from memoryhub.agents.interface import DEFAULT_RESULTS, Findings, Snippet, State
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Hub, Project, Role
 from memoryhub.archive.reading import load_blobs, shown_lines
-from memoryhub.core.layout import Kind, Tier
+from memoryhub.core.layout import Tier
 from memoryhub.core.text import count
-from memoryhub.distill.matching import Match, match_entries
+from memoryhub.distill.entries.matching import Match, match_entries
+from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Status
-from memoryhub.distill.scope import entries_in
+from memoryhub.formats.registry import (
+    KINDS,
+)
 from memoryhub.search import engine
 from memoryhub.search.filters import Filters
 from memoryhub.search.results import Answer, Hit
-
-_EXPORTED_TO = (Kind.MEMORY, Kind.INSTRUCTIONS)
 
 
 def search(
@@ -55,7 +56,7 @@ def search(
 
 def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]:
     """Without this hub's exported block, which repeats the entries and may still hold a superseded one."""
-    holders = (hit.place.source.blob_id for hit in hits if hit.place.source.kind in _EXPORTED_TO)
+    holders = (hit.place.source.blob_id for hit in hits if KINDS[hit.place.source.kind].is_curated)
     texts = {blob.pk: shown_lines(blob) for blob in load_blobs(holders)}
     hub = Hub.current().uuid.hex if texts else ""
     for hit in hits:

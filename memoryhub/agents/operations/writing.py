@@ -14,13 +14,13 @@ from memoryhub.archive.store import age_logs, store_snapshot
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.limits import MAX_ARCHIVED_MESSAGES, MAX_FILE_BYTES
 from memoryhub.core.memory_items import one_line
-from memoryhub.core.snapshot import SeenFile, Snapshot
 from memoryhub.core.text import sha256
 from memoryhub.core.window import Message, message_text
-from memoryhub.distill.citations import locate_lines
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import propose_entry
-from memoryhub.distill.scope import TEAM, Scope
+from memoryhub.distill.entries.citations import locate_lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import propose_entry
+from memoryhub.distill.entries.scope import TEAM, Scope
+from memoryhub.folders.snapshot import SeenFile, Snapshot
 
 _ROLE_CHARACTERS = 40
 

@@ -17,8 +17,8 @@ from django.db.models import DateField, Model
 
 from memoryhub.archive.backup.contents import VERSION, backed_up_models, read_header
 from memoryhub.archive.models import Hub
-from memoryhub.core.disk.paths import explain_errors
 from memoryhub.core.errors import HubError
+from memoryhub.folders.disk.paths import explain_errors
 
 _BATCH_BYTES = 2 * 1024 * 1024
 _DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, ValidationError)

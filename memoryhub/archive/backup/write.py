@@ -18,10 +18,10 @@ from django.utils import timezone
 
 from memoryhub import __version__
 from memoryhub.archive.backup.contents import FORMAT, VERSION, backed_up_models, read_header
-from memoryhub.core.disk.paths import explain_errors
-from memoryhub.core.disk.system import sync_folder
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import SCRATCH_PREFIX
+from memoryhub.folders.disk.paths import explain_errors
+from memoryhub.folders.disk.system import sync_folder
 
 _SNAPSHOT = "snapshot"
 

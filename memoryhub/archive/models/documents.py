@@ -1,7 +1,11 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
 from memoryhub.archive.models.projects import Checkout, Project
+from memoryhub.formats.kinds import Kind
+from memoryhub.formats.registry import KINDS
 
 
 class Blob(models.Model):
@@ -34,6 +38,20 @@ class Upload(models.Model):
         constraints = [models.UniqueConstraint("project", "blob", name="one_upload_a_content")]
 
 
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def present(self) -> Self:
+        """Keep those whose file is in its folder."""
+        return self.filter(absence="")
+
+    def live(self) -> Self:
+        """Keep those that are present, and in no wave."""
+        return self.present().filter(wave="")
+
+    def in_waves(self) -> Self:
+        """Keep those that are present in a wave's folder."""
+        return self.present().exclude(wave="")
+
+
 class Document(models.Model):
     """A path in a checkout. When its file goes away it is marked so, and keeps its last content."""
 
@@ -46,7 +64,7 @@ class Document(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="documents")
     checkout = models.ForeignKey(Checkout, models.CASCADE, related_name="documents")
     path = models.TextField()
-    kind = models.CharField(max_length=16)  # a layout.Kind
+    kind = models.CharField(max_length=16)  # the name of a format's Kind
     tier = models.CharField(max_length=8)  # a layout.Tier
     # The wave folder it lies in. This is the file on disk: the sealed copy is a WaveFile.
     wave = models.TextField(blank=True)
@@ -57,8 +75,14 @@ class Document(models.Model):
     # While the file's size, times and inode give this, it is not read again.
     signature = models.CharField(max_length=100, blank=True)
 
+    objects = DocumentQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint("checkout", "path", name="one_document_a_path")]
+
+    @property
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
 
     @property
     def name(self) -> str:

@@ -1,7 +1,8 @@
 import uuid
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from datetime import date, datetime
 from pathlib import Path
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -11,7 +12,8 @@ from django.utils import timezone
 
 from memoryhub.accounts.models import Token, User
 from memoryhub.core.notices import Notice, NoticeKind
-from memoryhub.rotation.policy import GitPolicy, Policy
+from memoryhub.formats.policy import Policy
+from memoryhub.rotation.policy import GitPolicy
 
 _AT_LEAST_ONE = [MinValueValidator(1)]
 _PERCENT = [MaxValueValidator(100)]
@@ -62,6 +64,10 @@ class Project(models.Model):
     rotation_branches = models.CharField(max_length=200, blank=True)
     auto_commit = models.BooleanField(default=False)
     waves_in_git = models.BooleanField(default=True)
+    # The logbooks that people chose for rotation: by path, the branch for each checkout's id where one did.
+    chosen_logbooks = models.JSONField(default=dict)
+    # Off for a project that logbooks alone started, until a person says so.
+    memory_block = models.BooleanField(default=True)
     team_memory = models.BooleanField(default=True)
     agents_search_cold = models.BooleanField(default=False)
     review_every_days = models.PositiveIntegerField(default=7, validators=_AT_LEAST_ONE)
@@ -98,7 +104,37 @@ class Project(models.Model):
 
     def nearest_checkout(self) -> "Checkout":
         """One on this machine if there is any, since only that can be written to. Else the leading one."""
-        return self.checkouts.filter(machine="").first() or self.leading_checkout()
+        return self.checkouts.local().first() or self.leading_checkout()
+
+
+@dataclass(frozen=True)
+class UnitSize:
+    """How heavy a logbook is or, without one, the ledgers, and what the rotation that is due would leave."""
+
+    logbook: str
+    lines: int
+    tokens: int
+    lines_after: int
+    tokens_after: int
+    entries: int
+    # Whether cron rotates it. A logbook must have been chosen.
+    rotates: bool
+    # The trigger, if it would be due.
+    due: str
+
+    @property
+    def tokens_saved(self) -> int:
+        return self.tokens - self.tokens_after
+
+
+class CheckoutQuerySet(models.QuerySet["Checkout"]):
+    def local(self) -> Self:
+        """Keep the folders on the hub's own machine."""
+        return self.filter(machine="")
+
+    def with_folder(self) -> Self:
+        """Keep the folders on this machine and on teammates'."""
+        return self.filter(models.Q(machine="") | models.Q(user__isnull=False))
 
 
 class Checkout(models.Model):
@@ -135,9 +171,13 @@ class Checkout(models.Model):
     hot_tokens = models.PositiveIntegerField(default=0)
     due = models.CharField(max_length=16, blank=True)
     next_rotation = models.TextField(blank=True)
+    # The fields of a UnitSize for the ledgers, and for each logbook.
+    assessed_units = models.JSONField(default=list)
     assessed_notices = models.JSONField(default=list)
     # What the last run of the job had to say.
     job_notices = models.JSONField(default=list)
+
+    objects = CheckoutQuerySet.as_manager()
 
     class Meta:
         ordering = ["-is_primary", "id"]
@@ -173,6 +213,24 @@ class Checkout(models.Model):
     def folder_notices(self) -> list[Notice]:
         """What holds of its files, whatever is run."""
         return [Notice.from_json(fields) for fields in (*self.read_notices, *self.assessed_notices)]
+
+    @property
+    def units(self) -> list["UnitSize"]:
+        return [UnitSize(**fields) for fields in self.assessed_units]
+
+    @property
+    def logbooks(self) -> list["UnitSize"]:
+        return [unit for unit in self.units if unit.logbook]
+
+    @property
+    def has_ledgers(self) -> bool:
+        """Whether `hot_lines` are theirs. If not, they are those of its heaviest logbook."""
+        return any(unit.lines and not unit.logbook for unit in self.units) or not self.logbooks
+
+    @property
+    def chosen_logbooks(self) -> dict[str, str | None]:
+        """Each with the branch on which it was chosen here, or None if that was in another checkout."""
+        return {path: branches.get(str(self.pk)) for path, branches in self.project.chosen_logbooks.items()}
 
     @property
     def last_job_notices(self) -> list[Notice]:

@@ -1,14 +1,15 @@
 from django.db import models
+from django.utils.formats import date_format
 
 from memoryhub.archive.models.documents import Blob, Document
 from memoryhub.archive.models.projects import Project
 
 
 class Session(models.Model):
-    """A numbered session or a day of logs. Its facts are the best that its parts give."""
+    """A numbered session, a day of logs or a logbook's entry. Its facts are the best that its parts give."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions")
-    # "76", "13bis" or "2026-03-13"; "76.2" for a second session that was also numbered 76.
+    # "76", "13bis", "2026-03-13" or an entry's hash; "76.2" for a second session that was also numbered 76.
     key = models.CharField(max_length=32)
     number = models.IntegerField(null=True)
     day = models.DateField(null=True)
@@ -18,10 +19,34 @@ class Session(models.Model):
     title = models.TextField(blank=True)
     score = models.TextField(blank=True)
     tier = models.CharField(max_length=8)  # the warmest layout.Tier in which a part lives
+    # Sorts a logbook's entries, oldest first.
+    position = models.CharField(max_length=64, blank=True)
+    # It would pass for the latest session, and is not.
+    is_stray = models.BooleanField(default=False)
 
     class Meta:
-        ordering = [models.F("day").desc(nulls_last=True), "-number", "-key"]
+        ordering = [
+            "is_stray",
+            models.F("day").desc(nulls_last=True),
+            models.F("number").desc(nulls_last=True),
+            "-position",
+            "-key",
+        ]
         constraints = [models.UniqueConstraint("project", "key", name="one_session_a_key")]
+
+    @property
+    def name(self) -> str:
+        return self.label if self.number is None else f"Session {self.label}"
+
+    @property
+    def is_named_by_date(self) -> bool:
+        return self.label == str(self.date)
+
+    @property
+    def caption(self) -> str:
+        """Its name and its date, or one of them where they say the same."""
+        day = date_format(self.date, "j M Y") if self.date else ""
+        return day if self.is_named_by_date else ", ".join(filter(None, [self.name, day]))
 
 
 class SessionPart(models.Model):
@@ -48,3 +73,4 @@ class SessionPart(models.Model):
     type = models.TextField(blank=True)
     title = models.TextField(blank=True)
     score = models.TextField(blank=True)
+    position = models.CharField(max_length=64, blank=True)

@@ -21,9 +21,9 @@ from memoryhub.archive.recovery.seals import (
     wave_folder,
     wave_name,
 )
-from memoryhub.core.disk.copies import MARKER, CopiedFile, write_copy
 from memoryhub.core.errors import HubError, NotFoundError
 from memoryhub.core.waves import group_by_wave
+from memoryhub.folders.disk.copies import MARKER, CopiedFile, write_copy
 
 _ON_PURPOSE = (Revision.Cause.ROTATION, Revision.Cause.RESTORE)
 
@@ -113,11 +113,12 @@ def _last_known_files(checkout: Checkout, as_of: datetime | None) -> Iterator[tu
         cause=Subquery(revisions.values("cause")[:1]),
         mode=Subquery(revisions.exclude(blob=None).values("mode")[:1]),
     )
-    for document in documents:
-        is_lost = document.absence == Document.Absence.DELETED and document.cause not in _ON_PURPOSE
-        if document.content or (is_lost and not as_of):
-            digest = document.content or document.blob_id
-            yield document.path, digest, document.mode & 0o777, not document.content
+    for path, last, absence, content, cause, mode in documents.values_list(
+        "path", "blob", "absence", "content", "cause", "mode"
+    ):
+        is_lost = absence == Document.Absence.DELETED and cause not in _ON_PURPOSE
+        if content or (is_lost and not as_of):
+            yield path, content or last, mode & 0o777, not content
 
 
 def _stored_files(hashes: Mapping[str, str], modes: Mapping[str, int]) -> Iterator[CopiedFile]:

@@ -18,9 +18,9 @@ from memoryhub.archive.sessions import update_sessions
 from memoryhub.archive.store import note_change
 from memoryhub.archive.waves import seal_wave, waves_on_disk
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.disk import Edit, project_lock
 from memoryhub.core.errors import HubError, NotFoundError
 from memoryhub.core.layout import CHECKSUMS_FILE
+from memoryhub.folders.disk import Edit, project_lock
 from memoryhub.rotation.in_git.visibility import Placement
 
 
@@ -67,7 +67,7 @@ def accept_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
         # What git keeps from this clone is still part of the wave.
         hashes = {path: difference.sealed[path] for path in difference.absent} | dict(difference.found)
         seal_wave(checkout, name, hashes, ColdWave.Origin.ACCEPTED)
-        update_sessions(checkout, list(checkout.documents.filter(wave=name, absence="")))
+        update_sessions(checkout, list(checkout.documents.present().filter(wave=name)))
         note_change(checkout.project)
         actor.record("accepted", name, checkout.project)
     return difference

@@ -12,10 +12,10 @@ from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
 from memoryhub.archive.reading import load_blobs
 from memoryhub.archive.recovery.seals import checked_content, wave_folder
 from memoryhub.archive.rotation_record import record_rotation
-from memoryhub.core.disk import Edit, Purpose, apply_edits, finish_interrupted, project_lock, read_file
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.text import sha256
+from memoryhub.folders.disk import Edit, Purpose, apply_edits, finish_interrupted, project_lock, read_file
 
 
 def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = None) -> Rotation:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project
 from memoryhub.archive.reading import batches
 from memoryhub.archive.recovery.seals import (
@@ -19,15 +20,19 @@ from memoryhub.archive.recovery.seals import (
 )
 from memoryhub.archive.waves import waves_on_disk
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.disk import project_lock, read_file, unsettled_wave
-from memoryhub.core.disk.paths import is_relative
-from memoryhub.core.entries import scan_ledger
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
-from memoryhub.core.layout import CHECKSUMS_FILE, LEDGER_KINDS, role_of
-from memoryhub.core.listing import list_memory
+from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import count, read_lines, sha256
-from memoryhub.core.waves import WaveFolder, group_by_wave
+from memoryhub.core.waves import WaveFolder, group_by_wave, locate_in_wave
+from memoryhub.folders.disk import project_lock, read_file, unsettled_wave
+from memoryhub.folders.disk.paths import is_relative
+from memoryhub.folders.listing import list_memory
+from memoryhub.formats.plan import RotationUnit
+from memoryhub.formats.registry import (
+    classify_all,
+    rotation_units,
+)
 
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?(.+)")
 _KEPT_BY_GIT = "absent from this branch or clone, since git ignores part of the wave"
@@ -92,7 +97,7 @@ def verify_project(project: Project) -> Verification:
     seals = load_seals(project)
     every_seal = {seal: hashes for named in seals.values() for seal, hashes in named.items()}
     findings = list(_check_database(every_seal))
-    for checkout in project.checkouts.filter(machine=""):
+    for checkout in project.checkouts.local():
         if checkout.is_primary or checkout.root.exists():
             try:
                 with project_lock(checkout.root):
@@ -154,18 +159,19 @@ class _Folder:
         self.findings: list[Finding] = []
 
     def check(self) -> list[Finding]:
-        listing = list_memory(self.checkout.root)
+        logbooks = logbooks_to_read(self.checkout, self.checkout.root)
+        listing = list_memory(self.checkout.root, logbooks=logbooks)
         waves = group_by_wave({path: path for path in listing.files})
-        roles = {path: role for path in listing.files if (role := role_of(path))}
-        ledgers = [path for path, role in roles.items() if role.kind in LEDGER_KINDS and not role.wave]
         for name, reasons in group_by_wave(listing.skipped).items():
             for path, reason in reasons.items():
                 self._note(Problem.UNSEALED, name, path, reason)
 
         for name in sorted({*waves, *self.seals}):
             self._check_wave(name, waves.get(name, {}))
-        for path in ledgers:
-            self._check_pointers(path, {name.lower() for name in (*waves, *self.seals)})
+        live = (path for path in listing.files if not locate_in_wave(path))
+        for unit in rotation_units(classify_all(live, logbooks)):
+            for path in unit.rewritten:
+                self._check_pointers(unit, path, {name.lower() for name in (*waves, *self.seals)})
         return self.findings
 
     def _check_wave(self, name: str, paths: dict[str, str]) -> None:
@@ -203,8 +209,8 @@ class _Folder:
                 advice = f"put the original back, or correct {CHECKSUMS_FILE}, then accept the wave"
                 self._note(problem, name, path, f"{problem} before this hub first saw it; {advice}")
 
-    def _check_pointers(self, path: str, waves: set[str]) -> None:
-        for pointer in scan_ledger(path, read_lines(self._read(path))).pointers:
+    def _check_pointers(self, unit: RotationUnit, path: str, waves: set[str]) -> None:
+        for pointer in unit.pointers(path, read_lines(self._read(path))):
             if pointer.wave.lower() not in waves:
                 message = f"dangling pointer: line {pointer.line} of {path} names it, but it does not exist"
                 self._note(Problem.DANGLING, pointer.wave, path, message)

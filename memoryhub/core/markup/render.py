@@ -13,7 +13,7 @@ from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup import render_leaves as leaves
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.markup.plain import strip_markup
-from memoryhub.core.markup.render_leaves import ADMONITIONS, Source
+from memoryhub.core.markup.render_leaves import ADMONITIONS, LineRange
 
 _ADMONITION_STYLE = re.compile(rf"\[!?({ADMONITIONS})\]\s*")
 _CHECKBOX = re.compile(r"\[([ xX*])\](?: +|$)")
@@ -59,7 +59,7 @@ def render_document(
     """
     markup = markup_of(path)
     last = len(lines) if end is None else min(end, len(lines))
-    source = Source(lines, markup is Markup.ASCIIDOC, max(start, 1), last)
+    source = LineRange(lines, markup is Markup.ASCIIDOC, max(start, 1), last)
     if source.start > source.end:
         return ""
     if markup is Markup.PLAIN:
@@ -89,7 +89,7 @@ class _Renderer:
     """Blocks come flat. This nests them in lists and boxes, with stacks, so that depth cannot overflow."""
 
     def __init__(
-        self, source: Source, blocks: list[Block], heading_level: int, anchors: bool, depth: int = 0
+        self, source: LineRange, blocks: list[Block], heading_level: int, anchors: bool, depth: int = 0
     ) -> None:
         self.source, self.heading_level, self.anchors, self.depth = source, heading_level, anchors, depth
         self.blocks = [block for block in blocks if source.shows(block)]

@@ -18,7 +18,7 @@ _TERM = re.compile(r"([^\s`][^`]{0,120}?)(?<!:):{2,4}(?: +|$)")
 
 
 @dataclass(frozen=True)
-class Source:
+class LineRange:
     """A document's lines and the range of them to show. A block that the range cuts is shown in part."""
 
     lines: Sequence[str]
@@ -49,7 +49,7 @@ def open_admonition(name: str, span: str) -> str:
     return f'<div class="doc-admonition doc-{name.lower()}" {span}><div class="doc-label">{name}</div>\n'
 
 
-def render_paragraph(source: Source, block: Block) -> str:
+def render_paragraph(source: LineRange, block: Block) -> str:
     text, span = source.text(block.start, block.end), source.span(block.start, block.end)
     if admonition := _ADMONITION_PARAGRAPH.match(text):
         return f"{open_admonition(admonition[1], span)}<p>{source.render(text[admonition.end() :])}</p></div>"
@@ -58,7 +58,7 @@ def render_paragraph(source: Source, block: Block) -> str:
     return f"<p {span}>{source.render(text)}</p>"
 
 
-def _render_terms(source: Source, block: Block) -> str:
+def _render_terms(source: LineRange, block: Block) -> str:
     numbers = source.numbers(block.start, block.end)
     terms = {number: term for number in numbers if (term := _TERM.match(source.lines[number - 1]))}
     html = []
@@ -69,12 +69,12 @@ def _render_terms(source: Source, block: Block) -> str:
     return "\n".join(html)
 
 
-def render_meta(source: Source, block: Block) -> str:
+def render_meta(source: LineRange, block: Block) -> str:
     text = escape(source.text(block.start, block.end))
     return f'<div class="doc-meta" {source.span(block.start, block.end)}>{text}</div>'
 
 
-def render_code(source: Source, block: Block, style: Block | None) -> str:
+def render_code(source: LineRange, block: Block, style: Block | None) -> str:
     """`style` is the `[source,kotlin]` line above the block."""
     start, end, label = block.start, block.end, ""
     if block.marker:
@@ -88,12 +88,12 @@ def render_code(source: Source, block: Block, style: Block | None) -> str:
     return f'<div class="doc-code" {span}>{caption}\n<pre tabindex="0"><code>{lines}</code></pre></div>'
 
 
-def render_lines(source: Source, start: int, text: str) -> str:
+def render_lines(source: LineRange, start: int, text: str) -> str:
     numbered = enumerate(text.split("\n") if text else [], max(start, source.start))
     return "\n".join(f"<span {source.span(n, n)}>{escape(line)}</span>" for n, line in numbered)
 
 
-def render_table(source: Source, block: Block) -> str:
+def render_table(source: LineRange, block: Block) -> str:
     """A part of a table comes with the header, without which a row is hard to read."""
     rows = split_rows(source.lines, block.start, block.end)
     if not any(map(source.shows, rows)):
@@ -106,7 +106,7 @@ def render_table(source: Source, block: Block) -> str:
     return f'<div class="doc-table" tabindex="0" {span}><table>{head}\n<tbody>{body}</tbody></table></div>'
 
 
-def _has_header(source: Source, block: Block, rows: list[Row]) -> bool:
+def _has_header(source: LineRange, block: Block, rows: list[Row]) -> bool:
     first = rows[0]
     if first.end < block.end and is_separator(source.lines[first.end]):
         return True
@@ -114,12 +114,12 @@ def _has_header(source: Source, block: Block, rows: list[Row]) -> bool:
     return bool(block.marker) and len(rows) > 1 and not any(cell[:1].isdigit() for cell in first.cells)
 
 
-def _render_row(source: Source, row: Row, tag: str) -> str:
+def _render_row(source: LineRange, row: Row, tag: str) -> str:
     cells = " ".join(_render_cell(source, cell, tag if cell else "td") for cell in row.cells)
     return f"<tr {source.span(row.start, row.end)}>{cells}</tr>" if source.shows(row) else f"<tr>{cells}</tr>"
 
 
-def _render_cell(source: Source, cell: str, tag: str) -> str:
+def _render_cell(source: LineRange, cell: str, tag: str) -> str:
     """A browser would break a date at its hyphens to make room for a long neighbour."""
     style = ' class="doc-date"' if _ISO_DATE.fullmatch(cell) else ""
     return f"<{tag}{style}>{source.render(cell)}</{tag}>"

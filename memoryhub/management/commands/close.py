@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from memoryhub.agents.close import Closing, close_folder, close_session
 from memoryhub.archive.projects import find_checkout
-from memoryhub.core.checklist import State
 from memoryhub.core.text import count
+from memoryhub.formats.checklist import State
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option

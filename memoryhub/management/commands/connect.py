@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from memoryhub.agents.connect import NEXT_STEPS, TOOLS, draft_connection
 from memoryhub.archive.projects import find_checkout
-from memoryhub.core.discovery import find_projects
 from memoryhub.core.errors import HubError, NotFoundError
+from memoryhub.folders.discovery import find_projects
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option

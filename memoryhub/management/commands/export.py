@@ -4,6 +4,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from memoryhub.archive.access import Actor
+from memoryhub.archive.project_settings import change_settings
 from memoryhub.archive.projects import select_checkouts
 from memoryhub.jobs.upkeep import EXPORT, run_in_each
 from memoryhub.management.base import HubCommand
@@ -21,8 +23,14 @@ class Command(HubCommand):
         selection = select_checkouts(projects)
         for warning in selection.warnings:
             self.warn(warning)
-        here = Path.cwd()
-        results = run_in_each(selection.checkouts, EXPORT, {*named_paths(projects), here, *here.parents})
+        roots, here = named_paths(projects), Path.cwd()
+        # To name a project is to ask for its block.
+        for checkout in selection.checkouts:
+            if not checkout.project.memory_block and (
+                checkout.root in roots or checkout.project.slug in projects
+            ):
+                change_settings(Actor.shell(), checkout.project, {"memory_block": True})
+        results = run_in_each(selection.checkouts, EXPORT, {*roots, here, *here.parents})
         for result in results:
             self._report(result)
         if not results:

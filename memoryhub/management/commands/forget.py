@@ -6,8 +6,8 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
 from memoryhub.archive.projects import forget_project, select_projects
 from memoryhub.core.errors import HubError, UsageError
-from memoryhub.distill.forgetting import describe_losses
 from memoryhub.management.base import HubCommand
+from memoryhub.projects.forgetting import describe_losses
 
 
 class Command(HubCommand):

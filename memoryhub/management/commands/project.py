@@ -17,8 +17,8 @@ from memoryhub.archive.naming import (
 )
 from memoryhub.archive.project_settings import SETTINGS, change_settings, read_settings, show_value, values_of
 from memoryhub.core.errors import HubError, UsageError
-from memoryhub.distill.joining import join_projects, plan_join
 from memoryhub.management.base import HubCommand
+from memoryhub.projects.joining import join_projects, plan_join
 
 _PROJECT = "a slug or a path"
 _CHECKOUT = "a path, even if its folder is gone, or machine:path"

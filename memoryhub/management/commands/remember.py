@@ -5,9 +5,9 @@ from django.core.management.base import CommandParser
 from memoryhub.archive.access import Actor
 from memoryhub.archive.projects import find_checkout
 from memoryhub.core.memory_items import EntryKind
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import create_entry
-from memoryhub.distill.scope import TEAM, Scope
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry
+from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.management.base import HubCommand
 
 

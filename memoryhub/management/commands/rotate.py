@@ -1,17 +1,20 @@
 import sys
+from dataclasses import replace
 from typing import Any
 
+from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import NotFoundError, UsageError
-from memoryhub.jobs.upkeep import run_in_each
+from memoryhub.jobs.upkeep import rotate_logbooks, run_in_each
 from memoryhub.management.base import HubCommand, printable
 from memoryhub.management.database import ensure_database
+from memoryhub.management.named_files import sort_names
 from memoryhub.management.remote import add_hub_option
-from memoryhub.management.reporting import name_of, named_paths, print_aftermath, print_diff
+from memoryhub.management.reporting import LOCAL_ADDRESS, name_of, named_paths, print_aftermath, print_diff
 from memoryhub.management.synced import refuse_synced_folders
 from memoryhub.rotation.result import Request, Result
 
@@ -24,7 +27,12 @@ class Command(HubCommand):
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("projects", nargs="*", metavar="PROJECT", help="a slug or a path; default: all")
+        parser.add_argument(
+            "projects",
+            nargs="*",
+            metavar="PROJECT",
+            help="a slug, a folder, or a logbook to rotate from now on; default: all",
+        )
         parser.add_argument("--now", action="store_true", help="rotate whatever can move, due or not")
         parser.add_argument("--dry-run", action="store_true", help="show the diff and change no file")
         parser.add_argument("--commit", action="store_true", help="commit what was rotated and exported")
@@ -44,12 +52,20 @@ class Command(HubCommand):
             return
         ensure_database()
         refuse_synced_folders(projects)
-        checkouts, unknown = self._select(projects)
+        named = sort_names(projects, [checkout.root for checkout in local_checkouts()] if projects else [])
+        checkouts, unknown = self._select(named.others) if projects else (local_checkouts(), [])
+        unknown += named.refusals
         if resume:
-            Project.objects.filter(checkouts__in=checkouts).update(auto_rotate=True)
-        in_full = now or dry_run or resume or self.stdout.isatty()
+            roots = [*(checkout.root for checkout in checkouts), *named.logbooks]
+            Project.objects.filter(checkouts__in=Checkout.objects.local().filter(path__in=roots)).update(
+                auto_rotate=True
+            )
+        in_full = now or dry_run or resume or bool(named.logbooks) or self.stdout.isatty()
         request = Request(now=now, dry_run=dry_run, commit=options["commit"], is_scheduled=not in_full)
         results = run_in_each(checkouts, request, named_paths(projects))
+        results += (
+            rotate_logbooks(root, replace(request, only=paths)) for root, paths in named.logbooks.items()
+        )
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
         elif results or not unknown:
@@ -61,8 +77,6 @@ class Command(HubCommand):
 
     def _select(self, names: list[str]) -> tuple[list[Checkout], list[str]]:
         """One stale name in a crontab must not stop the projects beside it."""
-        if not names:
-            return local_checkouts(), []
         checkouts, unknown = [], []
         for name in names:
             try:
@@ -85,7 +99,9 @@ class Command(HubCommand):
                 if result.rotated or (in_full and not result.error):
                     self.say(f"{name_of(result)}: {result.summary}")
         for result in results:
-            print_aftermath(self, name_of(result), result, in_full=in_full)
+            print_aftermath(
+                self, name_of(result), result, in_full=in_full, hub=settings.PUBLIC_URL or LOCAL_ADDRESS
+            )
 
 
 def _print_table(results: list[Result]) -> None:
@@ -99,7 +115,7 @@ def _print_table(results: list[Result]) -> None:
         *(Column(title, justify="right", no_wrap=True) for title in ("Hot lines", "After")),
         Column("Trigger", no_wrap=True),
         Column(
-            "Would seal" if any(result.plan and result.wave for result in results) else "Wave",
+            "Would seal" if any(result.plans and result.wave for result in results) else "Wave",
             overflow="fold",
             min_width=22,
         ),
@@ -109,12 +125,19 @@ def _print_table(results: list[Result]) -> None:
         show_edge=False,
     )
     for result in results:
-        style = "red" if result.error else "green" if result.wave else "dim"
-        table.add_row(
-            Text(printable(name_of(result))),
-            f"{result.hot_lines_before:,}" if result.hot_lines_before else "",
-            f"{result.hot_lines_after:,}" if result.wave else "",
-            result.trigger,
-            Text(printable(result.wave or result.summary), style),
-        )
+        name = printable(name_of(result))
+        for sealing in result.sealings:
+            figures = sealing.figures
+            table.add_row(
+                Text(f"{name} {printable(sealing.logbook)}".strip()),
+                f"{figures.hot_lines_before:,}",
+                f"{figures.hot_lines_after:,}",
+                figures.trigger,
+                Text(printable(sealing.wave), "green"),
+            )
+        if not result.sealings:
+            lines = f"{result.hot_lines:,}" if result.hot_lines else ""
+            table.add_row(
+                Text(name), lines, "", "", Text(printable(result.summary), "red" if result.error else "dim")
+            )
     Console().print(table)

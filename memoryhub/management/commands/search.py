@@ -48,7 +48,7 @@ class Command(HubCommand):
         modes.add_argument("--keyword", action="store_true", help="by keywords alone")
         modes.add_argument("--exact", action="store_true", help="this very text, as grep -F finds it")
         add("--tier", action="append", choices=[tier.value for tier in Tier], help="may be repeated")
-        add("--kind", action="append", choices=[kind.value for kind in KIND_NAMES], help="may be repeated")
+        add("--kind", action="append", choices=list(KIND_NAMES), help="may be repeated")
         add("--wave", default="", help="only in the wave of this name")
         add("--when", metavar="DATES", help='2026-03-13, "March 2026", yesterday, "last Tuesday", or A..B')
         add_hub_option(parser)

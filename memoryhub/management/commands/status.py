@@ -1,3 +1,4 @@
+import shlex
 import sys
 from textwrap import shorten
 from typing import Any
@@ -7,11 +8,12 @@ from django.utils.timezone import localtime
 
 from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Checkout
+from memoryhub.archive.models.projects import UnitSize
 from memoryhub.archive.projects import select_projects
 from memoryhub.archive.status import ProjectStatus, project_statuses
 from memoryhub.core.notices import Severity
 from memoryhub.core.text import count
-from memoryhub.distill.cadence import ReviewCadence, review_cadences
+from memoryhub.distill.review.cadence import ReviewCadence, review_cadences
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.management.base import HubCommand
 
@@ -25,7 +27,7 @@ class Command(HubCommand):
 
     def handle(self, *, projects: list[str], json: bool, **options: Any) -> None:
         chosen = select_projects(projects)
-        results = [try_ingest(each) for each in Checkout.objects.filter(project__in=chosen, machine="")]
+        results = [try_ingest(each) for each in Checkout.objects.local().filter(project__in=chosen)]
         statuses = project_statuses(chosen)
         reviews = review_cadences(chosen)
         for status in statuses:
@@ -46,9 +48,10 @@ def _describe(status: ProjectStatus, review: ReviewCadence) -> str:
     rows = [("error", primary.error)] if primary.error else []
     if checkout != primary:
         rows.append(("behind", f"the figures are those of {checkout.location}"))
-    if checkout.hot_lines:
+    if checkout.hot_lines and checkout.has_ledgers:
         lines = f"{checkout.hot_lines:,} of {project.max_hot_lines:,} lines"
         rows.append(("hot", f"{lines}, about {checkout.hot_tokens:,} of {project.max_hot_tokens:,} tokens"))
+    rows += (("logbook", _describe_logbook(checkout, logbook)) for logbook in checkout.logbooks)
     stored = [count(status.sessions, "session"), count(status.documents, "document")]
     rows.append(("stored", ", ".join([*stored, count(status.waves, "wave")])))
     if latest:
@@ -66,3 +69,18 @@ def _describe(status: ProjectStatus, review: ReviewCadence) -> str:
         for notice in status.notices
     ]
     return "\n".join([f"{project.slug}  {primary.location}", *(f"  {name:<9}{text}" for name, text in rows)])
+
+
+def _describe_logbook(checkout: Checkout, logbook: UnitSize) -> str:
+    project = checkout.project
+    text = (
+        f"{logbook.logbook}: {logbook.lines:,} of {project.max_hot_lines:,} lines, "
+        f"about {logbook.tokens:,} of {project.max_hot_tokens:,} tokens, {count(logbook.entries, 'entry', 'entries')}"
+    )
+    saving = (
+        f"Rotating would save about {logbook.tokens_saved:,} tokens at every start." if logbook.due else ""
+    )
+    command = "rotate" if checkout.is_local else "sync --rotate"
+    file = shlex.quote(f"{checkout.path}/{logbook.logbook}")
+    advice = "Cron keeps it small." if logbook.rotates else f"To keep it small: memoryhub {command} {file}"
+    return f"\n{' ' * 11}".join(filter(None, [text, saving, advice]))

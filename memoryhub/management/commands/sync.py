@@ -7,12 +7,13 @@ from django.core.management.base import CommandParser
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.text import count
 from memoryhub.management.base import HubCommand
+from memoryhub.management.named_files import NamedFiles, sort_names
 from memoryhub.management.remote import add_hub_option
 from memoryhub.management.reporting import print_aftermath, print_diff
 from memoryhub.rotation.result import Request
 from memoryhub.sync.client.connection import Connection, check_address
 from memoryhub.sync.client.selection import Selection, locate_included, select_folders
-from memoryhub.sync.client.state import FolderState
+from memoryhub.sync.client.state import FolderState, remembered
 from memoryhub.sync.client.upkeep import SyncRequest, SyncResult, sync_folders
 
 
@@ -26,7 +27,12 @@ class Command(HubCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("paths", nargs="*", metavar="PATH", help="where to look; default: the folders synced before")
+        add(
+            "paths",
+            nargs="*",
+            metavar="PATH",
+            help="where to look, or with --rotate a logbook; default: the folders synced before",
+        )
         add_hub_option(parser)
         add("--project", metavar="SLUG", help="the project that one new folder joins, or starts")
         add("--rotate", action="store_true", help="also rotate what is due, once the hub holds every byte")
@@ -45,11 +51,22 @@ class Command(HubCommand):
         if options["forget"] and (not paths or project or any(options[name] for name in others)):
             raise UsageError("--forget needs a PATH, and takes no other option.")
         included = locate_included(options["include"] or [])
-        selection = select_folders(hub := check_address(hub), paths, discover=not options["forget"])
-        if strangers := included.keys() - set(selection.roots):
+        hub, rotates = check_address(hub), options["rotate"] or now
+        named = (
+            sort_names(paths, [state.root for state in remembered(hub)])
+            if rotates
+            else NamedFiles(others=paths)
+        )
+        selection = (
+            select_folders(hub, named.others, discover=not options["forget"])
+            if named.others or not paths
+            else Selection()
+        )
+        selection.unknown += named.refusals
+        if strangers := included.keys() - {*selection.roots, *named.logbooks}:
             raise UsageError(f"{min(strangers)} is not among the folders to sync. Give it as a PATH too.")
-        if project and len(selection.roots) > 1:
-            raise UsageError(f"--project is for one folder, and these are {len(selection.roots)}.")
+        if project and len(roots := {*selection.roots, *named.logbooks}) > 1:
+            raise UsageError(f"--project is for one folder, and these are {len(roots)}.")
         if not paths and not selection.roots:
             raise UsageError(f"No folder has been synced with {hub} yet. Give a PATH.")
         for warning in selection.warnings:
@@ -60,27 +77,22 @@ class Command(HubCommand):
             self._forget(hub, selection)
         else:
             may_create = options.get("may_create", bool(paths))
-            in_full = now or dry_run or self.stdout.isatty()
+            in_full = now or dry_run or bool(named.logbooks) or self.stdout.isatty()
             job = Request(
-                rotate=options["rotate"] or now,
+                rotate=rotates,
                 now=now,
                 dry_run=dry_run,
                 commit=options["commit"],
                 is_scheduled=not in_full,
             )
+            jobs = [(root, replace(job, is_named=root in selection.named)) for root in selection.roots]
+            jobs += ((root, replace(job, only=files)) for root, files in named.logbooks.items())
             requests = [
-                SyncRequest(
-                    root,
-                    replace(job, is_named=root in selection.named),
-                    may_create,
-                    project,
-                    included.get(root, ()),
-                )
-                for root in selection.roots
+                SyncRequest(root, each, may_create, project, included.get(root, ())) for root, each in jobs
             ]
             for result in sync_folders(Connection.to(hub), requests):
                 if not options["json"]:
-                    self._report(result, in_full)
+                    self._report(result, in_full, hub)
                 results.append(result)
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
@@ -94,7 +106,7 @@ class Command(HubCommand):
             FolderState.load(hub, root).forget()
             self.say(f"{root} is no longer synced.")
 
-    def _report(self, result: SyncResult, in_full: bool) -> None:
+    def _report(self, result: SyncResult, in_full: bool, hub: str) -> None:
         name = result.slug or str(result.root)
         if result.first_sync:
             how = "started this project" if result.first_sync == "created" else "joined this project"
@@ -108,4 +120,4 @@ class Command(HubCommand):
             self.say(f"{name}: {state}" + (f"; not rotated: {result.reason}" if result.reason else ""))
         if result.wave:
             self.say(f"{name}: {result.summary}")
-        print_aftermath(self, name, result, in_full=in_full)
+        print_aftermath(self, name, result, in_full=in_full, hub=hub)

@@ -5,15 +5,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from memoryhub.core.disk import read_file, resolve_inside
-from memoryhub.core.disk.system import digest
 from memoryhub.core.git import Repository, by_repository
-from memoryhub.core.layout import CHECKSUMS_FILE, LEDGER_KINDS, ROTATABLE_KINDS, Kind, role_of
+from memoryhub.core.layout import AGENTS_FOLDER, CHECKSUMS_FILE, WAVES_PATH
 from memoryhub.core.memory_block import bare_lines, exported_block, without_exported_block
-from memoryhub.core.memory_export import block_paths
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.text import count, read_lines
 from memoryhub.core.waves import WaveFolder
+from memoryhub.folders.disk import read_file, resolve_inside
+from memoryhub.folders.disk.system import digest
+from memoryhub.folders.memory_export import block_paths
+from memoryhub.formats.plan import RotationUnit
+from memoryhub.formats.registry import (
+    classify,
+    classify_all,
+    rotation_units,
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class UncommittedRotation:
     moved: list[str]
     cut: list[str]
     started: list[str]
+    logbook: str
 
     @property
     def paths(self) -> list[str]:
@@ -36,31 +43,41 @@ class UncommittedRotation:
 
 
 def uncommitted_rotations(root: Path, live: Collection[str]) -> list[UncommittedRotation]:
-    """The rotations whose wave is staged, or whose cuts the last commit lacks."""
-    kinds = {path: role.kind for path in live if (role := role_of(path)) and role.kind in ROTATABLE_KINDS}
-    if not (in_agents := [path for path in kinds if "/" in path]):
-        return []
-    parent = WaveFolder.beside(in_agents[0], "").parent
+    """Find the rotations whose wave is staged, or whose cuts the last commit lacks."""
+    parent = next(
+        (WaveFolder.beside(path, "").parent for path in live if path.lower().startswith(f"{AGENTS_FOLDER}/")),
+        WAVES_PATH,
+    )
     folders = (file.parent for file in sorted((root / parent).glob(f"*/{CHECKSUMS_FILE}")))
     waves = [WaveFolder(folder.name, parent) for folder in folders if not folder.is_symlink()]
     agents = resolve_inside(root, parent, folder=True).parent if waves else root
-    repository = Repository.around(agents)
-    if not (waves and repository and (changed := repository.changed([agents]))):
+    if not (waves and (repository := Repository.around(agents))):
+        return []
+    logbooks = {wave: next(iter(_originals(root, wave)), "") for wave in waves if wave.holds_logbook}
+    units = {unit.logbook: unit for unit in rotation_units(classify_all(live, set(logbooks.values())))}
+    holders = {path: (root / path).resolve() for unit in units.values() for path in unit.with_pointer}
+    places = [agents, *(file for file in holders.values() if Repository.around(file.parent) == repository)]
+    if not (changed := repository.changed(places)):
         return []
     # What was never added is no part of any commit.
-    changed &= repository.tracked([agents]) | repository.committed([agents])
-    indexes = [(root / path).resolve() for path, kind in kinds.items() if kind is Kind.INDEX]
-    now = [read_file(root, path) or b"" for path, kind in kinds.items() if kind is Kind.INDEX]
-    then = [repository.committed_content(file) for file in indexes if file in changed]
+    changed &= repository.tracked(places) | repository.committed(places)
+    now = {path: read_lines(read_file(root, path) or b"") for path in holders}
+    before = {
+        path: read_lines(repository.committed_content(file))
+        for path, file in holders.items()
+        if file in changed
+    }
 
     found = []
     for wave in waves:
+        if not (unit := units.get(logbooks.get(wave, ""))):
+            continue
         folder = (root / wave.path).resolve()
         is_staged = any(folder in file.parents for file in changed) and not repository.committed([folder])
-        is_latest = _point_to(now, wave)
-        if is_staged or is_latest:
-            rotation = _rotation(root, wave, kinds)
+        if is_staged or _point_to([now[path] for path in unit.with_pointer], wave):
+            rotation = _rotation(root, wave, unit)
             # Its wave may be unstaged, out of git, or committed already by a plain `git commit`.
+            then = [before[path] for path in unit.with_pointer if path in before]
             has_new_pointer = bool(then) and not _point_to(then, wave)
             if (
                 is_staged
@@ -114,24 +131,33 @@ def commit_message(
     return "\n\n".join([subject, *body])
 
 
-def _point_to(indexes: list[bytes], wave: WaveFolder) -> bool:
-    return any(f"`{wave.path}/`" in line for index in indexes for line in read_lines(index))
+def _point_to(texts: list[list[str]], wave: WaveFolder) -> bool:
+    return any(f"`{wave.path}/`" in line for lines in texts for line in lines)
 
 
-def _rotation(root: Path, wave: WaveFolder, kinds: dict[str, Kind]) -> UncommittedRotation:
-    """A wave may have come with a commit, so only what a rotation could have changed is put down to it."""
+def _originals(root: Path, wave: WaveFolder) -> dict[str, Path]:
+    """Give each of a wave's copies by the live path that it came from."""
     folder = root / wave.path
-    copies = (file for file in folder.rglob("*") if file.is_file())
-    originals = {wave.original(file.relative_to(folder).as_posix()): file for file in sorted(copies)}
-    ledgers = [path for path in originals if kinds.get(path) in LEDGER_KINDS]
-    leavers = [
-        path for path in originals if (role := role_of(path)) and role.kind in (Kind.SESSION, Kind.TASKS)
-    ]
-    archives = [path for path, kind in kinds.items() if kind is Kind.TASKS and path not in originals]
+    copies = (
+        file for file in sorted(folder.rglob("*")) if file.is_file() and file != folder / CHECKSUMS_FILE
+    )
+    return {wave.original(file.relative_to(folder).as_posix()): file for file in copies}
+
+
+def _leaves_whole(path: str) -> bool:
+    return bool((file := classify(path)) and file.kind.leaves_whole)
+
+
+def _rotation(root: Path, wave: WaveFolder, unit: RotationUnit) -> UncommittedRotation:
+    """A wave may have come with a commit, so only what a rotation could have changed is put down to it."""
+    originals = _originals(root, wave)
+    rewritten = [path for path in originals if path in unit.rewritten]
+    archives = [path for path in unit.rewritten if _leaves_whole(path) and path not in originals]
     return UncommittedRotation(
         wave,
-        moved=[path for path in leavers if not os.path.lexists(root / path)],
-        cut=[path for path in ledgers if digest(originals[path]) != digest(resolve_inside(root, path))],
+        logbook=unit.logbook,
+        moved=[path for path in originals if _leaves_whole(path) and not os.path.lexists(root / path)],
+        cut=[path for path in rewritten if digest(originals[path]) != digest(resolve_inside(root, path))],
         started=[
             files[file]
             for repository, files in by_repository(root, archives).items()

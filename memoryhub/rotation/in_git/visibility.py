@@ -4,12 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memoryhub.core.disk.paths import explain_errors
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, ignored_paths
 from memoryhub.core.layout import CHECKSUMS_FILE
-from memoryhub.core.waves import WaveFolder
-from memoryhub.rotation.plan import Plan, Wave
+from memoryhub.folders.disk.paths import explain_errors
+from memoryhub.formats.plan import Plan, Wave
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ def place_in_git(root: Path, plan: Plan, wave: Wave, *, waves_in_git: bool) -> P
     """Raises HubError if git's own settings would make a copy more visible than its original, or less."""
     if not by_repository(root, plan.edits):
         return Placement()
-    copies = {path: wave.folder.file(WaveFolder.inner_path(path)) for path in sorted(wave.originals)}
+    copies = {path: wave.folder.copy_of(path) for path in sorted(wave.originals)}
     private = sorted(_private(root, copies, wave) if waves_in_git else copies)
     public = {path: copy for path, copy in copies.items() if path not in private}
     staged, hidden = list(public.values()), [copies[path] for path in private]

@@ -21,13 +21,24 @@ class Wait(NamedTuple):
 NOT_PRIMARY = Wait("only the project's primary checkout rotates by itself", is_lasting=True)
 
 
-def why_wait(root: Path, paths: Collection[str], branches: str, *, is_primary: bool) -> Wait | None:
-    """What keeps an unattended run from writing these files or folders now, if anything does."""
+def why_wait(
+    root: Path, paths: Collection[str], branches: str, *, is_primary: bool, chosen_on: str | None = None
+) -> Wait | None:
+    """Tell what keeps an unattended run from writing these files or folders now, if anything does.
+
+    `chosen_on` is the branch on which a person chose, in this checkout, the logbook that they belong to.
+    """
     for repository, files in by_repository(root, paths).items():
         if visible := files.keys() - repository.ignore_rules(files).keys():
-            if not is_primary:
+            # The rotation branch is the primary checkout's alone.
+            is_own = chosen_on and repository.branch() == chosen_on and _wrong_branch(repository, branches)
+            if not (is_primary or is_own):
                 return NOT_PRIMARY
-            if wait := unfinished_work(repository) or _wrong_moment(repository, visible, branches):
+            if wait := (
+                unfinished_work(repository)
+                or (None if is_own else _wrong_branch(repository, branches))
+                or _wrong_moment(repository, visible)
+            ):
                 return wait
     return None
 
@@ -41,7 +52,7 @@ def unfinished_work(repository: Repository) -> Wait | None:
     return None
 
 
-def _wrong_moment(repository: Repository, places: Collection[Path], branches: str) -> Wait | None:
+def _wrong_branch(repository: Repository, branches: str) -> Wait | None:
     patterns = re.findall(r"[^,\s]+", branches) or list(filter(None, [repository.default_branch()]))
     if not patterns:
         remedy = "Name one: `memoryhub project set . rotation_branches=NAME`"
@@ -51,7 +62,11 @@ def _wrong_moment(repository: Repository, places: Collection[Path], branches: st
         reason = f"the branch {branch} is checked out" if branch else "HEAD is detached"
         wanted = "a branch" if "*" in patterns else " or ".join(patterns)
         return Wait(reason, f"It goes ahead once {wanted} is checked out", is_lasting=True)
-    commits, upstream = repository.behind(branch)
+    return None
+
+
+def _wrong_moment(repository: Repository, places: Collection[Path]) -> Wait | None:
+    commits, upstream = repository.behind(branch := repository.branch())
     if commits:
         return Wait(f"{branch} is behind {upstream}", "It goes ahead after `git pull`")
     return _stash_holding(repository, places)

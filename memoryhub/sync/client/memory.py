@@ -13,10 +13,10 @@ from zoneinfo import ZoneInfo
 from memoryhub.agents.briefing import Budget, brief_folder
 from memoryhub.agents.interface import Briefing, Citation, Excerpt, Findings, Proposal, Written
 from memoryhub.agents.notes import write_checkpoint, write_note
-from memoryhub.core.discovery import enclosing_project
-from memoryhub.core.disk import project_lock
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
 from memoryhub.core.git import read_git_state
+from memoryhub.folders.discovery import enclosing_project
+from memoryhub.folders.disk import project_lock
 from memoryhub.sync.client.connection import Connection, check_address
 from memoryhub.sync.client.push import Pusher, publication_in
 from memoryhub.sync.client.state import FolderState, remembered
@@ -77,7 +77,13 @@ class RemoteMemory:
             raise HubDownError(str(error)) from error
         today, memory = _now_in(shared["time_zone"]).date(), publication_in(shared["memory"])
         return brief_folder(
-            self.root, budget, project=shared["project"], today=today, memory=memory, loaded=loaded
+            self.root,
+            budget,
+            project=shared["project"],
+            today=today,
+            memory=memory,
+            loaded=loaded,
+            logbooks=self._state().logbooks_to_read(),
         )
 
     def note(self, text: str, title: str = "") -> Written:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from memoryhub.core.git import Repository, by_repository, ignored_paths
 from memoryhub.core.layout import lies_within
-from memoryhub.core.snapshot import Snapshot
+from memoryhub.folders.snapshot import Snapshot
+from memoryhub.formats.registry import is_memory
 from memoryhub.sync.client.state import FolderState
 
 # A name that only a rule for a whole folder would match.
@@ -24,7 +25,12 @@ def personal_files(state: FolderState, snapshot: Snapshot) -> list[str]:
         shared = {
             one for one in set(map(_memory_folder, held)) if _is_ignored_whole(root, one, paths, ignored)
         }
-        held = {path for path in held if _memory_folder(path) not in shared or _leads_out(root, path)}
+        # A logbook may lie in any folder, and an ignored one is no memory folder.
+        held = {
+            path
+            for path in held
+            if _memory_folder(path) not in shared or _leads_out(root, path) or not is_memory(path)
+        }
     return sorted(held)
 
 

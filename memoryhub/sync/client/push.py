@@ -1,22 +1,26 @@
 """Brings the hub up to date with one folder, which it does not change."""
 
+import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Literal
 from urllib.parse import quote
 
 from pydantic import ValidationError
 
 from memoryhub.core.checksums import format_checksums
-from memoryhub.core.disk import read_file
-from memoryhub.core.disk.files import ATTEMPTS
-from memoryhub.core.errors import HubError
+from memoryhub.core.errors import HubError, NotFoundError
+from memoryhub.core.git import read_git_state
 from memoryhub.core.layout import CHECKSUMS_FILE
-from memoryhub.core.memory_export import Item, Publication
 from memoryhub.core.notices import Notice, NoticeKind
-from memoryhub.core.snapshot import Snapshot, take_snapshot
 from memoryhub.core.text import sha256
+from memoryhub.folders.disk import read_file
+from memoryhub.folders.disk.files import ATTEMPTS
+from memoryhub.folders.memory_export import Item, Publication
+from memoryhub.folders.snapshot import Snapshot, take_snapshot
+from memoryhub.formats.registry import is_memory
 from memoryhub.sync.client.connection import Connection, first_problem
 from memoryhub.sync.client.personal import personal_files
 from memoryhub.sync.client.state import FolderState, Unreported
@@ -29,14 +33,15 @@ from memoryhub.sync.protocol import (
     Offer,
     Receipt,
     SentNotice,
-    Standing,
     Stored,
+    SyncedFolder,
+    Terms,
     check_memory_path,
     digest_of,
     sendable,
 )
 
-# A larger file travels alone, and the largest that is stored still fits a request.
+# A larger file travels alone.
 BATCH_BYTES = 2 * 1024 * 1024
 
 
@@ -45,7 +50,7 @@ class Confirmed:
     """The hub holds every byte of this snapshot."""
 
     snapshot: Snapshot
-    standing: Standing
+    synced: SyncedFolder
 
 
 @dataclass
@@ -56,6 +61,8 @@ class Pusher:
     state: FolderState
     project: str | None = None
     may_create: bool = False
+    # The logbooks that a person has just named.
+    choose: Sequence[str] = ()
     first_sync: str | None = field(default=None, init=False)
     changed: int = field(default=0, init=False)
     uploaded: int = field(default=0, init=False)
@@ -65,24 +72,40 @@ class Pusher:
 
     def push(self, cause: Literal["edit", "export"] = "edit") -> Confirmed:
         """A file that changes before it is sent calls for another look at the folder."""
+        if self.state.checkout is None:
+            # A CI job remembers nothing, and must still know which logbooks to send.
+            self.ask_terms()
         for _ in range(ATTEMPTS):
             snapshot = self.look()
             receipt = self._offer(snapshot, cause)
             if receipt["missing"]:
                 self._upload(set(receipt["missing"]), snapshot)
                 receipt = self._offer(snapshot, cause)
-            if standing := receipt["standing"]:
-                return self._confirm(snapshot, standing)
+            if synced := receipt["synced"]:
+                return self._confirm(snapshot, synced)
             # A report whose contents are gone must not hold up the folder. Its wave is adopted instead.
             lost = set(receipt["missing"]) - {seen.sha256 for seen in snapshot.files.values()}
             self.state.unreported = [one for one in self.state.unreported if not lost & one.report.hashes()]
             self.state.files = {}
         raise HubError("its files kept changing while they were sent; the next run will try again")
 
+    def ask_terms(self) -> Terms | None:
+        """Ask for the settings of the folder's project, if it has one. Nothing is stored."""
+        try:
+            terms = self.connection.get(
+                "sync/terms", self.state.as_folder(read_git_state(self.state.root).identity), Terms
+            )
+        except NotFoundError:
+            return None
+        self.state.chosen = list(terms["chosen"])
+        return terms
+
     def look(self) -> Snapshot:
         """The folder as it would be offered."""
         root = self.state.root
-        snapshot = take_snapshot(root, self.state.files, sha256)
+        snapshot = take_snapshot(
+            root, self.state.files, sha256, logbooks={*self.state.logbooks_to_read(), *self.choose}
+        )
         if not snapshot.files and not any(root.iterdir()):
             raise HubError(f"{root} is empty. Is its disk mounted?")
         self._hold_back(snapshot)
@@ -121,6 +144,7 @@ class Pusher:
                 branch=git.branch,
                 commit=git.commit,
                 cause=cause,
+                choose=[path for path in self.choose if path in snapshot.files],
                 files={
                     path: File(sha256=seen.sha256, mode=seen.mode & 0o777)
                     for path, seen in snapshot.files.items()
@@ -142,7 +166,10 @@ class Pusher:
     def _upload(self, missing: set[str], snapshot: Snapshot) -> None:
         route = f"projects/{quote(self.state.project)}/sync/contents"
         for batch in _batches(self._contents(missing, snapshot)):
-            body = {"contents": [b64encode(content).decode() for content in batch]}
+            body = {
+                "contents": [b64encode(zlib.compress(content)).decode() for content in batch],
+                "is_compressed": True,
+            }
             if self.connection.post(route, body, Stored)["hashes"] != [sha256(content) for content in batch]:
                 raise HubError("the hub received other bytes than were sent")
             self.uploaded += len(batch)
@@ -158,17 +185,18 @@ class Pusher:
                     missing.remove(digest)
                     yield content
 
-    def _confirm(self, snapshot: Snapshot, standing: Standing) -> Confirmed:
-        if standing["digest"] != digest_of({path: seen.sha256 for path, seen in snapshot.files.items()}):
+    def _confirm(self, snapshot: Snapshot, synced: SyncedFolder) -> Confirmed:
+        if synced["digest"] != digest_of({path: seen.sha256 for path, seen in snapshot.files.items()}):
             raise HubError("the hub did not confirm the files that were sent")
         state = self.state
         state.files, state.unreported = snapshot.files, state.unreported[MAX_REPORTS:]
-        state.time_zone, state.is_primary = standing["time_zone"], standing["terms"]["is_primary"]
-        state.checkout, state.identity = standing["checkout"], snapshot.git.identity
-        state.moved_from = None
+        state.time_zone, state.is_primary = synced["time_zone"], synced["terms"]["is_primary"]
+        state.checkout, state.identity = synced["checkout"], snapshot.git.identity
+        state.moved_from, state.chosen = None, list(synced["terms"]["chosen"])
+        state.logbooks = sorted({*state.logbooks, *self.choose, *filterfalse(is_memory, snapshot.files)})
         state.save()
-        self.changed += standing["changed"]
-        return Confirmed(snapshot, standing)
+        self.changed += synced["changed"]
+        return Confirmed(snapshot, synced)
 
 
 def publication_in(memory: Memory) -> Publication:

@@ -5,31 +5,34 @@ offer. So the folder never waits for the hub half rotated, and the hub hears of 
 """
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from memoryhub.core.disk import Outcome
-from memoryhub.core.errors import NotFoundError
-from memoryhub.core.layout import Tier, role_of
-from memoryhub.core.memory_export import Exported, Publication
+from memoryhub.core.layout import Tier
 from memoryhub.core.notices import Notice
-from memoryhub.core.snapshot import Snapshot
 from memoryhub.core.waves import group_by_wave
-from memoryhub.rotation.policy import GitPolicy, Policy
+from memoryhub.folders.disk import Outcome
+from memoryhub.folders.memory_export import Exported, Publication
+from memoryhub.folders.snapshot import Snapshot
+from memoryhub.formats.policy import Policy
+from memoryhub.formats.registry import (
+    classify,
+)
+from memoryhub.rotation.policy import GitPolicy
 from memoryhub.rotation.port import Assessment, Cause
 from memoryhub.rotation.record import Record, written_contents
 from memoryhub.sync.client.personal import real_path
 from memoryhub.sync.client.push import Pusher, publication_in
 from memoryhub.sync.client.state import Unreported
-from memoryhub.sync.protocol import Figures, RotationReport, Standing, Terms
+from memoryhub.sync.protocol import Figures, RotationReport, SyncedFolder, Terms
 
 
 class RemoteArchive:
-    standing: Standing
+    synced: SyncedFolder
 
     def __init__(self, pusher: Pusher) -> None:
         self.pusher, self.state = pusher, pusher.state
@@ -47,20 +50,20 @@ class RemoteArchive:
     def store(self, cause: Cause) -> Assessment:
         # The hub tells a rotation's revisions by its report.
         confirmed = self.pusher.push("export" if cause == "export" else "edit")
-        self.snapshot, self.standing, self.terms = (
+        self.snapshot, self.synced, self.terms = (
             confirmed.snapshot,
-            confirmed.standing,
-            confirmed.standing["terms"],
+            confirmed.synced,
+            confirmed.synced["terms"],
         )
-        notices = list(map(Notice.from_json, self.standing["notices"]))
-        return self._assessment(self.standing["is_due"], self.standing["hot_lines"], notices)
+        notices = list(map(Notice.from_json, self.synced["notices"]))
+        return self._assessment(self.synced["due"], self.synced["hot_lines"], notices)
 
     def live_files(self) -> Mapping[str, str]:
         files = self.snapshot.files.items()
         return {
             path: seen.sha256
             for path, seen in files
-            if (role := role_of(path)) and role.tier is not Tier.COLD
+            if not ((file := classify(path)) and file.tier is Tier.COLD)
         }
 
     def waves(self) -> Mapping[str, Mapping[str, str]]:
@@ -94,9 +97,9 @@ class RemoteArchive:
 
     def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:
         """The hub names no path: where the block goes follows from this folder's own files."""
-        return write(publication_in(self.standing["memory"]))
+        return write(publication_in(self.synced["memory"]))
 
-    def _assessment(self, may_be_due: bool, hot_lines: int, notices: list[Notice]) -> Assessment:
+    def _assessment(self, due: Collection[str], hot_lines: int, notices: list[Notice]) -> Assessment:
         """Without terms, as for the first checkout of a new project."""
         terms = self.terms
         return Assessment(
@@ -104,7 +107,8 @@ class RemoteArchive:
             git=GitPolicy(**terms["git"]) if terms else GitPolicy(),
             is_primary=not terms or terms["is_primary"],
             paused=bool(terms and terms["paused"]),
-            may_be_due=may_be_due,
+            due=due,
+            chosen=terms["chosen"] if terms else {},
             hot_lines=hot_lines,
             skipped=self.snapshot.skipped,
             notices=notices,
@@ -116,11 +120,9 @@ class RehearsedArchive(RemoteArchive):
     """For a dry run: it asks the hub for the project's settings, and sends it nothing of the files."""
 
     def store(self, cause: Cause) -> Assessment:
+        self.terms = self.pusher.ask_terms()
         self.snapshot = self.pusher.look()
-        with suppress(NotFoundError):
-            folder = self.state.as_folder(self.snapshot.git.identity)
-            self.terms = self.pusher.connection.get("sync/terms", folder, Terms)
-        return self._assessment(True, 0, self.snapshot.notices)
+        return self._assessment(["", *self.state.chosen], 0, self.snapshot.notices)
 
     def unsent(self) -> list[str]:
         """The files that are new or have changed since the last sync."""

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memoryhub.core.discovery import enclosing_project, find_projects
 from memoryhub.core.errors import UsageError
+from memoryhub.folders.discovery import enclosing_project, find_projects
 from memoryhub.sync.client.state import remembered
 
 

@@ -12,12 +12,13 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from memoryhub.core.disk import system
-from memoryhub.core.disk.paths import explain_errors
 from memoryhub.core.home import data_folder
-from memoryhub.core.moves import find_moved
-from memoryhub.core.snapshot import SeenFile
 from memoryhub.core.text import sha256
+from memoryhub.folders.disk import system
+from memoryhub.folders.disk.paths import explain_errors
+from memoryhub.folders.logbooks import tracked_among
+from memoryhub.folders.moves import find_moved
+from memoryhub.folders.snapshot import SeenFile
 from memoryhub.sync.protocol import MAX_MACHINE_CHARACTERS, RotationReport
 
 
@@ -50,6 +51,9 @@ class FolderState(BaseModel):
     was_chosen: bool = True
     # Files and folders that git ignores and that are sent all the same: by request, or as waves sealed here.
     included: list[str] = []
+    # The logbooks that were found or named here, and those that anyone has chosen for rotation.
+    logbooks: list[str] = []
+    chosen: list[str] = []
     # The files that are held back, those that the person was told of, and those that the hub once got.
     personal: list[str] = []
     told_personal: list[str] = []
@@ -73,6 +77,9 @@ class FolderState(BaseModel):
             "identity": identity,
             "moved_from": moved_from,
         }
+
+    def logbooks_to_read(self) -> set[str]:
+        return {*self.logbooks, *tracked_among(self.root, set(self.chosen).difference(self.logbooks))}
 
     def save(self) -> None:
         file, data = _file(self.hub, self.root), self.model_dump_json().encode()

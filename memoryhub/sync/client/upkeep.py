@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from memoryhub.core.disk import project_lock
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
-from memoryhub.core.moves import find_renamed
 from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.text import count
+from memoryhub.folders.disk import project_lock
+from memoryhub.folders.moves import find_renamed
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
 from memoryhub.sync.client.connection import Connection
@@ -86,9 +86,12 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
 def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> None:
     state = FolderState.load(connection.url, request.root)
     state.was_chosen |= request.may_create
-    state.included = sorted({*state.included, *request.include})
-    pusher = Pusher(connection, state, request.project, may_create=request.may_create)
+    state.included = sorted({*state.included, *request.include, *request.job.only})
+    pusher = Pusher(
+        connection, state, request.project, may_create=request.may_create, choose=request.job.only
+    )
     archive = RehearsedArchive(pusher) if request.job.dry_run else RemoteArchive(pusher)
+    chosen_before = state.chosen
     run_job(archive, request.job, result)
     result.slug = archive.terms["project"] if archive.terms else state.project or None
     result.first_sync, result.changed = pusher.first_sync, pusher.changed
@@ -97,6 +100,9 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         result.unsent = archive.unsent()
         result.folder_notices += _personal_notices(pusher.personal)
     elif archive.terms:
+        result.chosen = [
+            path for path in request.job.only if path in state.chosen and path not in chosen_before
+        ]
         _report(connection, state, request.job, result)
         untold = [path for path in pusher.personal if path not in state.told_personal]
         result.folder_notices += _personal_notices(untold)

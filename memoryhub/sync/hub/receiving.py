@@ -1,6 +1,7 @@
 """Stores what a teammate's machine sends, and tells it what it needs to export and to rotate."""
 
-from collections.abc import Collection, Sequence
+import zlib
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import cast
 
@@ -8,11 +9,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.assess import assess
-from memoryhub.archive.behind import why_rotation_waits
+from memoryhub.archive.assess import assess, due_units
 from memoryhub.archive.blobs import store_blobs
+from memoryhub.archive.checkout_progress import why_rotation_waits
 from memoryhub.archive.checkouts import drop_checkout
-from memoryhub.archive.models import Checkout, ColdWave, Project, Revision, Role, Upload
+from memoryhub.archive.logbooks import choose_logbooks
+from memoryhub.archive.models import Blob, Checkout, ColdWave, Project, Revision, Role, Upload
 from memoryhub.archive.reading import batches
 from memoryhub.archive.rotation_record import is_recordable, record_stored_rotation
 from memoryhub.archive.scheduling import keep_job_notices, note_cron_run, primary_notices, with_right_to_sync
@@ -27,15 +29,17 @@ from memoryhub.archive.store import (
 from memoryhub.archive.waves import seal_digests, seal_wave
 from memoryhub.core.errors import UsageError
 from memoryhub.core.git import GitState
-from memoryhub.core.limits import MAX_FILE_BYTES
-from memoryhub.core.memory_export import Publication
+from memoryhub.core.limits import MAX_FILE_BYTES, MAX_LOGBOOK_BYTES
 from memoryhub.core.notices import as_json
-from memoryhub.core.snapshot import SeenFile, Snapshot
 from memoryhub.core.waves import WaveFolder
-from memoryhub.distill.export import hand_out, publication_for
+from memoryhub.distill.export.publication import hand_out, publication_for
+from memoryhub.folders.memory_export import Publication
+from memoryhub.folders.snapshot import SeenFile, Snapshot
+from memoryhub.formats.registry import size_limit
 from memoryhub.rotation.record import Figures, Record
 from memoryhub.sync.hub.joining import join, own_checkout, project_of
 from memoryhub.sync.protocol import (
+    Contents,
     GitSettings,
     JobReport,
     Memory,
@@ -45,17 +49,16 @@ from memoryhub.sync.protocol import (
     RotationPolicy,
     RotationReport,
     SharedProject,
-    Standing,
+    SyncedFolder,
     Terms,
     ToldNotice,
     digest_of,
 )
 
 
-def receive_contents(actor: Actor, project: Project, contents: Sequence[bytes]) -> list[str]:
+def receive_contents(actor: Actor, project: Project, given: Contents) -> list[str]:
     actor.require(Role.CURATOR, project)
-    if any(len(content) > MAX_FILE_BYTES for content in contents):
-        raise UsageError(f"A file holds at most {MAX_FILE_BYTES >> 20} MiB.")
+    contents = _inflate(given.contents) if given.is_compressed else given.contents
     digests = store_blobs(contents)
     uploads = (Upload(project=project, blob_id=digest) for digest in sorted(set(digests)))
     Upload.objects.bulk_create(uploads, ignore_conflicts=True)
@@ -68,12 +71,13 @@ def receive_offer(actor: Actor, offer: Offer) -> Receipt:
     known = known_files(checkout)
     refuse_other_work(checkout, offer.identity, known, named)
     missing = _lacking(checkout.project, named - {seen.sha256 for seen in known.values()})
-    standing = None if missing else _standing(checkout, offer, _store(actor, checkout, offer))
+    _refuse_oversized(offer, known, {*offer.choose, *checkout.project.chosen_logbooks})
+    synced = None if missing else _synced_folder(checkout, offer, _store(actor, checkout, offer))
     return {
         "project": checkout.project.slug,
         "first_sync": first_sync,
         "missing": missing,
-        "standing": standing,
+        "synced": synced,
     }
 
 
@@ -101,6 +105,7 @@ def terms_for(project: Project, checkout: Checkout | None) -> Terms:
         "git": cast(GitSettings, asdict(project.git_policy)),
         "paused": not project.auto_rotate,
         "behind": why_rotation_waits(checkout) if checkout and checkout.due else "",
+        "chosen": checkout.chosen_logbooks if checkout else dict.fromkeys(project.chosen_logbooks),
         "seals": seal_digests(project),
     }
 
@@ -111,6 +116,37 @@ def describe_project(project: Project, publication: Publication | None = None) -
         "time_zone": str(project.now().tzinfo),
         "memory": cast(Memory, asdict(publication or publication_for(project)[0])),
     }
+
+
+def _inflate(packed: Sequence[bytes]) -> list[bytes]:
+    contents, room = [], MAX_LOGBOOK_BYTES
+    for data in packed:
+        stream = zlib.decompressobj()
+        try:
+            contents.append(stream.decompress(data, room + 1))
+        except zlib.error as error:
+            raise UsageError("A content is not compressed with zlib.") from error
+        if (room := room - len(contents[-1])) < 0 or not stream.eof:
+            raise UsageError(f"The contents are cut short, or hold over {MAX_LOGBOOK_BYTES >> 20} MiB.")
+    return contents
+
+
+def _refuse_oversized(offer: Offer, known: Mapping[str, SeenFile], logbooks: Collection[str]) -> None:
+    """Only now is it known at which path each content lies, and so which limit is its own."""
+    new = {
+        path: file.sha256
+        for path, file in offer.files.items()
+        if path not in known or known[path].sha256 != file.sha256
+    }
+    for paths in batches(new):
+        large = dict(
+            Blob.objects.filter(pk__in=[new[path] for path in paths], size__gt=MAX_FILE_BYTES).values_list(
+                "pk", "size"
+            )
+        )
+        for path in paths:
+            if large.get(new[path], 0) > (limit := size_limit(path, is_logbook=path in logbooks)):
+                raise UsageError(f"{path} holds over {limit >> 20} MiB, the limit.")
 
 
 def _lacking(project: Project, digests: Collection[str]) -> list[str]:
@@ -143,6 +179,8 @@ def _store(actor: Actor, checkout: Checkout, offer: Offer) -> Changes:
         GitState(offer.identity, offer.branch, offer.commit),
     )
     changes = store_snapshot(checkout, snapshot, known_files(checkout), Revision.Cause(offer.cause))
+    if offer.choose:
+        choose_logbooks(actor, checkout, offer.choose, offer.branch)
     for record in records:
         # The machine's clock may be ahead of ours.
         record_stored_rotation(
@@ -161,7 +199,7 @@ def _record_of(actor: Actor, report: RotationReport) -> Record:
     )
 
 
-def _standing(checkout: Checkout, offer: Offer, changes: Changes) -> Standing:
+def _synced_folder(checkout: Checkout, offer: Offer, changes: Changes) -> SyncedFolder:
     project = checkout.project
     age_logs(project)
     assess(checkout)
@@ -176,7 +214,7 @@ def _standing(checkout: Checkout, offer: Offer, changes: Changes) -> Standing:
         "terms": terms_for(project, checkout),
         "checkout": checkout.pk,
         "digest": digest_of(stored),
-        "is_due": bool(checkout.due),
+        "due": due_units(checkout),
         "hot_lines": checkout.hot_lines,
         "changed": len(changes.added) + len(changes.changed) + len(changes.gone),
         "notices": cast(list[ToldNotice], as_json(notices)),

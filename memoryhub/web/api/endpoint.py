@@ -16,9 +16,9 @@ from memoryhub.accounts.tokens import authenticate
 from memoryhub.agents.arguments import Arguments, parse_arguments
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
-from memoryhub.core.disk import ProjectBusyError
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.limits import MAX_REQUEST_BYTES
+from memoryhub.folders.disk import ProjectBusyError
 from memoryhub.web.access import HubRequest, Rule, View
 
 logger = logging.getLogger(__name__)

@@ -35,7 +35,7 @@ def offer_files(request: HubRequest, given: Offer) -> Receipt:
 @endpoint("POST", Role.CURATOR)
 def upload_contents(request: HubRequest, project: Project, given: Contents) -> Stored:
     """Upload the contents that an offer was missing."""
-    return {"hashes": receive_contents(request.actor, project, given.contents)}
+    return {"hashes": receive_contents(request.actor, project, given)}
 
 
 @endpoint("GET")

@@ -11,7 +11,7 @@ from memoryhub.agents.context import context_status
 from memoryhub.agents.interface import DEFAULT_RESULTS, Briefing, Excerpt, Findings, Proposal, Written
 from memoryhub.agents.operations import reading, writing
 from memoryhub.archive.access import Actor
-from memoryhub.archive.behind import checkout_with_last_handoff
+from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.status import ProjectStatus, project_statuses
 from memoryhub.core.errors import NotFoundError

@@ -8,14 +8,14 @@ from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Document, Project, Role
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.text import count
-from memoryhub.distill.adoption import (
+from memoryhub.distill.export.adoption import (
     adopt_items,
     adoptable_items,
     block_changes,
     memory_documents,
     release_block,
 )
-from memoryhub.distill.cadence import UNREVIEWED_KINDS
+from memoryhub.distill.review.cadence import UNREVIEWED_KINDS
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.distill.parameters import number, numbers
 
@@ -58,7 +58,7 @@ def _document(request: HubRequest, project: Project) -> Document:
     checkout = project.checkouts.filter(pk=number(request.GET, "checkout") or 0).first()
     if checkout and checkout.is_local:
         try_ingest(checkout)
-    documents = project.documents.filter(checkout=checkout, kind__in=UNREVIEWED_KINDS, absence="", wave="")
+    documents = project.documents.live().filter(checkout=checkout, kind__in=UNREVIEWED_KINDS)
     if (
         document := documents.filter(path=request.GET.get("path", ""))
         .select_related("blob", "project")

@@ -15,13 +15,11 @@ from django_htmx.http import trigger_client_event
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.limits import MAX_ENTRY_CHARACTERS, MAX_QUERY_CHARACTERS
 from memoryhub.core.memory_items import one_line
-from memoryhub.distill import verdicts
-from memoryhub.distill.citations import Lines
-from memoryhub.distill.drafts import Draft
-from memoryhub.distill.entries import ConflictError, edit_entry
-from memoryhub.distill.marks import marks_in
-from memoryhub.distill.models import MemoryEntry, Status, Step
-from memoryhub.distill.scope import (
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import ConflictError, edit_entry
+from memoryhub.distill.entries.marks import marks_in
+from memoryhub.distill.entries.scope import (
     TEAM,
     Scope,
     entries_in,
@@ -33,8 +31,10 @@ from memoryhub.distill.scope import (
     visible_entries,
     with_details,
 )
-from memoryhub.distill.signals import guess_kind, statements_in
-from memoryhub.distill.similar import similar_entries
+from memoryhub.distill.entries.similar import similar_entries
+from memoryhub.distill.models import MemoryEntry, Status, Step
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.signals import guess_kind, statements_in
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.forms import EntryForm

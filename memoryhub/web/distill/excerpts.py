@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.reading import load_blobs, shown_lines
-from memoryhub.core.layout import role_of
 from memoryhub.core.markup.render import render_document
-from memoryhub.distill.citations import Lines
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.formats.registry import (
+    classify,
+)
 
 MAX_LINES = 200
 
@@ -28,8 +30,7 @@ class Excerpt:
 
     @property
     def wave(self) -> str:
-        role = role_of(self.lines.path)
-        return role.wave if role else ""
+        return file.wave if (file := classify(self.lines.path)) else ""
 
     def html(self) -> SafeString:
         at = self.lines

@@ -13,12 +13,9 @@ from django.shortcuts import render
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
 from memoryhub.core.errors import UsageError
-from memoryhub.distill import entries
-from memoryhub.distill.adoption import adoptable_items, memory_documents, outdated_items
-from memoryhub.distill.citations import Lines
-from memoryhub.distill.models import EntryChange, MemoryEntry, Status
-from memoryhub.distill.publishing import preview_export
-from memoryhub.distill.scope import (
+from memoryhub.distill.entries import lifecycle as entries
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.entries.scope import (
     entries_in,
     find_entry,
     may_curate,
@@ -30,6 +27,9 @@ from memoryhub.distill.scope import (
     visible_history,
     with_details,
 )
+from memoryhub.distill.export.adoption import adoptable_items, memory_documents, outdated_items
+from memoryhub.distill.export.preview import preview_export
+from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.web.access import HubRequest, project_role, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.parameters import number

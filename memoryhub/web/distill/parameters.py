@@ -8,7 +8,7 @@ from django.http import QueryDict
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, Role
 from memoryhub.core.errors import UsageError
-from memoryhub.distill.citations import Lines, locate_blob_lines
+from memoryhub.distill.entries.citations import Lines, locate_blob_lines
 from memoryhub.web.access import HubRequest
 
 MAX_SOURCES = 50

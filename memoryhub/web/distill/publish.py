@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.core.errors import ForbiddenError
-from memoryhub.core.memory_export import FilePlan
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
-from memoryhub.distill.entries import ConflictError
-from memoryhub.distill.loads import OPENCLAW_TOTAL_CHARACTERS, loaded_files
-from memoryhub.distill.publishing import preview_export
+from memoryhub.distill.entries.lifecycle import ConflictError
+from memoryhub.distill.export.loads import OPENCLAW_TOTAL_CHARACTERS, loaded_files
+from memoryhub.distill.export.preview import preview_export
+from memoryhub.folders.memory_export import FilePlan
 from memoryhub.jobs.upkeep import publish
 from memoryhub.web.access import HubRequest, project_role, signed_in
 from memoryhub.web.diffs import Diff, diff_lines

@@ -14,16 +14,16 @@ from django_htmx.http import replace_url, trigger_client_event
 
 from memoryhub.archive.models import ColdWave, Role
 from memoryhub.core.errors import NotFoundError, UsageError
-from memoryhub.distill import verdicts
-from memoryhub.distill.citations import Lines
-from memoryhub.distill.entries import ConflictError
-from memoryhub.distill.inbox import BATCH_SIZE, Inbox
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.entries.lifecycle import ConflictError
+from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Candidate, Status, Verdict
-from memoryhub.distill.places import best_places
-from memoryhub.distill.ranking import CATCH_UP_SECONDS, refresh_desk
-from memoryhub.distill.scope import entries_in
-from memoryhub.distill.signals import LIKELY_SCORE, kind_for
-from memoryhub.distill.themes import themes_of
+from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.inbox import BATCH_SIZE, Inbox
+from memoryhub.distill.review.places import best_places
+from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
+from memoryhub.distill.review.signals import LIKELY_SCORE, kind_for
+from memoryhub.distill.review.themes import themes_of
 from memoryhub.search.models import Passage
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of

@@ -8,11 +8,11 @@ from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.models import Project, Role
 from memoryhub.core.markup.render_inline import render_inline
-from memoryhub.core.memory_export import FilePlan
 from memoryhub.core.text import read_lines
-from memoryhub.distill.cadence import review_cadences
+from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Status
-from memoryhub.distill.scope import entries_in
+from memoryhub.distill.review.cadence import review_cadences
+from memoryhub.folders.memory_export import FilePlan
 from memoryhub.web.distill.parameters import source_key
 
 register = template.Library()

@@ -7,11 +7,11 @@ from django.urls import reverse
 from memoryhub.archive.models import Role
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.memory_items import EntryKind
-from memoryhub.distill.citations import Lines
-from memoryhub.distill.ranking import CATCH_UP_SECONDS, refresh_desk
-from memoryhub.distill.signals import guess_kind
-from memoryhub.distill.themes import Telling, Theme, load_themes, open_themes, tellings_of
-from memoryhub.distill.verdicts import dismiss_theme
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
+from memoryhub.distill.review.signals import guess_kind
+from memoryhub.distill.review.themes import Instance, Theme, instances_of, load_themes, open_themes
+from memoryhub.distill.review.verdicts import dismiss_theme
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.parameters import chosen_projects, number, numbers, source_key
 from memoryhub.web.paging import page_of
@@ -33,10 +33,10 @@ def themes(request: HubRequest) -> HttpResponse:
     is_fresh = refresh_desk(seconds=CATCH_UP_SECONDS)
     asked = numbers(request.GET, "theme")[:1]
     page = page_of(request, load_themes(projects, asked) if asked else open_themes(projects), THEMES_PER_PAGE)
-    tellings = tellings_of(page)
+    instances = instances_of(page)
     context = {
         "page": page,
-        "themes": [(theme, tellings[theme.id], _distil_url(theme, tellings[theme.id])) for theme in page],
+        "themes": [(theme, instances[theme.id], _distil_url(theme, instances[theme.id])) for theme in page],
         "is_fresh": is_fresh,
         "curates": request.actor.projects(Role.CURATOR).exists(),
         "last_step": request.user.steps.filter(pk=number(request.GET, "undo") or 0).first(),
@@ -44,7 +44,7 @@ def themes(request: HubRequest) -> HttpResponse:
     return render(request, "distill/themes.html", context)
 
 
-def _distil_url(theme: Theme, tellings: list[Telling]) -> str:
-    sources = [source_key(Lines.of(telling.place)) for telling in tellings]
+def _distil_url(theme: Theme, instances: list[Instance]) -> str:
+    sources = [source_key(Lines.of(instance.place)) for instance in instances]
     query = {"source": sources, "text": theme.wording, "kind": guess_kind(theme.wording, EntryKind.LESSON)}
     return f"{reverse('distil')}?{urlencode(query, doseq=True)}"

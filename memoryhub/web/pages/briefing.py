@@ -6,7 +6,7 @@ from django.shortcuts import render
 from memoryhub.agents.briefing import Budget
 from memoryhub.agents.hooks import OUTPUT_CHARACTERS
 from memoryhub.agents.operations.reading import brief
-from memoryhub.archive.behind import checkout_with_last_handoff
+from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.models import Project
 from memoryhub.web.access import HubRequest, project_role
 

@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404, render
 from memoryhub.archive.models import Blob, Document, Project, Revision, WaveFile
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.errors import NotFoundError
-from memoryhub.core.layout import Kind
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
 from memoryhub.web.paging import number_in, page_of
@@ -31,13 +30,13 @@ def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
         "latest": document.revisions.first(),
         "revision_count": document.revisions.count(),
         "session": project.sessions.filter(parts__document=document).first()
-        if _is_one_session(document)
+        if document.traits.is_one_session
         else None,
     }
     view = request.GET.get("view", "review")
     if view == "history":
         return render(request, "documents/history.html", context | _history(request, document))
-    if view == "review" and document.kind == Kind.WORKING and not reader.marked:
+    if view == "review" and document.traits.has_checkpoints and not reader.marked:
         checkpoint = read_checkpoint(document, number_in(request, "revision"))
         # A project brief, say, lists no decision or task: until it changes, it is simply read.
         if checkpoint.sections or checkpoint.total > 1 or "view" in request.GET:
@@ -78,10 +77,6 @@ def _find(project: Project, path: str, checkout: int | None) -> Document:
     if document := documents.order_by(is_gone, "-checkout__is_leading", "checkout").first():
         return document
     raise NotFoundError(f"{project} has no document at {path}.")
-
-
-def _is_one_session(document: Document) -> bool:
-    return document.kind in (Kind.SESSION, Kind.LOG)
 
 
 def _history(request: HubRequest, document: Document) -> dict[str, Any]:

@@ -4,7 +4,10 @@ from django.shortcuts import render
 from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
-from memoryhub.core.layout import Kind, Tier
+from memoryhub.core.layout import Tier
+from memoryhub.formats.registry import (
+    kinds_that,
+)
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.pages.documents import with_sizes
@@ -24,7 +27,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
     notices = show_notices(status.primary, status.notices)
     checkout = status.checkout
     checkout.project = project
-    hot = with_sizes(checkout.documents.filter(tier=Tier.HOT, absence=""))
+    hot = with_sizes(checkout.documents.present().filter(tier=Tier.HOT))
     rotations = Rotation.objects.filter(checkout__project=project).select_related("wave", "checkout")
     context = {
         "project": project,
@@ -36,7 +39,9 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "calendar": activity_calendar(project, number_in(request, "year")),
         "sessions": with_openings(project.sessions.all()[:6]),
         "hot_documents": hot.order_by("-size")[:8],
-        "working_documents": with_contents(hot.filter(kind=Kind.WORKING).order_by("path")[:12]),
+        "working_documents": with_contents(
+            hot.filter(kind__in=kinds_that(lambda kind: kind.has_checkpoints)).order_by("path")[:12]
+        ),
         "rotations": rotations[:5],
     }
     return render(request, "project/overview.html", context)

@@ -18,6 +18,7 @@ from memoryhub.web.summaries.previews import with_openings
 
 MOST_LINES_AN_ANGLE = 600
 _MOST_TYPES = 30
+_MOST_NAMESAKES = 3
 
 
 class SessionFilter(forms.Form):
@@ -77,7 +78,7 @@ def session(request: HubRequest, project: Project, key: str) -> HttpResponse:
         "project": project,
         "session": session,
         "angles": _angles(project, session),
-        "namesakes": project.sessions.filter(key__in=namesakes),
+        "namesakes": project.sessions.filter(key__in=namesakes[:_MOST_NAMESAKES]),
         "later": neighbours[position - 1] if position else None,
         "earlier": neighbours[position + 1] if position + 1 < len(keys) else None,
     }

@@ -15,8 +15,8 @@ from memoryhub.archive.models import DROPPED_PREFIX, Project, Role
 from memoryhub.archive.naming import rename_project
 from memoryhub.archive.project_settings import SettingsForm, change_settings, values_of
 from memoryhub.core.errors import UsageError
-from memoryhub.distill.forgetting import describe_losses
-from memoryhub.distill.joining import join_projects, plan_join
+from memoryhub.projects.forgetting import describe_losses
+from memoryhub.projects.joining import join_projects, plan_join
 from memoryhub.web.access import HubRequest, project_role
 
 
@@ -81,7 +81,7 @@ def drop(request: HubRequest, project: Project, checkout_id: int) -> HttpRespons
         "checkout": checkout,
         "successor": check_drop(request.actor, checkout),
         "is_gone": is_gone(checkout),
-        "files": checkout.documents.filter(absence="").count(),
+        "files": checkout.documents.present().count(),
     }
     return render(request, "project/drop.html", context)
 

@@ -10,7 +10,7 @@ from memoryhub.archive.models import Document, Revision
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.markup.render import render_document
-from memoryhub.core.working import (
+from memoryhub.formats.working import (
     Change,
     Item,
     Section,

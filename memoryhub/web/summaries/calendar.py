@@ -69,7 +69,7 @@ def activity_calendar(project: Project, year: int | None) -> Calendar | None:
 def _activity(project: Project) -> dict[date, tuple[int, str]]:
     """A day weighs by its numbered sessions, or by the lines of its logs."""
     sessions = project.sessions.exclude(date=None).order_by().values_list("date").annotate(Count("pk"))
-    logs = project.documents.filter(checkout__is_leading=True, absence="").exclude(day=None)
+    logs = project.documents.present().filter(checkout__is_leading=True).exclude(day=None)
     lines = logs.values_list("day").annotate(Sum("blob__line_count"))
     return _levels(dict(sessions), "session") | _levels(dict(lines), "line")
 

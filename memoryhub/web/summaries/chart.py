@@ -8,7 +8,9 @@ from django.db.models import F, Max, Sum
 from django.utils import timezone
 
 from memoryhub.archive.models import Checkout, HotSize, Rotation, SessionPart
-from memoryhub.core.layout import MEASURED_KINDS
+from memoryhub.formats.registry import (
+    kinds_that,
+)
 
 MOST_MEASURED = 120
 MOST_ESTIMATED = 40
@@ -95,7 +97,8 @@ def _estimate_earlier(checkout: Checkout, first: HotSize, unit: str, most: int) 
     entries = SessionPart.objects.filter(
         document__checkout=checkout,
         document__wave="",
-        document__kind__in=MEASURED_KINDS,
+        document__kind__in=kinds_that(lambda kind: kind.is_measured),
+        number__isnull=False,
         session__date__lt=timezone.localdate(first.at),
     )
     sessions = entries.values_list("number").annotate(

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from memoryhub.archive.models import Document, Session, SessionPart
 from memoryhub.archive.reading import load_blobs, shown_lines
-from memoryhub.core.layout import Kind
 from memoryhub.core.markup.plain import strip_markup
-from memoryhub.core.working import WorkingMemory, parse_working_memory
+from memoryhub.formats.registry import (
+    kinds_that,
+)
+from memoryhub.formats.working import WorkingMemory, parse_working_memory
 
 _OPENING_CHARACTERS = 160
 _FEWEST_WORDS = 4
@@ -17,7 +19,7 @@ def with_openings(sessions: Iterable[Session]) -> list[tuple[Session, str]]:
     sessions = list(sessions)
     files = SessionPart.objects.filter(
         session__in=[session for session in sessions if not session.title],
-        document__kind__in=[Kind.LOG, Kind.SESSION],
+        document__kind__in=kinds_that(lambda kind: kind.is_one_session),
     )
     digests = dict(files.order_by("is_current", "-document__path").values_list("session", "blob"))
     openings = {blob.pk: _opening(shown_lines(blob)) for blob in load_blobs(digests.values())}

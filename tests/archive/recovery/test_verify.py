@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memoryhub.archive.models import ColdWave, Revision
-from memoryhub.archive.triggers import drop_triggers
 from tests.archive.rotating import DUE, INDEX, WAVE, WAVE_FOLDER, append, due_folder, reports, run
 from tests.projects import commit_all, contents, git, write
+from tests.support.triggers import drop_triggers
 
 TAMPERED = {("changed", "INDEX.md"), ("missing", "sessions/001-work.md"), ("extra", "notes.md")}
 

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from memoryhub.core.disk import CONFLICT_PREFIX, Edit, NewWave, apply_edits, finish_interrupted, update_file
+from memoryhub.folders.disk import (
+    CONFLICT_PREFIX,
+    Edit,
+    NewWave,
+    apply_edits,
+    finish_interrupted,
+    update_file,
+)
 from tests.faults import (
     FAILURES,
     WRITES,
@@ -194,4 +201,4 @@ def test_every_fault_while_a_rotation_is_being_taken_back(quick_folder, kind, re
 @pytest.fixture(autouse=True)
 def _laid_out_again_is_the_same_folder(monkeypatch):
     """A state is tried again by writing its files anew, which would make its scratch folder a copy."""
-    monkeypatch.setattr("memoryhub.core.disk.scratch.stamp_of", lambda folder: b"stamp")
+    monkeypatch.setattr("memoryhub.folders.disk.scratch.stamp_of", lambda folder: b"stamp")

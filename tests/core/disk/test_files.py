@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memoryhub.core.disk import (
+from memoryhub.core.errors import HubError
+from memoryhub.core.limits import MAX_FILE_BYTES
+from memoryhub.folders.disk import (
     ProjectBusyError,
     append_text,
     lock,
@@ -13,8 +15,6 @@ from memoryhub.core.disk import (
     read_file,
     update_file,
 )
-from memoryhub.core.errors import HubError
-from memoryhub.core.limits import MAX_FILE_BYTES
 from tests.faults import read_tree
 
 USES = {
@@ -106,7 +106,7 @@ def test_a_link_into_a_wave_is_not_written_through(tmp_path):
 
 def test_the_lock_binds_other_processes_leaves_no_file_and_ends_with_its_holder(tmp_path):
     holding = (
-        "import sys; from memoryhub.core.disk import project_lock\n"
+        "import sys; from memoryhub.folders.disk import project_lock\n"
         "with project_lock(sys.argv[1]): print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

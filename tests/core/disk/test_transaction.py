@@ -5,7 +5,8 @@ import stat
 
 import pytest
 
-from memoryhub.core.disk import (
+from memoryhub.core.errors import HubError
+from memoryhub.folders.disk import (
     Edit,
     NewWave,
     apply_edits,
@@ -13,7 +14,6 @@ from memoryhub.core.disk import (
     system,
     unsettled_wave,
 )
-from memoryhub.core.errors import HubError
 from tests.faults import (
     AGENT_LINE,
     Append,

@@ -1,0 +1,150 @@
+"""Tells which checkouts are behind, and what they hold only for that reason.
+
+A checkout is behind another that holds all of its sessions and waves, and more. That needs no git.
+"""
+
+from collections import defaultdict
+from itertools import permutations
+
+from django.db.models import Max
+
+from memoryhub.archive.models import (
+    DROPPED_PREFIX,
+    Checkout,
+    Document,
+    Revision,
+    Rotation,
+    SessionPart,
+    WaveFile,
+)
+from memoryhub.archive.reading import batches
+from memoryhub.formats.registry import (
+    kinds_that,
+)
+
+# For each checkout, the ids of its sessions, or the names of its waves too.
+Holdings = dict[int, set[int | str]]
+
+
+def furthest_checkout(project_id: int) -> Checkout:
+    """The one that should lead: the primary, unless it is behind."""
+    primary, *others = Checkout.objects.filter(project=project_id)
+    return _furthest(primary, others, _sessions_and_waves(project_id)) if others else primary
+
+
+def checkout_with_last_handoff(project_id: int) -> Checkout:
+    """The leading one, unless it leads by a wave and another has gone on to a new session without that."""
+    leader, *others = Checkout.objects.filter(project=project_id).order_by("-is_leading", "-is_primary", "pk")
+    return _furthest(leader, others, _sessions(project_id)) if others else leader
+
+
+def why_rotation_waits(checkout: Checkout) -> str:
+    """Empty, unless rotating this checkout would seal again what the project's last rotation sealed."""
+    rotations = Rotation.objects.filter(checkout__project=checkout.project_id, undone_at=None)
+    if not (last := rotations.select_related("wave", "checkout").first()):
+        return ""
+    in_wave = Document.objects.present().filter(project=checkout.project_id, wave=last.wave.name)
+    holders = set(in_wave.values_list("checkout", flat=True).distinct())
+    if checkout.pk in holders:
+        return ""
+    has_not_pulled = last.checkout_id in holders and last.wave.branch == checkout.branch
+    if has_not_pulled or _lacks_latest_session(checkout):
+        branch = (
+            f", on the branch {last.wave.branch}" if last.wave.branch not in ("", checkout.branch) else ""
+        )
+        return f"it lacks {last.wave.name}, sealed on {last.checkout.machine or 'the hub'}{branch}"
+    return ""
+
+
+def outdated_documents(project_id: int) -> set[int]:
+    """Live files with a content that the project has moved on from, or that was sealed."""
+    live = Document.objects.live().filter(project=project_id)
+    live = live.only("checkout", "path", "kind", "blob")
+    if not (others := list(live.filter(checkout__is_leading=False))):
+        return set()
+    leader = Checkout.objects.get(project=project_id, is_leading=True)
+    newest = dict(live.filter(checkout=leader).values_list("path", "blob"))
+    differing = [document for document in others if newest.get(document.path) != document.blob_id]
+    past = _past_contents(project_id, {one.path: newest[one.path] for one in differing if one.path in newest})
+    sealed = set(WaveFile.objects.filter(wave__project=project_id).values_list("blob", flat=True))
+    held = _sessions_and_waves(project_id)
+
+    def is_outdated(document: Document) -> bool:
+        if document.path not in newest:
+            return document.blob_id in sealed
+        is_old_ledger = document.traits.is_many_sessions and held[document.checkout_id] < held[leader.pk]
+        return is_old_ledger or document.blob_id in past[document.path]
+
+    handoffs = list(live.filter(kind__in=kinds_that(lambda kind: kind.is_handoff)))
+    return {document.pk for document in differing if is_outdated(document)} | _used_up(handoffs, project_id)
+
+
+def _used_up(handoffs: list[Document], project_id: int) -> set[int]:
+    """Those written for a session that has since been held in another checkout, which wrote the next."""
+    held = _sessions(project_id)
+    return {
+        one.pk
+        for one, other in permutations(handoffs, 2)
+        if one.path == other.path
+        and one.blob_id != other.blob_id
+        and held[one.checkout_id] < held[other.checkout_id]
+    }
+
+
+def _furthest(first: Checkout, others: list[Checkout], held: Holdings) -> Checkout:
+    ahead = [other for other in others if other.has_folder and held[first.pk] < held[other.pk]]
+    return max(ahead, key=lambda other: len(held[other.pk]), default=first)
+
+
+def _sessions(project_id: int) -> Holdings:
+    """Beside numbered sessions, a day's log is a mere note."""
+    parts = SessionPart.objects.filter(session__project=project_id, is_current=True)
+    numbered = parts.filter(number__isnull=False)
+    held: Holdings = defaultdict(set)
+    for checkout, session in (
+        (numbered if numbered.exists() else parts).values_list("document__checkout", "session").distinct()
+    ):
+        held[checkout].add(session)
+    return held
+
+
+def _sessions_and_waves(project_id: int) -> Holdings:
+    held = _sessions(project_id)
+    in_waves = Document.objects.in_waves().filter(project=project_id)
+    for checkout, wave in in_waves.values_list("checkout", "wave").distinct():
+        held[checkout].add(wave)
+    return held
+
+
+def _lacks_latest_session(checkout: Checkout) -> bool:
+    own = SessionPart.objects.filter(document__checkout=checkout, is_current=True)
+    later = SessionPart.objects.filter(
+        session__project=checkout.project_id, number__gt=own.aggregate(last=Max("number"))["last"] or 0
+    )
+    # Nobody can pull from a dropped checkout.
+    return later.exclude(document__checkout__machine__startswith=DROPPED_PREFIX).exists()
+
+
+def _past_contents(project_id: int, held: dict[str, str]) -> dict[str, set[str]]:
+    """What the leading checkout had, on its present branch, before it first had what it holds now.
+
+    So when a file of it is put back, or cut short, the others' copies stay current.
+    """
+    revisions = Revision.objects.filter(
+        document__project=project_id, document__checkout__is_leading=True, blob__isnull=False
+    ).order_by("pk")
+    past: dict[str, set[str]] = defaultdict(set)
+    reached = set()
+    for paths in batches(held):
+        for path, digest, shrank, branch, present_branch in revisions.filter(
+            document__path__in=paths
+        ).values_list("document__path", "blob", "shrank", "branch", "document__checkout__branch"):
+            if path in reached:
+                continue
+            if digest == held[path]:
+                reached.add(path)
+                if shrank:
+                    past[path].clear()
+            elif branch == present_branch:
+                past[path].add(digest)
+    return past

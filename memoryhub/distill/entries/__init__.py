@@ -1,0 +1,1 @@
+"""Entries of semantic memory: their wording, scope, citations and history."""

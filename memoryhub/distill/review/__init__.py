@@ -1,0 +1,1 @@
+"""The review of passages: ranking, the inbox, themes and verdicts."""

@@ -1,0 +1,44 @@
+"""When a project's next review is due."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from memoryhub.archive.models import Document, Project
+from memoryhub.distill.models import Review
+from memoryhub.formats.registry import (
+    kinds_that,
+)
+
+# Agents load these at every start, and exported memory is written into them: they are not raw material.
+UNREVIEWED_KINDS = kinds_that(lambda kind: kind.is_curated or not kind.is_text)
+
+
+class ReviewCadence(NamedTuple):
+    last_reviewed_at: datetime | None
+    due_on: date
+    # The day has come, and something was written since the last review. An old backlog is no debt.
+    is_due: bool
+
+
+def review_cadences(projects: Iterable[Project]) -> dict[int, ReviewCadence]:
+    """By project id, in one query. The first review is due one period after the project was added."""
+    latest = Review.objects.filter(project=OuterRef("pk")).order_by("-at").values("at")[:1]
+    written = Document.objects.filter(project=OuterRef("pk"), changed_at__gte=OuterRef("since"))
+    rows = (
+        Project.objects.filter(
+            pk__in=projects if isinstance(projects, QuerySet) else [project.pk for project in projects]
+        )
+        .annotate(last=Subquery(latest), since=Coalesce("last", "created_at"))
+        .annotate(has_news=Exists(written.exclude(kind__in=UNREVIEWED_KINDS)))
+    )
+    cadences = {}
+    for project in rows:
+        now = project.now()
+        due_on = timezone.localdate(project.since, now.tzinfo) + timedelta(days=project.review_every_days)
+        cadences[project.pk] = ReviewCadence(project.last, due_on, project.has_news and due_on <= now.date())
+    return cadences

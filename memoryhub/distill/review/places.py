@@ -1,0 +1,23 @@
+"""Which of the places where a passage stands is shown and cited."""
+
+from collections.abc import Iterable
+
+from memoryhub.formats.registry import (
+    KINDS,
+)
+from memoryhub.search.models import Occurrence, Source
+
+
+def best_places(passage_ids: Iterable[int], wave: str = "") -> dict[int, Occurrence]:
+    """By passage id, in one query: in `wave` if one is given, current, and in its session's own file."""
+    places = Occurrence.objects.filter(passage__in=passage_ids).select_related("passage")
+    best: dict[int, Occurrence] = {}
+    for place in sorted(places.select_related("source__project", "session"), key=lambda p: _rank(p, wave)):
+        best.setdefault(place.passage_id, place)
+    return best
+
+
+def _rank(place: Occurrence, wave: str) -> tuple[int, ...]:
+    source = place.source
+    is_own_file = KINDS[source.kind].is_one_session
+    return source.wave != wave, Source.State.values.index(source.state), not is_own_file, place.pk

@@ -1,0 +1,248 @@
+"""Gather mentions that say much the same thing on different occasions into themes.
+
+Two mentions are alike when they share rare words, and copies when they share nearly all. No model is
+needed, the shared words name the theme, and each mention is compared once, with a bounded number of others.
+"""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, combinations
+
+from django.db import transaction
+from django.db.models import F
+
+from memoryhub.archive.reading import batches
+from memoryhub.distill.models import Candidate, Mention
+from memoryhub.distill.review.signals import is_cue
+from memoryhub.search.models import IndexState
+from memoryhub.search.stop_words import ENGLISH, FRENCH
+from memoryhub.search.terms import stem, tokens_of, words_of
+
+MIN_OCCASIONS = 3
+MIN_TERMS = 3
+# So many words are common to a whole theme.
+CORE_TERMS = 2
+# The weight of the shared words, as a share of that of both mentions.
+MIN_CLOSENESS = 0.22
+# The shared words must be about as rare together as this many words that occur once.
+MIN_EVIDENCE = 1.6
+COPY_SHARE = 0.8
+RECURRENCE_BONUS = 2.0
+# A session's history entry often retells its own file in fewer words. The fuller telling comes first.
+RETOLD_SHARE = 0.7
+RETOLD_WEIGHT = 0.3
+
+# Every log speaks of these, so they make no subject.
+_DIARY_WORDS = frozenset({"session", "sessions", "today", "yesterday", "hier", "cause"})
+
+_LEADING_TERMS = 6
+_POSTINGS_A_TERM = 100
+_NEAREST = 20
+_MENTIONS_A_ROUND = 5_000
+# With few mentions every word looks common, so they are weighed as if among this many.
+_SMALLEST_CORPUS = 500
+# A page that is in a hurry leaves loading more mentions than this to the background.
+_MENTIONS_IN_A_HURRY = 5_000
+
+
+@dataclass(eq=False, slots=True)
+class _Mention:
+    pk: int
+    passage: int
+    project: int
+    occasion: str
+    terms: frozenset[str]
+    theme: int | None
+    cue_weight: float
+    closeness: float = 0
+    weight: float = 0
+
+
+def subject_words(text: str) -> dict[str, str]:
+    """Its terms, each with the word as written. `build.gradle.kts` is one: it shows no more than a word."""
+    words: dict[str, str] = {}
+    for token in tokens_of(text):
+        for term in _terms_of_token(token):
+            words.setdefault(term, token.rpartition("'")[2] or token)
+    return words
+
+
+@lru_cache(maxsize=100_000)
+def _terms_of_token(token: str) -> tuple[str, ...]:
+    words = words_of(token)
+    whole = words if token.isalpha() and token.lower() == token.upper() else words[-1:]  # unspaced: its pairs
+    return tuple(
+        stem(word)
+        for word in whole
+        if word[0].isalpha()
+        and len(word.encode()) > 2
+        and not (word in ENGLISH or word in FRENCH or word in _DIARY_WORDS or is_cue(word))
+    )
+
+
+def compare_new_mentions(deadline: float = math.inf) -> bool:
+    """False if some are left at the deadline."""
+    new = list(Mention.objects.filter(is_compared=False).values_list("pk", flat=True))
+    if not new:
+        return True
+    if deadline < math.inf and Mention.objects.all()[_MENTIONS_IN_A_HURRY:].exists():
+        return False
+    corpus = _Corpus()
+    for batch in batches(new, _MENTIONS_A_ROUND):
+        if time.monotonic() > deadline:
+            return False
+        _save(batch, corpus.gather(batch), corpus.retold(batch))
+    return True
+
+
+class _Corpus:
+    def __init__(self) -> None:
+        rows = Mention.objects.order_by("pk").values_list(
+            "pk", "passage", "project", "occasion", "terms", "theme", "weight"
+        )
+        self.mentions = {
+            pk: _Mention(pk, passage, project, occasion, frozenset(terms.split()), theme, weight)
+            for pk, passage, project, occasion, terms, theme, weight in rows
+        }
+        self.holders: dict[str, list[_Mention]] = defaultdict(list)
+        self.themes: dict[int, list[_Mention]] = defaultdict(list)
+        self.passages: dict[int, list[_Mention]] = defaultdict(list)
+        for mention in self.mentions.values():
+            self.passages[mention.passage].append(mention)
+            for term in mention.terms:
+                self.holders[term].append(mention)
+            if mention.theme:
+                self.themes[mention.theme].append(mention)
+        # Copies make a word no more common.
+        wordings = {mention.terms for mention in self.mentions.values()}
+        self.spread = Counter(chain.from_iterable(wordings))
+        size = max(len(wordings), _SMALLEST_CORPUS)
+        self.rarity = {term: math.log(size / count, size) for term, count in self.spread.items()}
+
+    def gather(self, new: Iterable[int]) -> list[_Mention]:
+        """Gives the mentions that joined a theme. The one with most that are like it leads."""
+        seeds = {mention: self._alike(mention) for mention in filter(None, map(self.mentions.get, new))}
+        joined = []
+        for seed, alike in sorted(seeds.items(), key=lambda pair: -sum(pair[1].values())):
+            if seed.theme or not alike:
+                continue
+            nearest = next((other for other in alike if self._belongs_with(seed, other)), None)
+            theme = nearest.theme if nearest and nearest.theme else seed.pk
+            free = {other: value for other, value in alike.items() if not other.theme}
+            closeness = (
+                {seed: alike[nearest]} if nearest else {seed: max(alike.values()), **_agreeing(seed, free)}
+            )
+            newcomers = _distinct(closeness, self.themes[theme])
+            if nearest or len(newcomers) >= MIN_OCCASIONS:
+                for mention in newcomers:
+                    mention.theme, mention.closeness = theme, closeness[mention]
+                self.themes[theme] += newcomers
+                joined += newcomers
+        return joined
+
+    def retold(self, new: Iterable[int]) -> list[int]:
+        """The passages of which a fuller one, in the same project, says half or more."""
+        mentions = filter(None, map(self.mentions.get, new))
+        firsts = [each for each in mentions if self.passages[each.passage][0] is each]
+        return [
+            first.passage
+            for first in firsts
+            if 2 * sum(map(self._is_retold, own := self.passages[first.passage])) >= len(own)
+        ]
+
+    def _is_retold(self, mention: _Mention) -> bool:
+        repeated = (term for term in mention.terms if len(self.holders[term]) > 1)
+        return any(
+            other.project == mention.project
+            and len(mention.terms & other.terms) >= RETOLD_SHARE * len(mention.terms)
+            and self._fullness(other.passage) > self._fullness(mention.passage)
+            for other in self._nearest(repeated, MIN_TERMS)
+        )
+
+    def _fullness(self, passage: int) -> tuple[float, int]:
+        return sum(len(each.terms) * each.cue_weight for each in self.passages[passage]), -passage
+
+    def _nearest(self, terms: Iterable[str], limit: int) -> list[_Mention]:
+        """Those that hold most of the rarest of these words."""
+        leading = sorted(sorted(terms), key=self.spread.__getitem__)[:limit]
+        hits = Counter(chain.from_iterable(self.holders[term][-_POSTINGS_A_TERM:] for term in leading))
+        return [other for other, _ in hits.most_common(_NEAREST)]
+
+    def _belongs_with(self, mention: _Mention, member: _Mention) -> bool:
+        """Being like one member is not enough, or a theme would drift from subject to subject."""
+        members = self.themes[member.theme] if member.theme else []
+        shared = [
+            term for term in mention.terms if 2 * sum(term in each.terms for each in members) > len(members)
+        ]
+        return len(shared) >= CORE_TERMS
+
+    def _alike(self, mention: _Mention) -> dict[_Mention, float]:
+        """The closest first."""
+        alike = {}
+        widespread = (term for term in mention.terms if self.spread[term] >= MIN_OCCASIONS)
+        for other in self._nearest(widespread, _LEADING_TERMS):
+            shared = mention.terms & other.terms
+            if len(shared) >= MIN_TERMS and not _same_occasion(mention, other):
+                evidence = sum(map(self.rarity.__getitem__, shared))
+                closeness = evidence and evidence / math.sqrt(self._weight(mention) * self._weight(other))
+                if (
+                    evidence >= MIN_EVIDENCE
+                    and closeness >= MIN_CLOSENESS
+                    and not _are_copies(mention, other)
+                ):
+                    alike[other] = closeness
+        return dict(sorted(alike.items(), key=lambda pair: -pair[1]))
+
+    def _weight(self, mention: _Mention) -> float:
+        mention.weight = mention.weight or sum(map(self.rarity.__getitem__, mention.terms))
+        return mention.weight
+
+
+def _agreeing(seed: _Mention, alike: dict[_Mention, float]) -> dict[_Mention, float]:
+    """Those that are like the seed for the same reason: all of them hold the same few of its words."""
+    groups: dict[tuple[str, ...], dict[_Mention, float]] = defaultdict(dict)
+    for other, closeness in alike.items():
+        for core in combinations(sorted(seed.terms & other.terms), CORE_TERMS):
+            groups[core][other] = closeness
+    return max(groups.values(), key=lambda group: sum(group.values()), default={})
+
+
+def _distinct(mentions: Iterable[_Mention], members: list[_Mention]) -> list[_Mention]:
+    """Those that bring a new occasion and their own wording."""
+    kept = list(members)
+    for mention in mentions:
+        if not any(_same_occasion(mention, other) or _are_copies(mention, other) for other in kept):
+            kept.append(mention)
+    return kept[len(members) :]
+
+
+def _same_occasion(one: _Mention, other: _Mention) -> bool:
+    """A project's other documents retell its sessions, so they count only against other projects."""
+    if one.occasion and other.occasion:
+        return one.occasion == other.occasion
+    return one.project == other.project
+
+
+def _are_copies(one: _Mention, other: _Mention) -> bool:
+    return len(one.terms & other.terms) >= COPY_SHARE * min(len(one.terms), len(other.terms))
+
+
+@transaction.atomic
+def _save(compared: list[int], joined: list[_Mention], retold: list[int]) -> None:
+    # Takes turns with indexing and ranking, which delete and write these rows in another order.
+    list(IndexState.objects.select_for_update().order_by("pk"))
+    if not Mention.objects.filter(pk__in=compared, is_compared=False).update(is_compared=True):
+        return  # another process was quicker
+    for batch in batches(joined, 200):
+        rows = [Mention(pk=each.pk, theme=each.theme, closeness=each.closeness) for each in batch]
+        Mention.objects.bulk_update(rows, ["theme", "closeness"])
+        passages = Mention.objects.filter(pk__in=[each.pk for each in batch]).values("passage")
+        Candidate.objects.filter(pk__in=passages, recurs=False).update(
+            recurs=True, score=F("score") + RECURRENCE_BONUS
+        )
+    for passage_ids in batches(retold):
+        Candidate.objects.filter(pk__in=passage_ids).update(score=F("score") * RETOLD_WEIGHT)

@@ -1,0 +1,167 @@
+"""Finds the projects below a path."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memoryhub.core.errors import HubError
+from memoryhub.core.home import data_folder
+from memoryhub.core.layout import AGENTS_FOLDER, COPY_MARKER, SCRATCH_PREFIX, lies_within
+from memoryhub.core.limits import MAX_DEPTH
+from memoryhub.folders.listing import is_storable, list_memory
+from memoryhub.folders.logbooks import NOT_OURS, NOT_OURS_MARKERS, find_logbooks
+from memoryhub.formats.registry import (
+    MEMORY_FOLDERS,
+    classify,
+    may_hold_memory,
+)
+
+_PARTS_OF_A_PROJECT = {AGENTS_FOLDER, "docs"}
+# Outside git, a logbook in such a folder, or in a hidden one, belongs to the folder above.
+_HOLDERS_OF_NOTES = {
+    "docs",
+    "doc",
+    "tasks",
+    "scripts",
+    "ralph",
+    "notes",
+    "logs",
+    "plans",
+    "context",
+    *MEMORY_FOLDERS,
+}
+
+
+@dataclass
+class Discovery:
+    roots: list[Path] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def find_projects(path: Path) -> Discovery:
+    """The projects at and below a resolved path or, for a path within a memory folder, its project."""
+    is_within_memory = any(part.lower() in MEMORY_FOLDERS for part in path.parts)
+    if is_within_memory and (root := enclosing_project(path)) and root != path:
+        inside = path.relative_to(root).as_posix()
+        if any(lies_within(file, [inside]) for file in list_memory(root).files):
+            return Discovery([root])
+    found = Discovery()
+    _search(path if path.is_dir() else path.parent, found, MAX_DEPTH if path.is_dir() else 0)
+    found.roots += (root for root in _roots_of_loose_logbooks(path, found.roots) if root not in found.roots)
+    found.warnings = list(dict.fromkeys(found.warnings))
+    return found
+
+
+def enclosing_project(path: Path) -> Path | None:
+    """Find the nearest project at or above a resolved path, such as an agent's working directory."""
+    candidates = (
+        folder for folder in (path, *path.parents) if folder.name.lower() not in _PARTS_OF_A_PROJECT
+    )
+    if root := next((folder for folder in candidates if _is_project(folder, Discovery())), None):
+        return root
+    is_loose = path != Path.home() and not _repository_top(path)
+    return path if is_loose and any(_home_of(path / each) == path for each in find_logbooks(path)) else None
+
+
+def root_for_logbook(file: Path, known: Iterable[Path] = ()) -> Path:
+    """Tell which project a file is a logbook of: the nearest around it, its repository, or else its folder."""
+    top, known = _repository_top(file.parent), set(known)
+    for folder in file.parents:
+        may_be_root = folder.name.lower() not in _PARTS_OF_A_PROJECT and folder != Path.home()
+        if folder in known or folder == top or (may_be_root and _is_project(folder, Discovery())):
+            return folder
+    return _home_of(file)
+
+
+def holds_memory(paths: Iterable[str]) -> bool:
+    """Whether these files make a project by their paths. A lone AGENTS.md, or a README among skills, does not."""
+    found = set()
+    for path in map(str.lower, paths):
+        file = classify(path)
+        if file is None or path.endswith("readme.md"):
+            continue
+        if file.kind.starts_project or path.startswith(AGENTS_FOLDER):
+            return True
+        found.add(path)
+    # A daily-log workspace before its first log.
+    return len(found) > 1 and not found.isdisjoint({"memory.md", "soul.md"})
+
+
+def _roots_of_loose_logbooks(path: Path, roots: list[Path]) -> list[Path]:
+    """Find the projects of the logbooks below a path that is no project itself."""
+    if not path.is_dir():
+        return [root_for_logbook(path)] if path.name in find_logbooks(path.parent) else []
+    if path in roots or any((path / marker).exists() for marker in NOT_OURS_MARKERS):
+        return []
+    files = [path / each for each in find_logbooks(path)]
+    files = [file for file in files if not any(map(file.is_relative_to, roots))]
+    is_part = path.name.startswith(".") or path.name.lower() in _HOLDERS_OF_NOTES
+    if roots or _repository_top(path) or (is_part and enclosing_project(path.parent)):
+        return list(dict.fromkeys(map(root_for_logbook, files)))
+    return [path] if files else []
+
+
+def _repository_top(folder: Path) -> Path | None:
+    """A repository of dotfiles does not make all of a home folder one project."""
+    tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+    return top if (top := next(tops, None)) != Path.home() else None
+
+
+def _home_of(logbook: Path) -> Path:
+    folder = logbook.parent
+    while (
+        folder.name.startswith(".") or folder.name.lower() in _HOLDERS_OF_NOTES
+    ) and folder.parent != Path.home():
+        folder = folder.parent
+    return folder
+
+
+def _search(folder: Path, found: Discovery, depth: int, belongs_to_parent: bool = False) -> None:
+    try:
+        with os.scandir(folder) as scan:
+            children = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
+    except OSError as error:
+        found.warnings.append(f"{folder} cannot be read: {error.strerror}")
+        return
+    if not NOT_OURS_MARKERS.isdisjoint(children):
+        return
+    names = {name.lower() for name in children}
+    if belongs_to_parent:
+        promising = not names.isdisjoint({AGENTS_FOLDER} if folder.name.lower() == "docs" else MEMORY_FOLDERS)
+    else:
+        promising = not names.isdisjoint({*MEMORY_FOLDERS, "docs", ".git"}) or any(map(classify, names))
+    is_project = promising and _is_project(folder, found)
+    if is_project:
+        found.roots.append(folder)
+    for name in sorted(name for name, is_folder in children.items() if is_folder and depth):
+        lower = name.lower()
+        if lower in NOT_OURS or lower == AGENTS_FOLDER or lower.startswith(SCRATCH_PREFIX):
+            continue
+        if not _is_data_folder(folder / name):
+            is_listed = is_project and may_hold_memory(name)
+            is_listed |= belongs_to_parent and not is_project and folder.name.lower() != "docs"
+            _search(folder / name, found, depth - 1, belongs_to_parent=is_listed)
+
+
+def _is_data_folder(folder: Path) -> bool:
+    return folder.name == data_folder().name and folder == data_folder().resolve()
+
+
+def _is_project(folder: Path, found: Discovery) -> bool:
+    if (folder / COPY_MARKER).exists():
+        return False
+    try:
+        listing = list_memory(folder)
+    except HubError as error:
+        found.warnings.append(str(error))
+        return False
+    if not (
+        holds_memory(listing.files) or (_repository_top(folder) == folder and any(find_logbooks(folder)))
+    ):
+        found.warnings.extend(f"{folder}: {reason}" for reason in listing.skipped.values())
+        return False
+    if not is_storable(str(folder)):
+        found.warnings.append(f"{os.fsencode(folder)!r} was passed over: its name is not UTF-8")
+        return False
+    return True

@@ -1,0 +1,265 @@
+"""Given a checkout's memory files as they are, what they should be. `export_files` alone touches the disk."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from memoryhub.core.errors import HubError
+from memoryhub.core.layout import Markup, markup_of
+from memoryhub.core.memory_block import (
+    NOTICE,
+    MemoryBlock,
+    bare_lines,
+    find_block,
+    items_outside,
+    line_digest,
+    without_merge_damage,
+    write_block,
+)
+from memoryhub.core.memory_items import fingerprint, write_item
+from memoryhub.core.notices import Notice, NoticeKind
+from memoryhub.core.text import EditableText, read_lines
+from memoryhub.folders.disk import Outcome, update_file
+from memoryhub.formats.places import memory_path
+from memoryhub.formats.registry import classify
+
+NAMED_CHARACTERS = 80
+NAMED_ITEMS = 10
+
+
+class Route(StrEnum):
+    MEMORY = "memory"
+    TOOLS = "tools"
+    AGENTS = "agents"
+
+    @property
+    def label(self) -> str:
+        return "MEMORY" if self is Route.MEMORY else f"{self.upper()}.md"
+
+
+class Hold(StrEnum):
+    """Why a file is left as it is."""
+
+    EDITED = "edited"
+    FOREIGN = "foreign"
+    OTHER_PROJECT = "other-project"
+    DAMAGED = "damaged"
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    kind: str
+    text: str
+    route: str = Route.MEMORY
+    pinned: bool = False
+    stated_at: float = 0  # seconds since the epoch
+
+
+@dataclass(frozen=True)
+class Publication:
+    """All that a machine needs to export a project's memory. Its fields are plain JSON values."""
+
+    hub: str
+    items: Sequence[Item]  # in the order in which they are written
+    max_lines: int
+    max_bytes: int
+    # The hashes of edited or foreign blocks that a person took in or overruled.
+    released: Collection[str] = ()
+    # The `line_digest` of every line that the project has handed out before. Only those may be dropped.
+    published: Collection[str] = ()
+
+    def owns(self, line: str) -> bool:
+        """Whether a line of a block is one that this project writes, or once wrote."""
+        return line_digest(line) in self._known_lines
+
+    @cached_property
+    def _known_lines(self) -> set[str]:
+        return {*self.published, *self.line_digests(), line_digest(NOTICE)}
+
+    def line_digests(self) -> set[str]:
+        """Of its items, as either markup writes them."""
+        markups = (Markup.MARKDOWN, Markup.ASCIIDOC)
+        return {
+            line_digest(write_item(one.kind, one.text, markup)) for one in self.items for markup in markups
+        }
+
+
+@dataclass(frozen=True)
+class FilePlan:
+    path: str
+    before: bytes | None
+    after: bytes | None
+    written: Sequence[Item] = ()
+    left_out: Sequence[Item] = ()
+    hold: Hold | None = None
+    reason: str = ""
+
+    @property
+    def changes(self) -> bool:
+        return self.after != self.before
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [Notice.about(NoticeKind.NOT_EXPORTED, self.path, warning) for warning in self.warnings]
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.hold:
+            return [f"{self.path} was left as it is: {self.reason}"]
+        names = [f"#{item.id}: {_name(item)}" for item in self.left_out]
+        if len(names) > NAMED_ITEMS:
+            names[NAMED_ITEMS:] = [f"{len(names) - NAMED_ITEMS:,} more, which the Publish page lists"]
+        trouble = "is over its budget" if self.written else "has no room in its budget beside its own text"
+        return [f"{self.path} {trouble}; left out {name}" for name in names]
+
+
+@dataclass
+class Exported:
+    changed: list[str] = field(default_factory=list)
+    left_to_pull: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    # Files that could not be read or written. The others were still exported.
+    errors: list[str] = field(default_factory=list)
+    # False if another try could do more, though neither the entries nor the files change.
+    is_settled: bool = True
+    # Nothing has changed in the folder or in git since the last run, which left nothing to do.
+    is_repeat: bool = False
+
+
+def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list[Item]]:
+    """Each file that may hold a block, with its items. Those with none may have a block to empty."""
+    by_route = {Route.MEMORY.value: memory_path(paths)}
+    for route in (Route.TOOLS, Route.AGENTS):
+        spellings = (path for path in sorted(paths) if path.lower() == route.label.lower())
+        by_route[route] = next(spellings, route.label)
+    files: dict[str, list[Item]] = {
+        path: [] for path in (*by_route.values(), *filter(_is_memory_file, paths))
+    }
+    for item in items:
+        files[by_route[item.route]].append(item)
+    return files
+
+
+def block_paths(paths: Collection[str]) -> list[str]:
+    """Those of a checkout's files that may hold a block."""
+    return [path for path in route_items((), paths) if path in paths]
+
+
+def plan_file(path: str, before: bytes | None, items: Sequence[Item], publication: Publication) -> FilePlan:
+    as_it_is = FilePlan(path, before, before)
+    if not items and b"memoryhub:" not in (before or b"").replace(b"\0", b""):
+        return as_it_is
+    try:
+        found = EditableText.parse(before or b"")
+        text = replace(found, lines=without_merge_damage(found.lines, publication.hub, publication.owns))
+        block = find_block(text.lines)
+    except HubError as error:
+        return replace(as_it_is, hold=Hold.DAMAGED, reason=str(error))
+    if block and block.actual_hash not in publication.released and (held := _hold(block, text, publication)):
+        advice = "take it in or overrule it on the project's Publish page"
+        return replace(as_it_is, hold=held[0], reason=f"{held[1]}; {advice}")
+    if text.first_undecodable_line and not all(item.text.isascii() for item in items):
+        reason = f"line {text.first_undecodable_line} is not UTF-8; save the file as UTF-8"
+        return replace(as_it_is, hold=Hold.DAMAGED, reason=reason)
+
+    markup = markup_of(path)
+    # An adopted item is still where its author wrote it, and need not be said twice.
+    by_hand = {
+        fingerprint(found.text) for found in items_outside(read_lines(text.encode(text.lines)), markup)
+    }
+    items = [item for item in items if fingerprint(item.text) not in by_hand]
+    above = text.lines[: block.start - 1] if block else _ending_blank(text)
+    below = text.lines[block.end :] if block else []
+
+    def whole_file(item_lines: Sequence[str]) -> list[str]:
+        return [
+            *above,
+            *(line + text.newline for line in write_block(item_lines, publication.hub, markup)),
+            *below,
+        ]
+
+    line_of = {item: write_item(item.kind, item.text, markup) for item in items}
+    # One blank item brings in the block's notice. Its own line is not counted.
+    frame, line_end = whole_file([""]), len(text.newline.encode(text.codec))
+    kept = _fit(
+        {item: len(line.encode(text.codec)) + line_end for item, line in line_of.items()},
+        lines=publication.max_lines - len(frame) + 1,
+        size=publication.max_bytes - len(text.encode(frame)) + line_end,
+    )
+    written = [item for item in items if item in kept]
+    left_out = [item for item in items if item not in kept]
+    if not written and not block:
+        return replace(as_it_is, left_out=left_out)
+    lines = whole_file([line_of[item] for item in written])
+    is_same = bare_lines(lines) == bare_lines(found.lines)
+    return FilePlan(path, before, before if is_same else text.encode(lines), written, left_out)
+
+
+def export_files(
+    root: Path, paths: Collection[str], publication: Publication, may_write: Callable[[str], bool]
+) -> Exported:
+    """Write the block into a checkout with these documents. `may_write` is asked before each change."""
+    exported = Exported()
+    for path, items in route_items(publication.items, paths).items():
+        if items or path in paths:
+            try:
+                plan, outcome = _export_file(root, path, items, publication, may_write)
+            except HubError as error:
+                exported.errors.append(str(error))
+                exported.is_settled = False
+            else:
+                exported.changed += outcome.changed
+                exported.notices += [*plan.notices, *outcome.notices]
+    return exported
+
+
+def _export_file(
+    root: Path, path: str, items: list[Item], publication: Publication, may_write: Callable[[str], bool]
+) -> tuple[FilePlan, Outcome]:
+    plans: list[FilePlan] = []
+
+    def change(before: bytes | None) -> bytes | None:
+        plans.append(plan := plan_file(path, before, items, publication))
+        return plan.after if plan.changes and may_write(path) else None
+
+    outcome = update_file(root, path, change)
+    return plans[-1], outcome
+
+
+def _hold(block: MemoryBlock, text: EditableText, publication: Publication) -> tuple[Hold, str] | None:
+    if block.hub != publication.hub:
+        return Hold.FOREIGN, "another hub wrote its memory block"
+    if block.is_edited:
+        return Hold.EDITED, "its memory block was edited"
+    if not all(map(publication.owns, bare_lines(text.lines[block.start : block.end - 1]))):
+        return Hold.OTHER_PROJECT, "its memory block was written for another project"
+    return None
+
+
+def _fit(sizes: dict[Item, int], lines: int, size: int) -> set[Item]:
+    """Pinned items win, then the newest. One that is too long does not keep out a shorter one."""
+    kept: set[Item] = set()
+    for item in sorted(sizes, key=lambda item: (item.pinned, item.stated_at, item.id), reverse=True):
+        if len(kept) < lines and sizes[item] <= size:
+            kept.add(item)
+            size -= sizes[item]
+    return kept
+
+
+def _ending_blank(text: EditableText) -> list[str]:
+    """The file's lines, followed by a blank one if they do not end in one."""
+    lines = list(text.lines)
+    if lines and not lines[-1].endswith(("\n", "\r")):
+        lines[-1] += text.newline
+    return [*lines, text.newline] if lines and lines[-1].strip() else lines
+
+
+def _is_memory_file(path: str) -> bool:
+    return bool((file := classify(path)) and file.kind.is_semantic and not file.wave)
+
+
+def _name(item: Item) -> str:
+    return item.text if len(item.text) <= NAMED_CHARACTERS else item.text[: NAMED_CHARACTERS - 1] + "…"

@@ -1,0 +1,146 @@
+"""Daily logs: a file or more for each day, which stay where their tools look for them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from memoryhub.core.layout import Markup, Tier, markup_of, stem_of
+from memoryhub.core.notices import Notice, NoticeKind
+from memoryhub.formats.base import Files, Format, SessionText, Stray
+from memoryhub.formats.briefing import BriefedText, Material, Part, Piece
+from memoryhub.formats.checklist import COMPACTION_TITLE, Checklist, check_written
+from memoryhub.formats.facts import describe_session_file
+from memoryhub.formats.kinds import Kind, MemoryFile, Sessions
+from memoryhub.formats.names import day_in_name
+from memoryhub.formats.working import Item
+
+LOG = Kind(
+    "log",
+    "Daily log",
+    "Daily logs",
+    load_order=7,
+    sessions=Sessions.ONE,
+    authority=3,
+    grows=True,
+    starts_project=True,
+)
+
+_SHELF = re.compile(r"archived?|archives|old", re.IGNORECASE)
+# Folders that only file the logs. Any other name says that its dated files are something else.
+_FILING = re.compile(
+    rf"{_SHELF.pattern}|\.agents|memory|sessions|daily|days|logs?|journal|notes|[0-9w_.-]+", re.IGNORECASE
+)
+_ONE_DAY = timedelta(days=1)
+
+
+class DailyLogs(Format):
+    kinds = (LOG,)
+    folders = ("memory",)
+
+    def classify(self, folders: Sequence[str], name: str) -> MemoryFile | None:
+        match folders:
+            case [".agents", "sessions" | "memory", *_]:
+                return _log(name)
+            case ["memory", *below] if markup_of(name) is not Markup.PLAIN:
+                # `2026/03/13.md` or `2026-03/13.md`
+                return _log(name) or (
+                    _log("-".join([*below, name])) if name.partition(".")[0].isdigit() else None
+                )
+        return None
+
+    def classify_sealed(self, wave: str, path: str) -> MemoryFile | None:
+        return _log(path.rpartition("/")[2])
+
+    def sessions(self, path: str, file: MemoryFile, lines: Sequence[str]) -> Iterator[SessionText]:
+        facts = replace(describe_session_file(path, lines), date=file.day)
+        yield SessionText(str(file.day), str(file.day), 1, max(len(lines), 1), facts)
+
+    def strays(self, files: Files) -> Iterator[Stray]:
+        own = own_logs(files.found)
+        newest = own[_newest_first(own, files.today)[0]] if own else date.max
+        for path in files.of(LOG):
+            if (day := files.found[path].day) and day > newest:
+                message = f"{path} is dated in the future, so it is not taken for the latest log"
+                notice = Notice.about(NoticeKind.STRAY, path, message, "If that is a slip, rename it")
+                yield Stray(str(day), notice if path in own else None)
+
+    def brief(self, files: Files, material: Material) -> None:
+        days, yesterday = own_logs(files.found), files.today - _ONE_DAY
+        paths = _newest_first(days, files.today)
+        # After a pause, the last day of work stands in for yesterday, even once today has a first note.
+        since = max((day for day in days.values() if day <= yesterday), default=yesterday)
+        given = [path for path in paths if days[path] >= since]
+        logs = [_latest_notes_first(log) for log in material.read(Part.SESSIONS, given)]
+        # Beside other sessions, logs are mere notes: those before yesterday come last.
+        recent = [log for log in logs if days[log.path] >= yesterday or not material.sessions]
+        material.sessions[:] = [*recent, *material.sessions, *logs[len(recent) :]]
+        told = [log for log in recent if not all(map(_compaction_of, log.pieces))]
+        material.latest += told[:1]
+        material.tasks_in_sessions += _open_in_logs(told)
+        material.elsewhere += paths[len(given) :][:1]
+
+    def check(self, files: Files) -> Checklist | None:
+        if not (days := own_logs(files.found)):
+            return None
+        folder = _newest_first(days, files.today)[0].rpartition("/")[0]
+        todays = [path for path, day in days.items() if day == files.today]
+        return Checklist(
+            str(files.today), [check_written("Today's log", todays, files, f"{folder}/{files.today}.md")]
+        )
+
+
+def own_logs(found: Mapping[str, MemoryFile]) -> dict[str, date]:
+    """Give the day of each of the agent's logs. Dated reports in folders below those are left out."""
+    days = {path: file.day for path, file in sorted(found.items()) if file.day and not file.wave}
+    depths = {path: sum(not _FILING.fullmatch(name) for name in path.split("/")[:-1]) for path in days}
+    top = min(depths.values(), default=0)
+    return {path: day for path, day in days.items() if depths[path] == top}
+
+
+def next_log(found: Mapping[str, MemoryFile], day: date) -> str | None:
+    """Return that day's log, or else the path of a new one beside the newest."""
+    logs = own_logs({path: file for path, file in found.items() if markup_of(path) is not Markup.PLAIN})
+    paths = sorted(logs, key=lambda path: (len(path), path))
+    # A day may also have files on one topic each, such as 2026-03-13-api.md.
+    if own := [path for path in paths if logs[path] == day and stem_of(path)[-1].isdigit()]:
+        return own[0]
+    if not (newest := max(paths, key=logs.__getitem__, default=None)):
+        return None
+    renamed = {f"{logs[newest]:{form}}": f"{day:{form}}" for form in ("%Y", "%m", "%Y-%m", "%F")}
+    folders = [renamed.get(name, name) for name in newest.split("/")[:-1] if not _SHELF.fullmatch(name)]
+    return "/".join([*folders, f"{day}.{newest.rpartition('.')[2]}"])
+
+
+def _log(name: str) -> MemoryFile | None:
+    return MemoryFile(LOG, Tier.WARM, day=day) if (day := day_in_name(name)) else None
+
+
+def _newest_first(days: Mapping[str, date], today: date) -> list[str]:
+    """A log dated after tomorrow is a plan or a slip, whatever the time zone."""
+    paths = sorted(days, key=lambda path: (days[path], stem_of(path)), reverse=True)
+    return [path for path in paths if days[path] <= today + _ONE_DAY] or paths
+
+
+def _open_in_logs(logs: Sequence[BriefedText]) -> list[Item]:
+    """The newest list of next steps replaces those before it. An empty checkbox stays open."""
+    lists = list(filter(None, map(BriefedText.open_tasks, logs)))
+    return [task for tasks in lists for task in tasks if tasks is lists[0] or task.done is False]
+
+
+def _compaction_of(piece: Piece) -> int:
+    """The line of the hook's note that this is part of, or else 0."""
+    return next((heading.start for heading in piece.headings if heading.text.endswith(COMPACTION_TITLE)), 0)
+
+
+def _latest_notes_first(log: BriefedText) -> BriefedText:
+    """An agent that rewrites its log sometimes says it all twice, and each compaction outdates the last."""
+    last = max(map(_compaction_of, log.pieces))
+    distinct = {
+        (tuple(each.text for each in piece.headings), log.text_of(piece)): piece
+        for piece in log.pieces
+        if _compaction_of(piece) in (0, last)
+    }
+    log.pieces = sorted(distinct.values(), key=lambda piece: -piece.start)
+    log.is_divisible = True
+    return log

@@ -1,0 +1,108 @@
+"""A logbook's headings, in every form that people and agents give them."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from memoryhub.core.layout import Markup
+from memoryhub.core.markup.blocks import Block, BlockKind
+from memoryhub.core.markup.plain import strip_markup
+
+MARKED = re.compile(r" {0,3}(#{1,6}|={1,6})[ \t\u00a0]+(?=\S)")
+RULE = re.compile(r"([-=*_~#═━─])\1{2,}")
+# `=== Session 4 ===`, `--- Iteration 2 ---`
+_FRAMED = re.compile(r"(([-=*═━─])\2+)(?!\2)(.*\w.*?)\2{2}")
+_LONGEST_TITLE = 300
+_MOST_BANNER_LINES = 3
+# A shorter rule mostly parts two entries, and frames nothing.
+_BANNER_WIDTH = 8
+_HEAVY_RULES = "=#═━"
+_BELOW_MARKED = 7
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Its lines include the rules around it. `notes` are the further lines between those rules."""
+
+    start: int
+    end: int
+    level: int
+    title: str
+    notes: Sequence[str] = ()
+
+
+def find_headings(
+    lines: Sequence[str], blocks: Sequence[Block], quoted: Collection[int], markup: Markup
+) -> list[Heading]:
+    """List the headings outside the `quoted` lines."""
+    found = list(_headings(lines, blocks, quoted, markup))
+    if any(each.level == 1 and each.end > each.start + 1 for each in found):
+        # Under titles between two rules, `== Summary ==` is a subsection.
+        return [
+            replace(each, level=2)
+            if lines[each.start - 1].startswith("==") and each.start == each.end
+            else each
+            for each in found
+        ]
+    return found
+
+
+def _headings(
+    lines: Sequence[str], blocks: Sequence[Block], quoted: Collection[int], markup: Markup
+) -> Iterator[Heading]:
+    # A rule that is far longer than the line above it closes that text, and makes no title of it.
+    underlined = {
+        block.start: block
+        for block in blocks
+        if block.kind is BlockKind.HEADING and block.end > block.start
+        if len(lines[block.end - 1]) < len(block.text) + _BANNER_WIDTH * 2
+    }
+    number = 1
+    while number <= len(lines):
+        heading = None
+        if lines[number - 1] and number not in quoted:
+            heading = _banner(lines, number, quoted) or _on_one_line(lines[number - 1], number, markup)
+            if not heading and (block := underlined.get(number)) and not _banner(lines, block.end, quoted):
+                heading = Heading(number, block.end, block.level, _plain(block.text))
+        if heading:
+            yield heading
+        number = heading.end + 1 if heading else number + 1
+
+
+def _on_one_line(line: str, number: int, markup: Markup) -> Heading | None:
+    marked = MARKED.match(line)
+    if not (marked and markup is Markup.ASCIIDOC) and (framed := _FRAMED.match(line[:_LONGEST_TITLE])):
+        mark, title = framed[2], line.strip().strip(framed[2]).strip()
+        # Two stars make bold text, and two dashes an aside.
+        if line.rstrip().endswith(mark * 2) and (mark == "=" or len(framed[1]) > 2):
+            return Heading(number, number, 1 if mark in _HEAVY_RULES else _BELOW_MARKED, _plain(title))
+    return (
+        Heading(number, number, len(marked[1]), _plain(line[marked.end() :].rstrip("#= ")))
+        if marked
+        else None
+    )
+
+
+def _banner(lines: Sequence[str], number: int, quoted: Collection[int]) -> Heading | None:
+    """Read a title between two rules."""
+    if not (rule := RULE.fullmatch(lines[number - 1].rstrip())):
+        return None
+    is_narrow = len(rule[0]) < _BANNER_WIDTH
+    for end in range(number + 1, min(number + (1 if is_narrow else _MOST_BANNER_LINES) + 1, len(lines)) + 1):
+        line = lines[end - 1].strip()
+        if not line or end in quoted:
+            return None
+        if closing := RULE.fullmatch(line):
+            inside = lines[number : end - 1]
+            if closing[1] != rule[1] or not inside or inside[0].startswith(("- ", "* ", "|")):
+                return None
+            marked = MARKED.match(inside[0])
+            if marked and rule[1] not in _HEAVY_RULES:
+                return None
+            level = 1 if rule[1] in _HEAVY_RULES else _BELOW_MARKED
+            return Heading(number, end, level, _plain(inside[0].strip("#= \t")), inside[1:])
+    return None
+
+
+def _plain(title: str) -> str:
+    return strip_markup(title[:_LONGEST_TITLE])

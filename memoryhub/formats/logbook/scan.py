@@ -1,0 +1,139 @@
+"""Reads a logbook as entries and standing text."""
+
+import re
+from collections.abc import Sequence
+
+from memoryhub.core.layout import markup_of
+from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
+from memoryhub.core.memory_block import marked_lines
+from memoryhub.formats.base import Pointer
+from memoryhub.formats.logbook.headings import MARKED, RULE, Heading, find_headings
+from memoryhub.formats.logbook.items import find_dated_lines, read_items
+from memoryhub.formats.logbook.marks import moment_in_title, ordinal_in
+from memoryhub.formats.logbook.model import Logbook, LogEntry
+from memoryhub.formats.logbook.order import settle_ages
+from memoryhub.formats.logbook.outline import build_outline, find_runs
+
+# As `pointer_line` writes it, or a formatter leaves it.
+_POINTER = re.compile(r"[_*]Older entries[_*]: .{0,40}`[^`/]+/backup/([^`/]+)/`")
+_KEEP = re.compile(r"(?:<!--|^\s*//)\s*(?:memoryhub:\s*)?keep\s*(?:-->|$|[:,(—-])", re.IGNORECASE)
+_QUOTED = (BlockKind.COMMENT, BlockKind.FRONT_MATTER)
+# A few dated headings may stand in a file whose entries are lines.
+_OUTWEIGHS = 3
+
+
+def scan_logbook(path: str, lines: Sequence[str]) -> Logbook:
+    """Any text may be given. One that is no logbook has no entries, or few."""
+    markup, book = markup_of(path), Logbook(block=marked_lines(lines))
+    book.pointers = [
+        Pointer(number, found[1]) for number, line in enumerate(lines, 1) if (found := _POINTER.match(line))
+    ]
+    ours = {*book.block, *(pointer.line for pointer in book.pointers)}
+    lines = ["" if number in ours else line for number, line in enumerate(lines, 1)]
+    blocks = scan_blocks(lines, markup)
+    quoted = {number for block in blocks if _is_quoted(block) for number in range(block.start, block.end + 1)}
+    headings = list(find_headings(lines, blocks, quoted, markup))
+    in_headings = {number for each in headings for number in range(each.start, each.end + 1)}
+    book.rules = {
+        number
+        for number, line in enumerate(lines, 1)
+        if (RULE.fullmatch(line.rstrip()) or line == "'''")
+        and number not in quoted
+        and number not in in_headings
+    }
+    dated = {
+        number: at for number, at in find_dated_lines(lines, blocks).items() if number not in in_headings
+    }
+    root = build_outline(headings, lines, dated)
+    sections = [
+        LogEntry(
+            run.first.heading.start,
+            run.end,
+            run.first.heading.title,
+            run.first.moment,
+            run.first.ordinal,
+            "where it ends is unclear" if run.is_doubtful else "",
+        )
+        for run in find_runs(root)
+    ]
+    items = read_items(lines, blocks, dated, root, in_headings | book.rules) if dated else []
+    book.entries = _choose(sections, items, book.pointers)
+    _fit_edges(book, lines, blocks)
+    _hold(book.entries, lines, blocks)
+    settle_ages(book.entries)
+    book.standing_headings = _outside(book.entries, headings)
+    return book
+
+
+def pointer_line(wave_path: str) -> str:
+    return f"_Older entries_: moved, word for word, to `{wave_path}/` and to the earlier waves beside it."
+
+
+def _is_quoted(block: Block) -> bool:
+    """Indented text is left in: plain-text logbooks centre their titles."""
+    return block.kind in _QUOTED or (block.kind is BlockKind.CODE and bool(block.marker))
+
+
+def _choose(sections: list[LogEntry], items: list[LogEntry], pointers: Sequence[Pointer]) -> list[LogEntry]:
+    """Take the sections for the entries, unless the file is mostly dated lines. Those are then an index."""
+    within = {number for each in sections for number in range(each.start, each.end + 1)}
+    loose = [each for each in items if each.start not in within]
+    if len(sections) < 2:
+        return items if len(loose) > len(sections) else sections
+    if pointers and loose:
+        # It stands above the entries of the last rotation, however few those are by now.
+        below = [each for each in (*sections, *loose) if each.start > pointers[0].line]
+        return items if below and min(below, key=lambda each: each.start) in loose else sections
+    return items if sum(each.end - each.start + 1 for each in loose) > _OUTWEIGHS * len(within) else sections
+
+
+def _fit_edges(book: Logbook, lines: Sequence[str], blocks: Sequence[Block]) -> None:
+    """Leave out the spacing after each entry, and give it the anchors and attributes right above it."""
+    lead_ins = {block.start for block in blocks if block.kind in (BlockKind.ATTRIBUTE, BlockKind.CAPTION)}
+    floor = len(lines) + 1
+    for entry in reversed(book.entries):
+        entry.end = min(entry.end, floor - 1)
+        while entry.end > entry.start and (not lines[entry.end - 1].strip() or entry.end in book.rules):
+            entry.end -= 1
+        while entry.start - 1 in lead_ins and lines[entry.start - 2].startswith("["):
+            entry.start -= 1
+        floor = entry.start
+    # In a table, or a list, a pointer would break it.
+    book.top = floor
+    for block in reversed(blocks):
+        is_listed = block.kind is BlockKind.LIST_ITEM and lines[min(book.top, len(lines)) - 1].startswith(
+            block.marker
+        )
+        if block.start < book.top <= block.end or (
+            block.end + 1 == book.top and (is_listed or block.start in lead_ins)
+        ):
+            book.top = block.start if block.kind is not BlockKind.PARAGRAPH else book.top
+
+
+def _hold(entries: Sequence[LogEntry], lines: Sequence[str], blocks: Sequence[Block]) -> None:
+    """Mark the entries that stay however old they are."""
+    fences = [block for block in blocks if block.kind is BlockKind.CODE and block.marker]
+    in_code = {number for block in fences for number in range(block.start, block.end + 1)}
+    # With one fence missing, the others pair up wrongly, and later entries pass for code.
+    is_unbalanced = not all(block.closed for block in fences)
+    for entry in entries:
+        above = [line for line in lines[max(entry.start - 3, 0) : entry.start - 1] if line.strip()][-1:]
+        if any(_KEEP.match(line) for line in above):
+            entry.held_by = "it is marked to keep"
+        for number in range(entry.start, entry.end + 1):
+            if number not in in_code and _KEEP.search(lines[number - 1]):
+                entry.held_by = "it is marked to keep"
+            elif is_unbalanced and number in in_code and _is_entry_heading(lines[number - 1]):
+                entry.held_by = "a code block in it seems to lack its closing line"
+
+
+def _is_entry_heading(line: str) -> bool:
+    if not ((marked := MARKED.match(line)) and len(marked[1]) > 1):
+        return False
+    moment, rest = moment_in_title(line[marked.end() :])
+    return bool(moment or ordinal_in(rest))
+
+
+def _outside(entries: Sequence[LogEntry], headings: Sequence[Heading]) -> list[tuple[int, str]]:
+    within = {number for each in entries for number in range(each.start, each.end + 1)}
+    return [(heading.start, heading.title) for heading in headings if heading.start not in within]

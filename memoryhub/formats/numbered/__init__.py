@@ -1,0 +1,1 @@
+"""Numbered sessions in `.agents/`: a file each, three ledgers and a hand-off."""

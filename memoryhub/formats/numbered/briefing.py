@@ -1,0 +1,77 @@
+"""What a briefing takes from numbered sessions: the last few, the hand-off, and the rules in INDEX."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from memoryhub.core.markup.plain import strip_markup
+from memoryhub.formats.base import Files
+from memoryhub.formats.briefing import BriefedText, Material, Part, Piece
+from memoryhub.formats.mentions import find_mention
+from memoryhub.formats.numbered.kinds import HANDOFF, HISTORY, INDEX, TASKS
+from memoryhub.formats.numbered.sessions import LiveSessions
+
+RECENT_SESSIONS = 5
+_HANDOFF_HEAD_LINES = 12
+
+
+def brief_sessions(files: Files, material: Material) -> None:
+    live = LiveSessions(files)
+    sessions = _recent_sessions(live, material)
+    material.sessions[:0] = sessions
+    material.latest[:0] = sessions[:1]
+    material.tasks_in_sessions += (
+        task for text in sessions[:1] if not text.span for task in text.open_tasks()
+    )
+    material.rules += _rules_in_index(live, material)
+    _add_handoff(material)
+    material.elsewhere += [*files.of(HISTORY), *files.of(TASKS)]
+
+
+def _recent_sessions(live: LiveSessions, material: Material) -> list[BriefedText]:
+    """A session without a file is its longest entry in a ledger."""
+    files = material.files
+    own_files, entries = defaultdict(list), defaultdict(list)
+    for path, label in live.labels.items():
+        if files.found[path].topic:
+            own_files[label.number, label.suffix].append(path)
+    for path in (*files.of(HISTORY), *files.of(INDEX)):
+        for entry in live.entries[path]:
+            span = entry.start, entry.end
+            entries[entry.number, entry.suffix].append(
+                BriefedText(Part.SESSIONS, path, files.lines(path), [Piece(*span)], span)
+            )
+    keys = sorted({*own_files, *entries}, reverse=True)[:RECENT_SESSIONS]
+    material.last_number = keys[0][0] if keys else None
+    files.load(path for key in keys for path in own_files[key])
+    sessions = []
+    for key in keys:
+        own = [text.put_open_work_first() for text in material.read(Part.SESSIONS, own_files[key])]
+        sessions += own or sorted(entries[key], key=lambda text: len(text.text_of(text.pieces[0])))[-1:]
+    return sessions
+
+
+def _rules_in_index(live: LiveSessions, material: Material) -> Iterator[BriefedText]:
+    """INDEX holds rules and a roadmap, but also sessions, which are told better elsewhere."""
+    for text in material.read(Part.RULES, material.files.of(INDEX)):
+        told = {n for entry in live.entries[text.path] for n in range(entry.start, entry.end + 1)}
+        text.pieces = [piece for piece in text.pieces if told.isdisjoint(range(piece.start, piece.end + 1))]
+        if text.pieces:
+            yield text.mark_rules_essential()
+
+
+def _add_handoff(material: Material) -> None:
+    """There may be two, of which agents keep only one up to date."""
+    handoffs, last = material.read(Part.TASK, material.files.of(HANDOFF)), material.last_number
+    numbers = {text: _session_named(text) for text in handoffs}
+    known = [number for number in numbers.values() if number is not None]
+    older = [text for text in handoffs if (n := numbers[text]) is not None and n < max(known)]
+    for text in {tuple(each.lines): each for each in handoffs if each not in older}.values():
+        if (number := numbers[text]) is not None and last is not None and number < last:
+            text.remark = f"may be out of date: it names session {number}, and the last is {last}"
+        material.task.append(text.put_open_work_first(last))
+    material.elsewhere += (text.path for text in older)
+
+
+def _session_named(handoff: BriefedText) -> int | None:
+    texts = map(strip_markup, handoff.lines[:_HANDOFF_HEAD_LINES])
+    return max((found.numbers[-1] for text in texts if (found := find_mention(text))), default=None)

@@ -1,0 +1,1 @@
+"""Plans the rotation of numbered sessions."""

@@ -1,0 +1,19 @@
+"""Working-memory documents: one task's decisions, files, progress and open questions."""
+
+from memoryhub.formats.working.changes import Change, ChangeKind, compare_checkpoints
+from memoryhub.formats.working.edit import update_section
+from memoryhub.formats.working.parse import Item, Section, WorkingMemory, parse_working_memory
+from memoryhub.formats.working.topics import PLAIN_TITLES, Topic
+
+__all__ = [
+    "PLAIN_TITLES",
+    "Change",
+    "ChangeKind",
+    "Item",
+    "Section",
+    "Topic",
+    "WorkingMemory",
+    "compare_checkpoints",
+    "parse_working_memory",
+    "update_section",
+]

@@ -1,0 +1,1 @@
+"""Changes to a whole project, which reach into every app."""
