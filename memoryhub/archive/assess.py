@@ -10,7 +10,6 @@ from django.db import transaction
 
 from memoryhub import __version__
 from memoryhub.archive.checkout_progress import why_rotation_waits
-from memoryhub.archive.logbooks import stored_logbooks
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.models.projects import UnitSize
 from memoryhub.archive.notices import damage_notices, upkeep_notices
@@ -34,6 +33,7 @@ _ASSESSED = [
     "due",
     "next_rotation",
     "assessed_units",
+    "known_logbooks",
     "assessed_notices",
     "assessed_from",
 ]
@@ -63,6 +63,8 @@ def assess(checkout: Checkout) -> None:
     checkout.next_rotation = (
         foremost.when if foremost.before.lines or not heaviest.logbook else "not turned on"
     )
+    logbooks = (path for path, file in files.found.items() if file.is_logbook and not file.kind.is_curated)
+    checkout.known_logbooks = sorted({*checkout.known_logbooks, *logbooks})
     checkout.assessed_units = list(map(asdict, sizes))
     checkout.assessed_notices = as_json([*damage_notices(checkout), *notices, *upkeep_notices(checkout)])
     checkout.assessed_from = basis
@@ -121,7 +123,7 @@ def _basis(checkout: Checkout) -> str:
 def _classify_again(checkout: Checkout) -> dict[str, MemoryFile]:
     """Tell what each live file is. Its text, a choice or an upgrade may show it to be of another kind."""
     kinds = dict(checkout.documents.live().values_list("path", "kind"))
-    logbooks = stored_logbooks(checkout).union(checkout.project.chosen_logbooks)
+    logbooks = {*checkout.known_logbooks, *checkout.project.chosen_logbooks}
     found = classify_all(kinds, logbooks, read_documents(checkout))
     if differing := [path for path, file in found.items() if file.kind.name != kinds[path]]:
         with transaction.atomic():

@@ -8,20 +8,12 @@ from django.db import transaction
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.folders.logbooks import tracked_among
-from memoryhub.formats.registry import as_logbook
-
-
-def stored_logbooks(checkout: Checkout) -> set[str]:
-    """List the paths that were ever stored as logbooks. One that is emptied or removed is still watched."""
-    return set(
-        checkout.documents.filter(kind=as_logbook(None).kind.name, wave="").values_list("path", flat=True)
-    )
 
 
 def logbooks_to_read(checkout: Checkout, root: Path) -> set[str]:
     """List the logbooks of a folder on this machine that need not be found again."""
     chosen = checkout.chosen_logbooks
-    own = stored_logbooks(checkout) | {path for path, branch in chosen.items() if branch is not None}
+    own = set(checkout.known_logbooks) | {path for path, branch in chosen.items() if branch is not None}
     return own.union(tracked_among(root, chosen.keys() - own))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
 from memoryhub.archive.assess import assess
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, Session
@@ -135,16 +135,16 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
 
 def _latest_sessions(projects: list[Project]) -> dict[int, Session]:
     """Find each project's latest session. It may keep several formats, each with a last one."""
-    latest: dict[int, Session] = {}
+    own = Session.objects.filter(project=OuterRef("pk"), is_stray=False)
+    chosen = Project.objects.filter(pk__in=[each.pk for each in projects])
+    last_ones = Q()
     for of_one_format in (Q(number__isnull=False), Q(day__isnull=False), ~Q(position="")):
-        last = Session.objects.filter(of_one_format, project=OuterRef("pk"), is_stray=False)[:1]
-        ids = Project.objects.filter(pk__in=[each.pk for each in projects]).values(
-            id_=Subquery(last.values("pk"))
-        )
-        for session in Session.objects.filter(pk__in=ids):
-            rival = latest.get(session.project_id)
-            if not rival or rival.title.endswith(COMPACTION_TITLE) or _follows(session, rival):
-                latest[session.project_id] = session
+        last_ones |= Q(pk__in=chosen.values(id_=Subquery(own.filter(of_one_format).values("pk")[:1])))
+    latest: dict[int, Session] = {}
+    for session in Session.objects.filter(last_ones).order_by(F("number").desc(nulls_last=True), "position"):
+        rival = latest.get(session.project_id)
+        if not rival or rival.title.endswith(COMPACTION_TITLE) or _follows(session, rival):
+            latest[session.project_id] = session
     return latest
 
 

@@ -91,7 +91,11 @@ def may_be_logbook(path: str) -> bool:
     if file := classify(path):
         return file.kind.may_be_logbook and file.tier is not Tier.COLD
     parts = path.lower().split("/")
-    return is_document(path) and not any(part == ".git" or part.startswith(SCRATCH_PREFIX) for part in parts)
+    return (
+        is_document(path)
+        and not _is_foreign(parts)
+        and not any(part == ".git" or part.startswith(SCRATCH_PREFIX) for part in parts)
+    )
 
 
 def size_limit(path: str, *, is_logbook: bool = False) -> int:

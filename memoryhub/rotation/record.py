@@ -56,7 +56,7 @@ class Record:
         )
 
 
-def write_note(plan: Plan, wave: Wave, who: str, logbook: str) -> dict[str, Any]:
+def journal_note(plan: Plan, wave: Wave, who: str, logbook: str) -> dict[str, Any]:
     """The note carries the new contents, since an agent may have changed the live files before it is read."""
     return {
         "run": str(uuid.uuid4()),

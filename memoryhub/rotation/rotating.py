@@ -13,7 +13,7 @@ from memoryhub.folders.disk.files import ATTEMPTS
 from memoryhub.formats.plan import Plan, RotationUnit, Surroundings, Wave
 from memoryhub.rotation.in_git.visibility import Placement, place_in_git
 from memoryhub.rotation.in_git.waiting import NOT_PRIMARY, Wait
-from memoryhub.rotation.record import Figures, write_note
+from memoryhub.rotation.record import Figures, journal_note
 from memoryhub.rotation.result import Sealing
 from memoryhub.rotation.run import Run
 
@@ -97,7 +97,7 @@ class UnitRotation:
                 [Edit(path, before.get(path), after) for path, after in plan.edits.items()],
                 wave=NewWave(wave.path, wave.files, placement.staged),
                 job=Purpose.ROTATE,
-                note=write_note(plan, wave, run.archive.who, self.logbook),
+                note=journal_note(plan, wave, run.archive.who, self.logbook),
                 record=run.archive.record,
             )
         except GitError as error:

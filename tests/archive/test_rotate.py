@@ -8,7 +8,7 @@ from memoryhub.archive.models import Blob, ColdWave, Event, Project, Revision, R
 from memoryhub.core import limits
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import sha256
-from memoryhub.rotation import job
+from memoryhub.rotation import rotating
 from tests.archive.rotating import (
     DUE,
     FIRST_SESSION,
@@ -45,6 +45,8 @@ def test_a_rotation_is_reported_and_recorded(root):
         for path, data in after.items()
         if "backup" not in path and ("INDEX" in path or "TASKS" in path)
     )
+    [sealed] = report.pop("waves")
+    assert (sealed["wave"], sealed["logbook"], sealed["hot_lines_after"]) == (WAVE, None, hot_lines)
     assert report == {
         "slug": "shop",
         "path": str(root),
@@ -75,8 +77,8 @@ def test_every_byte_is_in_the_database_before_the_folder_is_touched(root, monkey
         assert {sha256(data) for data in DUE.values()} <= set(Blob.objects.values_list("pk", flat=True))
         return real(*arguments, **options)
 
-    real = job.apply_edits
-    monkeypatch.setattr(job, "apply_edits", apply_edits)
+    real = rotating.apply_edits
+    monkeypatch.setattr(rotating, "apply_edits", apply_edits)
     assert reports("rotate", root)[0]["rotated"]
 
 
@@ -184,9 +186,9 @@ def test_one_failing_project_stops_no_other(tmp_path, monkeypatch):
     append(conflicted / INDEX, "<<<<<<< HEAD\n")
     run("ingest", tmp_path)
     shutil.rmtree(gone)
-    apply = job.apply_edits
+    apply = rotating.apply_edits
     monkeypatch.setattr(
-        job, "apply_edits", lambda root, *a, **o: 1 / 0 if root == buggy else apply(root, *a, **o)
+        rotating, "apply_edits", lambda root, *a, **o: 1 / 0 if root == buggy else apply(root, *a, **o)
     )
 
     errors = [report["error"] for report in reports("rotate", status=1)]

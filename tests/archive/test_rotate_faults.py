@@ -1,6 +1,6 @@
 """Faults in the whole cron job, with the real plan and database.
 
-tests/core/disk/test_faults.py covers every operation. Here a fault strikes around each one that changes
+tests/folders/disk/test_faults.py covers every operation. Here a fault strikes around each one that changes
 what is in the project, and the archive is checked as well as the folder.
 """
 

@@ -18,7 +18,7 @@ def test_the_demo_has_something_for_every_page(settings):
     load_demo()
 
     checkouts = {checkout.project.slug: checkout for checkout in Checkout.objects.all()}
-    assert len(checkouts) == Project.objects.filter(is_demo=True).count() == 6
+    assert len(checkouts) == Project.objects.filter(is_demo=True).count() == 7
     assert all(checkout.root.is_relative_to(settings.DATA_FOLDER) for checkout in checkouts.values())
     assert [warning for checkout in checkouts.values() for warning in warnings_of(checkout)] == []
     due = {slug: checkout.due for slug, checkout in checkouts.items() if checkout.due}
@@ -30,7 +30,11 @@ def test_the_demo_has_something_for_every_page(settings):
     assert Document.objects.get(path="WORKING_MEMORY.md").revisions.count() == 3
     assert set(MemoryEntry.objects.values_list("status", flat=True)) == {"active", "proposed"}
 
-    rotation = Rotation.objects.get()
+    assert [(each.logbook, each.rotates) for each in checkouts["fareledger"].logbooks] == [
+        ("progress.txt", True)
+    ]
+    assert checkouts["fareledger"].rotations.count() == 1
+    rotation = Rotation.objects.exclude(checkout=checkouts["fareledger"]).get()
     assert rotation.wave.origin == ColdWave.Origin.ROTATION
     assert rotation.wave.sealed_at == rotation.at < timezone.now() - timedelta(days=7)
     sizes = rotation.checkout.hot_sizes.values_list("at", flat=True)
@@ -60,5 +64,5 @@ def test_an_interrupted_load_starts_afresh():
     with pytest.raises(KeyboardInterrupt):
         load_demo(interrupt)
 
-    assert len(load_demo()) == 6
+    assert len(load_demo()) == 7
     assert Session.objects.count() == sum(len(story.data["sessions"]) for story in read_stories())

@@ -236,7 +236,10 @@ def test_the_page_joins_only_what_it_showed(twins):
 def test_a_failure_changes_nothing(tmp_path):
     old, new = (ingested(tmp_path / name, SHOP | {WAVE: name}).project for name in ("old", "new"))
     waves = list(ColdWave.objects.values_list("pk", "project"))
-    with patch("memoryhub.projects.joining.merge.assess", side_effect=HubError), pytest.raises(HubError):
+    with (
+        patch("memoryhub.projects.joining.merge.assess_folders", side_effect=HubError),
+        pytest.raises(HubError),
+    ):
         join(old, new)
     assert list(ColdWave.objects.values_list("pk", "project")) == waves
     assert (old.checkouts.get().is_primary, Forgetting.objects.count()) == (True, 0)

@@ -6,7 +6,7 @@ import pytest
 
 from memoryhub.core.text import read_lines
 from memoryhub.formats.policy import Policy
-from tests.folders import TAG, close_session, generate_folder, rotate_in_memory, tidy_folder
+from tests.generated_folders import TAG, close_session, generate_folder, rotate_in_memory, tidy_folder
 
 POINTERS = ("_Localisation active_", "_Active location_")
 

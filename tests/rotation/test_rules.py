@@ -6,7 +6,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.formats.numbered.rotation.planner import plan_rotation
 from memoryhub.formats.plan import Surroundings, diff_plan, measure
 from memoryhub.formats.policy import Policy
-from tests.folders import TAG, rotate_in_memory, tidy_folder
+from tests.generated_folders import TAG, rotate_in_memory, tidy_folder
 
 INDEX = ".agents/INDEX.adoc"
 HISTORY = ".agents/SESSIONS_HISTORY.adoc"

@@ -7,7 +7,7 @@ import pytest
 from memoryhub.formats.registry import (
     classify,
 )
-from tests.folders import generate_folder, rotate_in_memory, write_folder
+from tests.generated_folders import generate_folder, rotate_in_memory, write_folder
 from tests.samples import SAMPLES, SHARED, needs_samples
 
 pytestmark = needs_samples

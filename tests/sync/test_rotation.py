@@ -9,7 +9,7 @@ from memoryhub.archive.models import Checkout, Project, Role, Rotation
 from memoryhub.archive.projects import register_folder
 from memoryhub.archive.recovery.verify import verify_project
 from memoryhub.core.errors import HubDownError
-from memoryhub.rotation import job
+from memoryhub.rotation import rotating
 from memoryhub.rotation.result import Request
 from memoryhub.sync.client import upkeep
 from memoryhub.sync.client.connection import Connection
@@ -115,7 +115,7 @@ def test_a_kill_while_it_writes_is_finished_by_the_next_run(ana, rotated):
 
 
 def test_what_an_agent_writes_after_the_confirmation_is_sent_before_it_moves(ana, monkeypatch):
-    root, plan = ana.clone(DUE), job._Run._read_as_stored
+    root, plan = ana.clone(DUE), rotating.UnitRotation._read_as_stored
     late = {".agents/sessions/001-work.md": "# Session 1\n\nA late thought.\n"}
     held_before_moving = []
 
@@ -125,7 +125,7 @@ def test_what_an_agent_writes_after_the_confirmation_is_sent_before_it_moves(ana
             write(root, late)
         return plan(*given, **options)
 
-    monkeypatch.setattr(job._Run, "_read_as_stored", after_a_write)
+    monkeypatch.setattr(rotating.UnitRotation, "_read_as_stored", after_a_write)
     assert ana.sync(root, rotate=True).rotated
     assert held_before_moving[-1] == (root / f".agents/backup/{WAVE}/sessions/001-work.md").read_text()
     assert "A late thought" in held_before_moving[-1]
@@ -134,14 +134,14 @@ def test_what_an_agent_writes_after_the_confirmation_is_sent_before_it_moves(ana
 @pytest.mark.parametrize("lose", ["the wave", "the state"])
 def test_a_rotation_that_was_not_yet_reported_survives_losing(ana, monkeypatch, lose):
     ana.sync(root := ana.clone(DUE))
-    carry_out = job.apply_edits
+    carry_out = rotating.apply_edits
 
     def then_fail(*given, **options):
         carry_out(*given, **options)
         raise HubDownError("down")
 
     with monkeypatch.context() as patch:
-        patch.setattr(job, "apply_edits", then_fail)
+        patch.setattr(rotating, "apply_edits", then_fail)
         ana.sync(root, rotate=True, fails=True)
     write(root, {".agents/INDEX.md": "# Rewritten since\n"})
     if lose == "the wave":

@@ -84,6 +84,7 @@ PAGES = {
     "revision-restore": [post(ADMIN)],
     "rotation-undo": [post(ADMIN)],
     "rotate": [get(READER), post(CURATOR)],
+    "stop-rotating": [post(CURATOR)],
     "briefing": [get(READER)],
     "project-settings": [get(READER), post(ADMIN)],
     "rename-project": [post(ADMIN, {"slug": "renamed"})],

@@ -15,7 +15,7 @@ from memoryhub.agents.interface import (
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
-from memoryhub.archive.logbooks import logbooks_to_read, stored_logbooks
+from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
 from memoryhub.archive.reading import read_documents, shown_lines
 from memoryhub.archive.waves import altered_files
@@ -58,7 +58,7 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
     """From the folder if it is here, to be fresh without writing to the database. Else from the archive."""
     project = checkout.project
     actor.require(Role.READER, project)
-    logbooks = logbooks_to_read(checkout, checkout.root) if checkout.is_local else stored_logbooks(checkout)
+    logbooks = logbooks_to_read(checkout, checkout.root) if checkout.is_local else checkout.known_logbooks
     compose = partial(
         compose_briefing,
         project.slug,

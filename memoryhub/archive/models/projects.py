@@ -171,6 +171,8 @@ class Checkout(models.Model):
     hot_tokens = models.PositiveIntegerField(default=0)
     due = models.CharField(max_length=16, blank=True)
     next_rotation = models.TextField(blank=True)
+    # The paths that were ever stored as logbooks. One that is emptied or removed is still watched.
+    known_logbooks = models.JSONField(default=list)
     # The fields of a UnitSize for the ledgers, and for each logbook.
     assessed_units = models.JSONField(default=list)
     assessed_notices = models.JSONField(default=list)

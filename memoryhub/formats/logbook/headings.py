@@ -62,7 +62,11 @@ def _headings(
         heading = None
         if lines[number - 1] and number not in quoted:
             heading = _banner(lines, number, quoted) or _on_one_line(lines[number - 1], number, markup)
-            if not heading and (block := underlined.get(number)) and not _banner(lines, block.end, quoted):
+            if (
+                not heading
+                and (block := underlined.get(number))
+                and not any(_banner(lines, n, quoted) for n in (block.end, min(block.end + 1, len(lines))))
+            ):
                 heading = Heading(number, block.end, block.level, _plain(block.text))
         if heading:
             yield heading

@@ -29,6 +29,7 @@ SEQUEL = re.compile(
     r"\W*(?:rationale|reasoning|implementation(?: details)?|consequences|implications|alternatives.*)\W*",
     re.IGNORECASE,
 )
+_NAMES_THE_FILE = re.compile(r"progress|log\b|journal|lessons|learnings|decisions|notes|memory")
 _SHARE_OF_A_GROUP = 0.7
 
 
@@ -142,6 +143,9 @@ def _forget_false_marks(root: Section) -> None:
             is_title = section is sections[0] and not section.is_dated_in_title
             if is_title or section.moment.is_revision:
                 section.moment, section.is_dated_in_title = None, False
+    for section in labelled:
+        if section.name == sections[0].name and section.heading.level == 1 and _NAMES_THE_FILE.search(section.name):
+            section.moment = None
     if sections and _is_title(sections[0], sections):
         sections[0].moment = sections[0].ordinal = None
 

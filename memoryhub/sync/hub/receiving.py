@@ -59,6 +59,10 @@ from memoryhub.sync.protocol import (
 def receive_contents(actor: Actor, project: Project, given: Contents) -> list[str]:
     actor.require(Role.CURATOR, project)
     contents = _inflate(given.contents) if given.is_compressed else given.contents
+    if not given.is_compressed and any(len(content) > MAX_FILE_BYTES for content in contents):
+        raise UsageError(
+            f"A file holds at most {MAX_FILE_BYTES >> 20} MiB. A larger logbook is sent compressed."
+        )
     digests = store_blobs(contents)
     uploads = (Upload(project=project, blob_id=digest) for digest in sorted(set(digests)))
     Upload.objects.bulk_create(uploads, ignore_conflicts=True)

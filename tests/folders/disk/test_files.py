@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memoryhub.core.errors import HubError
-from memoryhub.core.limits import MAX_FILE_BYTES
+from memoryhub.core.limits import MAX_FILE_BYTES, MAX_LOGBOOK_BYTES
 from memoryhub.folders.disk import (
     ProjectBusyError,
     append_text,
@@ -80,6 +80,7 @@ def test_updating_gives_way_to_a_writer_that_never_stops(tmp_path):
         ("git.md", "git's own folder"),
         ("pipe.md", "not a regular file"),
         ("loop.md", "symbolic links"),
+        ("PROMPT_REPRISE.md", "over the limit of 10"),
         ("huge.md", "over the limit"),
     ],
 )
@@ -89,8 +90,9 @@ def test_what_is_not_an_ordinary_file_of_the_project_is_refused(tmp_path, use, p
     for link, target in {"out.md": "../outside.md", "git.md": ".git/config", "loop.md": "loop.md"}.items():
         (root / link).symlink_to(target)
     os.mkfifo(root / "pipe.md")
-    with (root / "huge.md").open("wb") as huge:
-        huge.truncate(MAX_FILE_BYTES + 1)
+    for name, limit in {"PROMPT_REPRISE.md": MAX_FILE_BYTES, "huge.md": MAX_LOGBOOK_BYTES}.items():
+        with (root / name).open("wb") as huge:
+            huge.truncate(limit + 1)
     names = set(tmp_path.rglob("*"))
     with pytest.raises(HubError, match=message):
         use(root, path)

@@ -4,7 +4,9 @@ import pytest
 
 from memoryhub.core.text import read_lines
 from memoryhub.folders.listing import list_memory
-from memoryhub.formats.checklist import State, check_steps
+from memoryhub.formats import registry
+from memoryhub.formats.base import Files
+from memoryhub.formats.checklist import State
 from tests.samples import SAMPLES, needs_samples
 
 TODAY = date(2026, 5, 2)
@@ -18,6 +20,11 @@ CLOSED = {
     COVERAGE: "Updated in session 12.",
     ".agents/archives/COMPLETED_TASKS_ARCHIVE_2026-05.md": "# Tasks\n\n## Session 012 — Parser\n\n- Done",
 }
+
+
+def check_steps(paths, read, today):
+    found = registry.classify_all(paths)
+    return registry.check_steps(Files(found, lambda wanted: {path: read(path) for path in wanted}, today))
 
 
 def check(files):
