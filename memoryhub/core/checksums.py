@@ -17,5 +17,8 @@ def format_checksums(hashes: Mapping[str, str]) -> bytes:
 
 
 def wave_digest(hashes: Mapping[str, str]) -> str:
-    """Identifies a wave by all its files, SHA256SUMS among them, given as path in the wave to hash."""
+    """Compute the hash that identifies a wave by all its files, SHA256SUMS among them.
+
+    They are given as path in the wave to hash.
+    """
     return sha256(format_checksums(hashes))

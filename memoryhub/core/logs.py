@@ -24,7 +24,10 @@ class DiscreetFormatter(logging.Formatter):
 
 
 def _outline(error: BaseException) -> str:
-    """Where it was raised, and its kind. Its message may quote a row or a file, so is mostly left out."""
+    """Describe an error by where it was raised, and its kind.
+
+    Its message may quote a row or a file, so is mostly left out.
+    """
     kind = type(error)
     is_about_the_machine = isinstance(error, OSError | ImportError) or kind.__name__ == "OperationalError"
     message = (

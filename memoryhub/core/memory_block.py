@@ -103,12 +103,15 @@ def without_merge_damage(lines: Sequence[str], hub: str, is_ours: Callable[[str]
 
 
 def line_digest(line: str) -> str:
-    """Identifies one line of a block."""
+    """Compute the hash that identifies one line of a block."""
     return _hash([line])
 
 
 def write_block(item_lines: Sequence[str], hub: str, markup: Markup) -> list[str]:
-    """Lines without ends. With no items only the markers are left, to keep the block's place."""
+    """Build the memory block, as lines without ends.
+
+    With no items only the markers are left, to keep the block's place.
+    """
     body = [NOTICE, "", *item_lines] if item_lines else []
     comment = "// {}" if markup is Markup.ASCIIDOC else "<!-- {} -->"
     begin = f"memoryhub:begin format={FORMAT_VERSION} hub={hub} hash={_hash(body)}"
@@ -122,19 +125,19 @@ def items_inside(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
 
 
 def items_outside(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
-    """What was written by hand."""
+    """Read the items outside the block: what was written by hand."""
     block = find_block(lines)
     inside = range(block.start, block.end + 1) if block else range(0)
     return read_items(_only(lines, inside, keep=False), markup)
 
 
 def bare_lines(lines: Sequence[str]) -> list[str]:
-    """Without line ends, trailing spaces and blank lines, which git and formatters change by themselves."""
+    """Drop line ends, trailing spaces and blank lines, which git and formatters change by themselves."""
     return list(filter(None, map(str.rstrip, lines)))
 
 
 def _only(lines: Sequence[str], numbers: range, *, keep: bool) -> list[str]:
-    """The other lines are blanked, so that line numbers still hold."""
+    """Keep only these lines, or only the others. The rest are blanked, so that line numbers still hold."""
     return [
         line if (number in numbers) == keep and line.strip() != NOTICE else ""
         for number, line in enumerate(lines, 1)

@@ -60,7 +60,7 @@ def one_line(text: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """The same for a statement and its exported line, whatever their case, emphasis or last full stop."""
+    """Hash a statement, whatever its case, emphasis or last full stop. Its exported line hashes the same."""
     # Without its brackets a link keeps its address, which is part of what is said.
     unlinked = _BRACKET.sub(" ", one_line(text).replace("\\", ""))
     bare = _split_label(strip_markup(unlinked))[1]
@@ -73,7 +73,10 @@ def has_label(line: str) -> bool:
 
 
 def without_label(kind: str, text: str) -> str:
-    """The exported line gets its label anyway, and should not say it twice."""
+    """Drop a leading label that names this kind.
+
+    The exported line gets its label anyway, and should not say it twice.
+    """
     labelled, rest = _split_label(text)
     return rest if labelled == kind else text
 

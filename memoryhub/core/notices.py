@@ -61,7 +61,10 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Notice:
-    """`places` are the files that `message` names. Backticks in either text mark what is typed."""
+    """Something to tell a person, with its remedy.
+
+    `places` are the files that `message` names. Backticks in either text mark what is typed.
+    """
 
     kind: NoticeKind
     message: str

@@ -33,7 +33,7 @@ _PIECE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
-    """Its text is that of its lines or, for one very long line, a part of it."""
+    """A passage of a file. Its text is that of its lines or, for one very long line, a part of it."""
 
     start: int
     end: int
@@ -56,7 +56,10 @@ class _Span:
 
 
 def cut_passages(lines: Sequence[str], markup: Markup, cuts: Collection[int] = ()) -> list[Excerpt]:
-    """No passage runs from above a line in `cuts` into it: give the edges of session entries."""
+    """Cut a document into passages.
+
+    No passage runs from above a line in `cuts` into it: give the edges of session entries.
+    """
     repeated = _repeated_lines(lines)
     walls = {*cuts, *(number + 1 for number in repeated)}
     packed: list[_Span] = []

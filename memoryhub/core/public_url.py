@@ -14,7 +14,7 @@ class PublicUrl(NamedTuple):
 
 
 def parse_public_url(text: str) -> PublicUrl:
-    """The message of its ValueError follows the setting's name."""
+    """Parse the hub's public address. The message of its ValueError follows the setting's name."""
     try:
         parts = urlsplit(text)
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port

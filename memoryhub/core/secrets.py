@@ -23,7 +23,7 @@ MASK = "[redacted]"
 
 
 class Secret(NamedTuple):
-    """`lines[line - 1][start:end]`. A private key is one of these for each of its lines."""
+    """The place of a secret: `lines[line - 1][start:end]`. A private key has one for each of its lines."""
 
     line: int
     start: int
@@ -38,7 +38,7 @@ class _Span(NamedTuple):
 
 
 def find_secrets(lines: Sequence[str]) -> list[Secret]:
-    """In order, and never overlapping. The lines come without their ends."""
+    """Find the secrets in these lines, in order and never overlapping. The lines come without their ends."""
     text = "\n".join(lines)
     plain = text.encode("ascii", "replace")  # one byte for each character, so offsets agree
     words = [match.span() for match in _LONG_WORD.finditer(plain.translate(_WORD_SHAPE))]
@@ -52,7 +52,10 @@ def find_secrets(lines: Sequence[str]) -> list[Secret]:
 
 
 def mask(lines: Sequence[str], secrets: Iterable[Secret]) -> list[str]:
-    """The same number of lines. `secrets` may be plain sequences, as they come back from JSON."""
+    """Mask the secrets in these lines, keeping the number of lines.
+
+    `secrets` may be plain sequences, as they come back from JSON.
+    """
     pieces: dict[int, list[str]] = {}
     copied: dict[int, int] = {}
     for number, start, end, _ in sorted(secrets):
@@ -70,7 +73,7 @@ def mask_text(text: str) -> str:
 
 
 def masked_lines(content: bytes | None) -> list[str]:
-    """The lines of a content that is not stored, and whose secrets have therefore not been found yet."""
+    """Read and mask the lines of a content that is not stored, so whose secrets have not been found yet."""
     lines = read_lines(content or b"")
     return mask(lines, find_secrets(lines))
 
@@ -184,7 +187,10 @@ def _url_passwords(text: str) -> Iterator[_Span]:
 
 
 def _labelled(text: str, plain: bytes) -> Iterator[_Span]:
-    """`Password: …`, `**Mot de passe** : …`, `API_KEY=…`, `"token": "…"`, `| Password | … |`."""
+    """Find the secrets that follow a label.
+
+    `Password: …`, `**Mot de passe** : …`, `API_KEY=…`, `"token": "…"`, `| Password | … |`.
+    """
     position, lowered = 0, plain.lower()
     while label := _LABEL.search(lowered, position):
         span = _value_after(text, label.end(), bool(re.fullmatch(_PASSWORD_LABEL, label[0].decode())))
@@ -230,7 +236,10 @@ _BARE_HASH = re.compile(r"(?:^|/)(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-
 
 
 def _looks_random(word: str) -> bool:
-    """Names change between letters, capitals and digits every five characters or so; keys, every two."""
+    """Tell whether a word looks like a key rather than a name.
+
+    Names change between letters, capitals and digits every five characters or so; keys, every two.
+    """
     return any(
         len(run) < (4.2 if len(run) >= 30 and re.search("[A-Z]{2}", run) else 3) * len(_PIECE.findall(run))
         or len(re.findall("[0-9]+", run)) > 2
@@ -241,7 +250,10 @@ def _looks_random(word: str) -> bool:
 def _suspect_lines(
     text: str, words: list[tuple[int, int]], known: list[_Span], starts: list[int]
 ) -> list[int]:
-    """Commit hashes, checksums and UUIDs fill these notes. As keys, they are found by their label."""
+    """List the lines with a random-looking word that is neither a known secret nor a bare hash.
+
+    Commit hashes, checksums and UUIDs fill these notes. As keys, they are found by their label.
+    """
     known_starts = [span.start for span in known]
     numbers = set()
     for start, end in words:
@@ -254,7 +266,10 @@ def _suspect_lines(
 
 
 def _scan(plain: bytes, numbers: list[int], starts: list[int]) -> Iterator[_Span]:
-    """A long line goes in overlapping pieces, which bounds the work of each call whatever the rules do."""
+    """Run the secret scanner's rules over these lines.
+
+    A long line goes in overlapping pieces, which bounds the work of each call whatever the rules do.
+    """
     for number in numbers:
         for offset in range(starts[number - 1], starts[number], 4000):
             for finding in _scanner().scan(plain[offset : min(offset + 6000, starts[number])]):

@@ -36,14 +36,20 @@ def split_lines(text: str) -> list[str]:
 
 
 def read_lines(data: bytes) -> list[str]:
-    """Lines to read, without their ends. What cannot be decoded, or stored as text, becomes U+FFFD."""
+    """Decode a content into lines to read, without their ends.
+
+    What cannot be decoded, or stored as text, becomes U+FFFD.
+    """
     text, _ = webencodings.decode(data, "utf-8")
     lines = [line.rstrip("\r\n") for line in split_lines(text.replace("\0", "\ufffd"))]
     return [_COLOUR_CODE.sub("", line) for line in lines] if "\x1b" in text else lines
 
 
 def first_undecodable_line(data: bytes) -> int | None:
-    """NUL counts too: it is what a crash leaves, and every other byte of UTF-16 with no mark."""
+    """Find the number of the first line that cannot be decoded.
+
+    NUL counts too: it is what a crash leaves, and every other byte of UTF-16 with no mark.
+    """
     try:
         text, _ = webencodings.decode(data, "utf-8", errors="strict")
     except UnicodeDecodeError as error:

@@ -48,7 +48,7 @@ def fit_budget(
 
 
 def count_tokens(text: str) -> int:
-    """An estimate. No text that says anything is free."""
+    """Estimate the tokens in a text. No text that says anything is free."""
     return max(estimate_tokens(len(text.encode(errors="replace"))), 1) if text else 0
 
 
@@ -175,7 +175,10 @@ def _answered(message: Message) -> list[str]:
 
 
 def _only_carries_results(message: Message) -> bool:
-    """Anthropic's API sends tool results in the user's role, though no person wrote them."""
+    """Tell whether a message holds nothing but tool results.
+
+    Anthropic's API sends tool results in the user's role, though no person wrote them.
+    """
     results = _blocks(message, "tool_result")
     return bool(results) and len(results) == len(message["content"])
 

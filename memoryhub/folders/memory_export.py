@@ -80,7 +80,7 @@ class Publication:
         return {*self.published, *self.line_digests(), line_digest(NOTICE)}
 
     def line_digests(self) -> set[str]:
-        """Of its items, as either markup writes them."""
+        """The digests of its items' lines, as either markup writes them."""
         markups = (Markup.MARKDOWN, Markup.ASCIIDOC)
         return {
             line_digest(write_item(one.kind, one.text, markup)) for one in self.items for markup in markups
@@ -240,7 +240,10 @@ def _hold(block: MemoryBlock, text: EditableText, publication: Publication) -> t
 
 
 def _fit(sizes: dict[Item, int], lines: int, size: int) -> set[Item]:
-    """Pinned items win, then the newest. One that is too long does not keep out a shorter one."""
+    """Choose the items that fit in so many lines and bytes.
+
+    Pinned items win, then the newest. One that is too long does not keep out a shorter one.
+    """
     kept: set[Item] = set()
     for item in sorted(sizes, key=lambda item: (item.pinned, item.stated_at, item.id), reverse=True):
         if len(kept) < lines and sizes[item] <= size:

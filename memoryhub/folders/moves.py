@@ -42,7 +42,7 @@ def is_other_work(known: Mapping[str, str], found: Collection[str]) -> bool:
 
 
 def _has_the_very_files(known: Mapping[str, SeenFile], root: Path) -> bool:
-    """As after a rename. A copy never passes."""
+    """Tell whether a folder has the very same files, as after a rename. A copy never passes."""
     for path, seen in islice(known.items(), _FILES_TRIED):
         with suppress(OSError):
             if seen.signature == signature_of(os.stat(root / path)):
@@ -51,7 +51,10 @@ def _has_the_very_files(known: Mapping[str, SeenFile], root: Path) -> bool:
 
 
 def _has_the_same_past(known: Mapping[str, SeenFile], root: Path, *, with_times: bool) -> bool:
-    """As after a move to another disk, which keeps the files' times. One session alone proves nothing."""
+    """Tell whether a folder has the same session files, as after a move to another disk.
+
+    Such a move keeps the files' times. One session alone proves nothing.
+    """
     tried = list(islice(filter(_tells_of_the_past, known), _FILES_TRIED))
     same = 0
     for path in tried:
@@ -64,7 +67,10 @@ def _has_the_same_past(known: Mapping[str, SeenFile], root: Path, *, with_times:
 
 
 def _tells_of_the_past(path: str) -> bool:
-    """Any other document may come from a template that other projects share."""
+    """Tell whether a file records one session.
+
+    Any other document may come from a template that other projects share.
+    """
     return bool((file := classify(path)) and file.kind.is_one_session)
 
 

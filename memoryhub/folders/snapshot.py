@@ -78,7 +78,10 @@ def take_snapshot(
 
 
 def signature_of(status: os.stat_result) -> str:
-    """Stays the same while a file is untouched, even if a folder above it is renamed."""
+    """Sum up a file's size, times and inode.
+
+    That stays the same while the file is untouched, even if a folder above it is renamed.
+    """
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 

@@ -27,7 +27,7 @@ _LEAD_INS = (BlockKind.HEADING, BlockKind.CAPTION, BlockKind.ATTRIBUTE)
 
 
 class Part(Enum):
-    """In the order of a briefing."""
+    """The parts of a briefing, in their order."""
 
     RULES = "Identity and rules"
     MEMORY = "Semantic memory"

@@ -28,7 +28,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Checklist:
-    """`session` is a label or a day, and None where the project keeps neither sessions nor logs."""
+    """The steps that end a session, and how each stands.
+
+    `session` is a label or a day, and None where the project keeps neither sessions nor logs.
+    """
 
     session: str | None
     steps: list[Step]

@@ -41,7 +41,10 @@ _SHORT_FILE = 3_000  # characters
 
 
 class CommonFiles(Format):
-    """It comes last, and takes any document in a memory folder that no format has claimed."""
+    """The format of the files that any project may have: memory, instructions and references.
+
+    It comes last, and takes any document in a memory folder that no format has claimed.
+    """
 
     kinds = (MEMORY, INSTRUCTIONS, REFERENCE, ATTACHMENT)
 

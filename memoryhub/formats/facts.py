@@ -36,7 +36,7 @@ _HEAD_LINES = 25
 
 @dataclass(frozen=True)
 class Facts:
-    """Plain text without markup, empty when the source does not say."""
+    """A session's date, type, title and score, without markup. Each is empty when the source does not say."""
 
     date: datetime.date | None = None
     type: str = ""
@@ -45,7 +45,7 @@ class Facts:
 
 
 def describe_session_file(path: str, lines: Sequence[str]) -> Facts:
-    """Also gives a daily log its title."""
+    """Read a session's facts from its own file. This also gives a daily log its title."""
     name = path.rpartition("/")[2]
     blocks = scan_blocks(lines[: _HEAD_LINES * 2], markup_of(path))
     headings = [strip_markup(block.text) for block in blocks if block.kind is BlockKind.HEADING]
@@ -66,7 +66,10 @@ def describe_section(heading: str, body: Sequence[str]) -> Facts:
 
 
 def describe_line(text: str) -> Facts:
-    """`text` is what follows the label: `(2026-05-19) : Rename the tasks — 9/10`."""
+    """Read a session's facts from its one line.
+
+    `text` is what follows the label: `(2026-05-19) : Rename the tasks — 9/10`.
+    """
     text = text.removesuffix(" +")
     score = _FINAL_SCORE.search(text[-30:])
     title = text[: -len(score[0])] if score else text
@@ -91,7 +94,7 @@ def title_in(heading: str) -> str:
 
 
 def clean_value(text: str) -> str:
-    """A dash or a question mark in a cell says that there is no value."""
+    """Blank a value with no letter or digit. A dash or a question mark in a cell says that there is none."""
     return text if any(character.isalnum() for character in text) else ""
 
 
@@ -102,7 +105,10 @@ def clean_score(text: str) -> str:
 
 
 def _without_date(text: str) -> str:
-    """A date in the middle of a title is part of the title."""
+    """Strip a date from the start or the end of a title.
+
+    A date in the middle of a title is part of the title.
+    """
     if span := find_date_span(text):
         before, after = text[: span[0]], text[span[1] :]
         opening = before.rfind("(")
@@ -116,7 +122,10 @@ def _without_date(text: str) -> str:
 
 
 def _read_fields(lines: Iterable[str]) -> dict[str, str]:
-    """`**Date** : …`, `:date: …`, `date: …` and `| Date | … |`, one or several to a line."""
+    """Read the labelled fields of these lines, one or several to a line.
+
+    They are written as `**Date** : …`, `:date: …`, `date: …` or `| Date | … |`.
+    """
     fields: dict[str, str] = {}
     for line in lines:
         if ":" not in line and "|" not in line:

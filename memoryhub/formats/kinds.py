@@ -67,7 +67,10 @@ class Kind:
 
 @dataclass(frozen=True)
 class SessionLabel:
-    """`13bis` is number 13 with the suffix `bis`. `written` keeps its leading zeros."""
+    """A session's number as it is written.
+
+    `13bis` is number 13 with the suffix `bis`. `written` keeps its leading zeros.
+    """
 
     number: int
     suffix: str

@@ -38,7 +38,10 @@ _SPACED_DASH = re.compile(r" [-–] (?=[0-9]{1,5}(?:$| ?[(:)]))")
 
 @dataclass(frozen=True)
 class Mention:
-    """`numbers` has more than the label's own when the text names several: `96-99`, `3, 4 et 5`."""
+    """A session's name in a text, with what stands before and after it.
+
+    `numbers` has more than the label's own when the text names several: `96-99`, `3, 4 et 5`.
+    """
 
     label: SessionLabel
     numbers: tuple[int, ...]

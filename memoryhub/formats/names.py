@@ -31,7 +31,10 @@ def _day(year: int, month: int, day: int) -> date | None:
 
 
 def looks_dated(name: str) -> bool:
-    """True for `2026-05` or `03-04-2026` too, which name no one day, and no session either."""
+    """Tell whether a file is named like a date.
+
+    True for `2026-05` or `03-04-2026` too, which name no one day, and no session either.
+    """
     return bool(_DAY.match(name.lower()) or _OTHER_DATE.match(name.lower().rpartition(".")[0] or name))
 
 

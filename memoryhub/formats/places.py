@@ -60,6 +60,9 @@ def _live(paths: Iterable[str]) -> dict[str, MemoryFile]:
 
 
 def _beside_memory(paths: Collection[str], stem: str) -> str:
-    """MEMORY's place tells where this folder keeps such files, and in which markup."""
+    """Return the path for a file of this stem beside MEMORY.
+
+    MEMORY's place tells where this folder keeps such files, and in which markup.
+    """
     folder, slash, name = memory_path(paths).rpartition("/")
     return f"{folder}{slash}{stem}.{name.rpartition('.')[2]}"

@@ -36,7 +36,10 @@ class Assessment:
 
 
 class Archive(Protocol):
-    """The job calls it while holding the folder's lock."""
+    """What the job needs of a hub, on this machine or another.
+
+    The job calls it while holding the folder's lock.
+    """
 
     @property
     def root(self) -> Path: ...

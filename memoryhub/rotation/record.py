@@ -57,7 +57,10 @@ class Record:
 
 
 def write_note(plan: Plan, wave: Wave, who: str, logbook: str) -> dict[str, Any]:
-    """The note carries the new contents, since an agent may have changed the live files before it is read."""
+    """Build the note that a rotation leaves in its journal.
+
+    It carries the new contents, since an agent may have changed the live files before it is read.
+    """
     return {
         "run": str(uuid.uuid4()),
         "began": datetime.now(UTC).isoformat(),

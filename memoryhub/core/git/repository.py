@@ -26,7 +26,7 @@ class Repository:
         return cls(folders.top) if folders and (folders.common / "objects").is_dir() else None
 
     def branch(self) -> str:
-        """Empty on a detached HEAD."""
+        """Name the current branch. Empty on a detached HEAD."""
         return self._text("symbolic-ref", "--quiet", "HEAD", statuses=(0, 1)).removeprefix("refs/heads/")
 
     def default_branch(self) -> str:
@@ -100,7 +100,7 @@ class Repository:
         return self._paths(self._run("ls-tree", *options, *self._scope(places), statuses=(0, 128)))
 
     def committed_content(self, file: Path) -> bytes:
-        """Empty for a file that the last commit lacks."""
+        """Read a file as the last commit has it. Empty for a file that the last commit lacks."""
         return self._run("cat-file", "blob", f"HEAD:{self._names([file])[0]}", statuses=(0, 128))
 
     def changed(self, places: Collection[Path]) -> set[Path]:
@@ -179,7 +179,10 @@ class Repository:
         settings: dict[str, str] | None = None,
         reads_files: bool = False,
     ) -> bytes:
-        """`reads_files` goes with whatever writes the index, which may compare any tracked file."""
+        """Run git in this repository, with its filters turned off if `reads_files`.
+
+        `reads_files` goes with whatever writes the index, which may compare any tracked file.
+        """
         unfiltered = {
             f"filter.{name}.{key}": value
             for name in (self._configured_filters if reads_files else ())

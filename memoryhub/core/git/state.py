@@ -24,7 +24,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 @dataclass(frozen=True)
 class GitState:
-    """All empty outside git."""
+    """Where a folder stands in git. All empty outside git."""
 
     # The remote and the folder's path in the repository: the same in every clone and worktree.
     identity: str = ""
@@ -47,7 +47,10 @@ class GitFolders(NamedTuple):
 
 
 def find_git_folders(folder: Path) -> GitFolders | None:
-    """Goes by the name `.git` alone, which no commit can hold."""
+    """Find the git folders of the work tree around a folder.
+
+    It goes by the name `.git` alone, which no commit can hold.
+    """
     top = next((parent for parent in (folder, *folder.parents) if os.path.exists(parent / ".git")), None)
     if top is None:
         return None

@@ -63,7 +63,10 @@ _MARKUP_LANGUAGES = frozenset({"markdown", "md", "asciidoc", "adoc"})
 
 
 def scan_blocks(lines: Sequence[str], markup: Markup) -> list[Block]:
-    """`lines` have no line ends. Plain text is read as Markdown, which is how people write it."""
+    """Cut a document into blocks.
+
+    `lines` have no line ends. Plain text is read as Markdown, which is how people write it.
+    """
     scanner = _Scanner(lines, markup is Markup.ASCIIDOC)
     blocks: list[Block] = []
     position = 0
@@ -74,7 +77,10 @@ def scan_blocks(lines: Sequence[str], markup: Markup) -> list[Block]:
 
 
 class _Scanner:
-    """Positions count from 0, so the position after a block is also the number of its last line."""
+    """A reader of a document's blocks, one at a time.
+
+    Positions count from 0, so the position after a block is also the number of its last line.
+    """
 
     def __init__(self, lines: Sequence[str], asciidoc: bool) -> None:
         self.lines = lines
@@ -190,7 +196,10 @@ class _Scanner:
         return self.bare[i] if self.asciidoc and _ASCIIDOC_FENCE.fullmatch(self.lines[i].rstrip()) else ""
 
     def _language(self, i: int) -> str | None:
-        """None for a bare fence line, which may as well close a block as open one."""
+        """Return the language that a fence line is given.
+
+        None for a bare fence line, which may as well close a block as open one.
+        """
         if info := self.bare[i].removeprefix(self._fence_mark(i)).split():
             return info[0]
         style = _SOURCE_STYLE.match(self.bare[i - 1]) if i else None

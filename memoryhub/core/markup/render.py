@@ -39,7 +39,7 @@ class Heading:
 
 
 def outline(path: str, lines: Sequence[str]) -> list[Heading]:
-    """Levels start at 1 and skip none, whatever the file does."""
+    """List a document's headings. Levels start at 1 and skip none, whatever the file does."""
     markup = markup_of(path)
     return [] if markup is Markup.PLAIN else _outline(_scan_file(tuple(lines), markup))
 
@@ -53,8 +53,9 @@ def render_document(
     heading_level: int = 2,
     anchors: bool = True,
 ) -> str:
-    """Lines `start` to `end` of a whole file: what surrounds them tells whether they are code or a table.
+    """Render lines `start` to `end` of a whole file as HTML.
 
+    What surrounds them tells whether they are code or a table.
     The top headings become `<h{heading_level}>`. Without `anchors` they have no id, for a page of excerpts.
     """
     markup = markup_of(path)
@@ -86,7 +87,10 @@ class _OpenList:
 
 
 class _Renderer:
-    """Blocks come flat. This nests them in lists and boxes, with stacks, so that depth cannot overflow."""
+    """A renderer of blocks as HTML.
+
+    Blocks come flat. This nests them in lists and boxes, with stacks, so that depth cannot overflow.
+    """
 
     def __init__(
         self, source: LineRange, blocks: list[Block], heading_level: int, anchors: bool, depth: int = 0
@@ -223,7 +227,10 @@ class _Renderer:
         self.html.append(f"<li {attributes}>{checkbox}{self.source.render(text)}")
 
     def _enter_list(self, block: Block, tag: str) -> None:
-        """Bullets right under a numbered item are its children, even at the same depth, and the reverse."""
+        """Open or continue the list that an item belongs in.
+
+        Bullets right under a numbered item are its children, even at the same depth, and the reverse.
+        """
         self._close_lists(keep=sum(open_list.level <= block.level for open_list in self.lists))
         kinds = [(open_list.level, open_list.tag) for open_list in self.lists]
         if (block.level, tag) in kinds:
@@ -236,7 +243,10 @@ class _Renderer:
         self.html.append(f"<{tag}>")
 
     def _leave_lists(self, block: Block) -> None:
-        """A block stays in an item when it is indented under it, or tied to it by AsciiDoc's `+`."""
+        """Close the lists that a block is not part of.
+
+        A block stays in an item when it is indented under it, or tied to it by AsciiDoc's `+`.
+        """
         is_tied = self.source.asciidoc and "+" in (self._line(block.start), self._line(block.start - 1))
         if block.kind is BlockKind.DELIMITER and self._line(block.start) != "+":
             self._close_lists(keep=0)

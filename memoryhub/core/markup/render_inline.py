@@ -31,7 +31,7 @@ _SHORTEST_WRAPPED_LINE = 50
 
 
 def render_text(text: str, *, asciidoc: bool) -> str:
-    """Several lines of running text. Those that were only wrapped flow together; chosen breaks stay."""
+    """Render several lines of running text. Those only wrapped flow together; chosen breaks stay."""
     lines = text.split("\n")
     pieces = []
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
@@ -106,7 +106,7 @@ def _render_token(token: re.Match[str], asciidoc: bool, links: bool) -> str:
 
 
 def _render_link(target: str, label: str, is_image: bool) -> str:
-    """The address is always shown, so a label cannot disguise it."""
+    """Render a link or an image. The address is always shown, so a label cannot disguise it."""
     address = target.removeprefix("link:").partition(" ")[0]
     quiet = f'<span class="doc-target">{escape(target)}</span>'
     if is_image:

@@ -75,7 +75,7 @@ def render_meta(source: LineRange, block: Block) -> str:
 
 
 def render_code(source: LineRange, block: Block, style: Block | None) -> str:
-    """`style` is the `[source,kotlin]` line above the block."""
+    """Render a code block. `style` is the `[source,kotlin]` line above the block."""
     start, end, label = block.start, block.end, ""
     if block.marker:
         label = source.lines[start - 1].strip().removeprefix(block.marker)
@@ -94,7 +94,10 @@ def render_lines(source: LineRange, start: int, text: str) -> str:
 
 
 def render_table(source: LineRange, block: Block) -> str:
-    """A part of a table comes with the header, without which a row is hard to read."""
+    """Render the rows of a table that are in range.
+
+    A part of a table comes with the header, without which a row is hard to read.
+    """
     rows = split_rows(source.lines, block.start, block.end)
     if not any(map(source.shows, rows)):
         return ""
@@ -120,6 +123,9 @@ def _render_row(source: LineRange, row: Row, tag: str) -> str:
 
 
 def _render_cell(source: LineRange, cell: str, tag: str) -> str:
-    """A browser would break a date at its hyphens to make room for a long neighbour."""
+    """Render a cell, keeping a date on one line.
+
+    A browser would break a date at its hyphens to make room for a long neighbour.
+    """
     style = ' class="doc-date"' if _ISO_DATE.fullmatch(cell) else ""
     return f"<{tag}{style}>{source.render(cell)}</{tag}>"

@@ -10,7 +10,10 @@ from memoryhub.folders.disk.swap import Swap
 
 
 class GitSide:
-    """Outside git, every question is answered with no, and every act does nothing."""
+    """A job's dealings with git.
+
+    Outside git, every question is answered with no, and every act does nothing.
+    """
 
     def __init__(self, root: Path, journal: Journal, swaps: Sequence[Swap], wave: Path | None) -> None:
         self.root, self.journal, self.swaps, self.wave = root, journal, swaps, wave

@@ -18,7 +18,7 @@ ATTEMPTS = 3
 
 
 def read_file(root: Path, path: str) -> bytes | None:
-    """None if there is no such file."""
+    """Read a file of the project. None if there is no such file."""
     real, limit = resolve_inside(root, path), size_limit(path, is_logbook=may_be_logbook(path))
     with explain_errors(f"read {path}"):
         try:

@@ -16,7 +16,10 @@ STAGED_WAVE = "wave"
 
 @dataclass(frozen=True)
 class Intent:
-    """`target` is `path` with its links resolved. `before` and `after` are hashes, or None for no file."""
+    """One file's change, as the journal records it.
+
+    `target` is `path` with its links resolved. `before` and `after` are hashes, or None for no file.
+    """
 
     path: str
     target: str

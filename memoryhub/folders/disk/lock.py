@@ -47,7 +47,10 @@ def project_lock(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
 
 
 def _flock(path: Path, wait: float, release: ExitStack) -> bool:
-    """False where a folder cannot be locked: on Windows and on some network file systems."""
+    """Take the system's lock on a path, waiting up to `wait` seconds.
+
+    False where a folder cannot be locked: on Windows and on some network file systems.
+    """
     if sys.platform == "win32":
         return False
     descriptor = os.open(path, os.O_RDONLY)

@@ -16,7 +16,7 @@ _OTHER_INSTRUCTIONS = {"claude.md", ".claude/claude.md", "gemini.md", ".github/c
 
 
 def is_relative(path: str) -> bool:
-    """False for a path that could name something outside the folder that it is joined to."""
+    """Tell whether a path can name nothing outside the folder that it is joined to."""
     parts = path.replace(os.sep, "/").split("/")
     return not ("\0" in path or Path(path).anchor or {"", ".", ".."} & set(parts))
 
@@ -46,7 +46,10 @@ def resolve_for_writing(root: Path, path: str, *, folder: bool = False) -> Path:
 
 
 def _problem_with_link(root: Path, path: str, real: Path, folder: bool) -> str:
-    """A person's own link may lead to any document of the project. One that came by git, only to memory."""
+    """Say where a link leads if it must not be followed, or else nothing.
+
+    A person's own link may lead to any document of the project. One that came by git, only to memory.
+    """
     if not real.is_relative_to(root):
         return f"outside the project, to {real}"
     target = real.relative_to(root).as_posix()

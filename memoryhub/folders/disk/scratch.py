@@ -43,7 +43,10 @@ def make_scratch(parent: Path, job: Purpose) -> Path:
 
 
 def remove_scratch(scratch: Path) -> None:
-    """The journal goes first: with some of its slots gone, it would tell of swaps that never happened."""
+    """Remove a scratch folder.
+
+    The journal goes first: with some of its slots gone, it would tell of swaps that never happened.
+    """
     order = {JOURNAL_FILE: 0, _STAMP_FILE: 2, _IGNORE_FILE: 3}
     with suppress(FileNotFoundError):
         for child in sorted(scratch.iterdir(), key=lambda child: (order.get(child.name, 1), child)):
@@ -56,7 +59,10 @@ def own_scratches(root: Path, job: Purpose) -> list[Path]:
 
 
 def foreign_scratches(root: Path) -> list[Path]:
-    """Those that came with a commit or a copy. Nothing in them is obeyed, and they are never changed."""
+    """List the scratch folders that came with a commit or a copy.
+
+    Nothing in them is obeyed, and they are never changed.
+    """
     return [folder for folder in _named_like_scratch(root, *Purpose) if not _is_own(folder)]
 
 
@@ -67,7 +73,10 @@ def stamp_of(scratch: Path) -> bytes:
 
 
 def _named_like_scratch(root: Path, *jobs: Purpose) -> Iterator[Path]:
-    """In .agents/, which may be a mount of its own, and in the root for edits outside it."""
+    """Find what is named like these jobs' scratch folders.
+
+    It looks in .agents/, which may be a mount of its own, and in the root for edits outside it.
+    """
     prefixes = tuple(f"{SCRATCH_PREFIX}-{job}" for job in jobs)
     for parent in (root / AGENTS_FOLDER, root):
         if os.path.isdir(parent) and not parent.is_symlink():

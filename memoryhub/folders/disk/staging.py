@@ -21,7 +21,10 @@ from memoryhub.folders.disk.paths import check_relative, require_writable, resol
 
 @dataclass(frozen=True)
 class Edit:
-    """None stands for no file. `mode` is for a file that is created: one that is replaced keeps its own."""
+    """A change to one file, from `before` to `after`.
+
+    None stands for no file. `mode` is for a file that is created: one that is replaced keeps its own.
+    """
 
     path: str
     before: bytes | None
@@ -31,7 +34,7 @@ class Edit:
 
 @dataclass(frozen=True)
 class NewWave:
-    """`path` is its folder in the project. `files` go by path in the wave."""
+    """A wave that is to be written. `path` is its folder in the project. `files` go by path in the wave."""
 
     path: str
     files: Mapping[str, bytes]
@@ -44,7 +47,7 @@ def holds_wave(folder: Path, hashes: Mapping[str, str]) -> bool:
 
 
 def draft_journal(root: Path, edits: Sequence[Edit], wave: NewWave | None, note: dict[str, Any]) -> Journal:
-    """Makes every refusal that can be made before the first write."""
+    """Build a job's journal, making every refusal that can be made before the first write."""
     intents = [_intend(root, edit) for edit in edits]
     paths_by_target: dict[str, str] = {}
     for intent in intents:
@@ -78,7 +81,10 @@ def stage(root: Path, scratch: Path, journal: Journal, edits: Sequence[Edit], wa
 
 
 def _intend(root: Path, edit: Edit) -> Intent:
-    """A linked file is edited where it lies and the link stays. To remove one is to remove the link."""
+    """Turn an edit into the journal's intent.
+
+    A linked file is edited where it lies and the link stays. To remove one is to remove the link.
+    """
     before, after = (None if data is None else sha256(data) for data in (edit.before, edit.after))
     named = root / check_relative(edit.path)
     if after is None and named.is_symlink() and system.digest(resolve_inside(root, edit.path)) == before:
@@ -91,7 +97,10 @@ def _intend(root: Path, edit: Edit) -> Intent:
 
 
 def _stage_wave(root: Path, staged: Path, wave: NewWave) -> None:
-    """Nobody can read a copy, or list a folder of copies, who could not do so with the original."""
+    """Write a wave's files in the staging folder.
+
+    Nobody can read a copy, or list a folder of copies, who could not do so with the original.
+    """
     originals = {path: root / WaveFolder.at(wave.path).original(path) for path in wave.files}
     modes = {
         path: system.effective_mode(root, Path(os.path.realpath(original))) & 0o555

@@ -45,7 +45,7 @@ class Swap:
             self._trade(filling=self.intent.after is not None, emptying=self.intent.before is not None)
 
     def go_back(self) -> bool:
-        """False if the new file has been written to since, and so has to stay."""
+        """Undo the trade. False if the new file has been written to since, and so has to stay."""
         return self.is_reversible() and self._trade(
             filling=os.path.lexists(self.slot), emptying=self.intent.after is not None
         )

@@ -67,7 +67,10 @@ def make_folders(path: Path, mode: int = 0o777) -> None:
 
 
 def sync_folder(path: Path) -> None:
-    """A new or changed name survives a power cut only once its folder is flushed."""
+    """Flush a folder to the device.
+
+    A new or changed name survives a power cut only once its folder is flushed.
+    """
     if sys.platform == "win32":
         return
     descriptor = os.open(path, os.O_RDONLY)
@@ -84,7 +87,7 @@ def exchange(first: Path, second: Path) -> bool:
 
 
 def move_without_replacing(source: Path, target: Path) -> None:
-    """Raises FileExistsError if the name is taken."""
+    """Move a file, or raise FileExistsError if the name is taken."""
     if renameat2(source, target, _RENAME_NOREPLACE):
         return
     try:
@@ -111,7 +114,7 @@ def renameat2(source: Path, target: Path, flags: int) -> bool:
 
 
 def remove(path: Path) -> None:
-    """A file, or a folder with all that it holds. Nothing there is no error."""
+    """Remove a file, or a folder with all that it holds. Nothing there is no error."""
     with suppress(FileNotFoundError):
         if stat.S_ISDIR(path.lstat().st_mode):
             for child in sorted(path.iterdir()):
@@ -132,7 +135,10 @@ def give(path: Path, owner: os.stat_result) -> None:
 
 @contextmanager
 def _where_supported() -> Iterator[None]:
-    """Some file systems, and containers' mounts, have no modes or owners, or cannot flush a folder."""
+    """Ignore the errors that say that an operation is not supported.
+
+    Some file systems, and containers' mounts, have no modes or owners, or cannot flush a folder.
+    """
     try:
         yield
     except OSError as error:

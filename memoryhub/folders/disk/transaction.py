@@ -28,7 +28,10 @@ GRACE_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Outcome:
-    """If someone wrote to a file meanwhile, the job is taken back: whole, unless that would undo a write."""
+    """What a job changed, and what it left.
+
+    If someone wrote to a file meanwhile, the job is taken back: whole, unless that would undo a write.
+    """
 
     changed: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
@@ -165,7 +168,7 @@ class _Transaction:
             self._pronounce(standing)
 
     def _decide(self) -> list[Swap]:
-        """The swaps that stand."""
+        """Carry the job through or take it back, and return the swaps that stand."""
         self._mend()
         if self._contested() and self._is_reversible():
             return self._take_back(self.swaps)
@@ -227,7 +230,7 @@ class _Transaction:
         return not self.wave or holds_wave(self.wave, self.journal.wave_hashes)
 
     def _take_back(self, swaps: list[Swap]) -> list[Swap]:
-        """Returns the swaps that still stand. If none does, the wave goes too."""
+        """Take back these swaps, and return those that still stand. If none does, the wave goes too."""
         standing = [swap for swap in self.swaps if swap.is_traded()]
         returning = [swap for swap in standing if swap in swaps]
         for swap in sorted(returning, key=Swap.is_contested, reverse=True):
@@ -278,7 +281,10 @@ class _Transaction:
         return all(swap.is_reversible() for swap in self.swaps)
 
     def _live(self, intent: Intent) -> Path:
-        """Checked again, since a journal may be found long after it was written."""
+        """Return the path of an intent's live file.
+
+        It is checked again, since a journal may be found long after it was written.
+        """
         target = self.root / check_relative(intent.target)
         if Path(os.path.realpath(target.parent)) != target.parent:
             raise HubError(f"{intent.path} now lies behind a link. Remove that, or {self.scratch}")

@@ -28,7 +28,10 @@ def brief_sessions(files: Files, material: Material) -> None:
 
 
 def _recent_sessions(live: LiveSessions, material: Material) -> list[BriefedText]:
-    """A session without a file is its longest entry in a ledger."""
+    """Gather the texts of the latest sessions, newest first.
+
+    A session without a file is its longest entry in a ledger.
+    """
     files = material.files
     own_files, entries = defaultdict(list), defaultdict(list)
     for path, label in live.labels.items():
@@ -51,7 +54,10 @@ def _recent_sessions(live: LiveSessions, material: Material) -> list[BriefedText
 
 
 def _rules_in_index(live: LiveSessions, material: Material) -> Iterator[BriefedText]:
-    """INDEX holds rules and a roadmap, but also sessions, which are told better elsewhere."""
+    """Yield INDEX without its sessions.
+
+    INDEX holds rules and a roadmap, but also sessions, which are told better elsewhere.
+    """
     for text in material.read(Part.RULES, material.files.of(INDEX)):
         told = {n for entry in live.entries[text.path] for n in range(entry.start, entry.end + 1)}
         text.pieces = [piece for piece in text.pieces if told.isdisjoint(range(piece.start, piece.end + 1))]
@@ -60,7 +66,7 @@ def _rules_in_index(live: LiveSessions, material: Material) -> Iterator[BriefedT
 
 
 def _add_handoff(material: Material) -> None:
-    """There may be two, of which agents keep only one up to date."""
+    """Add the latest handoff to the briefing. There may be two, of which agents keep only one up to date."""
     handoffs, last = material.read(Part.TASK, material.files.of(HANDOFF)), material.last_number
     numbers = {text: _session_named(text) for text in handoffs}
     known = [number for number in numbers.values() if number is not None]

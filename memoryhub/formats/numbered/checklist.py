@@ -66,7 +66,10 @@ def _check_ledger(name: str, ledgers: dict[str, list[LedgerEntry]], latest: Sess
 
 
 def _status_line(paths: Iterable[str], read: Reader, latest: SessionLabel) -> Step | None:
-    """Some procedures keep INDEX current with a line such as `_Session terminée_ : 075`, and add no row."""
+    """Find a status line that says that the latest session is finished.
+
+    Some procedures keep INDEX current with a line such as `_Session terminée_ : 075`, and add no row.
+    """
     says_finished = re.compile(
         r"\W*(?:session (?:termin.e|completed)|derni.re session|last session) ?: ?"
         rf"0*{latest.number}{latest.suffix}\b",
@@ -90,7 +93,10 @@ def _check_handoff(paths: list[str], read: Reader, latest: SessionLabel) -> Step
 
 
 def _hands_over(lines: Sequence[str], number: int) -> bool:
-    """An old brief may well plan further ahead, so the session in its title counts first."""
+    """Tell whether a brief hands over to a session after this one.
+
+    An old brief may well plan further ahead, so the session in its title counts first.
+    """
     texts = [strip_markup(line) for line in lines if line.strip()]
     if texts and (title := find_mention(texts[0])):
         if title.label.number > number:

@@ -84,7 +84,10 @@ class _Ledgers(RotationUnit):
         return measure_hot(files)
 
     def needs(self, path: str) -> bool:
-        """With a ledger unread, the window would be wrong and the wave would lack it."""
+        """Tell whether a path is a ledger, or a folder whose files rotate.
+
+        With a ledger unread, the window would be wrong and the wave would lack it.
+        """
         return kinds.is_rotating_folder(path) or bool(
             (file := kinds.classify_path(path)) and file.kind in LEDGERS
         )

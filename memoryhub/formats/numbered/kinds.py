@@ -98,7 +98,10 @@ def is_rotating_folder(path: str) -> bool:
 
 
 def _session_file(numbered: str, name: str) -> MemoryFile | None:
-    """`numbered` is the file's own name, or that of its folder in `sessions/`."""
+    """Classify a file as a session's own, if it is numbered.
+
+    `numbered` is the file's own name, or that of its folder in `sessions/`.
+    """
     if not (label := label_in_name(numbered)):
         return None
     topic = "" if markup_of(name) is Markup.PLAIN else (stem_of(numbered) or numbered).lstrip("0") or "0"

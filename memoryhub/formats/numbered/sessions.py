@@ -8,7 +8,10 @@ from memoryhub.formats.numbered.strays import find_strays
 
 
 class LiveSessions:
-    """`entries` and `labels` go by path, and leave out the strays."""
+    """The numbered sessions in a project's live files.
+
+    `entries` and `labels` go by path, and leave out the strays.
+    """
 
     def __init__(self, files: Files) -> None:
         files.load(ledgers := files.of(*LEDGERS))

@@ -7,7 +7,10 @@ from memoryhub.formats.plan.model import Plan
 
 
 def diff_plan(plan: Plan) -> Iterator[str]:
-    """Lines without ends, with secrets masked. A file that leaves whole is shown as a rename."""
+    """Show a plan as a diff, in lines without ends, with secrets masked.
+
+    A file that leaves whole is shown as a rename.
+    """
     if not plan.wave:
         return
     before = plan.wave.originals

@@ -78,7 +78,7 @@ class OutlineItem:
 
 @dataclass(frozen=True)
 class Plan:
-    """With no trigger there is no wave and no edit, and `after` equals `before`."""
+    """What a rotation would do. With no trigger there is no wave and no edit, and `after` equals `before`."""
 
     before: Size
     after: Size
@@ -109,7 +109,7 @@ class Plan:
 
     @property
     def fingerprint(self) -> str:
-        """The same for two plans only if they do the same to the same files."""
+        """A hash that is the same for two plans only if they do the same to the same files."""
         sealed = (
             {self.wave.folder.file(path): data for path, data in self.wave.files.items()} if self.wave else {}
         )

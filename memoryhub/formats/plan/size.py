@@ -35,7 +35,7 @@ class Size:
 
 
 def measure(contents: Iterable[bytes]) -> Size:
-    """Lines as `wc -l` counts them, and bytes as UTF-8 with plain line ends, however a file was saved."""
+    """Count lines as `wc -l` does, and bytes as UTF-8 with plain line ends, however a file was saved."""
     lines = byte_count = 0
     for content in contents:
         text = webencodings.decode(content, "utf-8")[0].replace("\r\n", "\n")

@@ -19,7 +19,10 @@ class ChangeKind(StrEnum):
 
 @dataclass(frozen=True)
 class Change:
-    """`section` and `item` are the later checkpoint's, or for a removal the earlier one's."""
+    """One difference between two checkpoints.
+
+    `section` and `item` are the later checkpoint's, or for a removal the earlier one's.
+    """
 
     kind: ChangeKind
     section: Section
@@ -28,8 +31,9 @@ class Change:
 
 
 def compare_checkpoints(before: WorkingMemory, after: WorkingMemory) -> list[Change]:
-    """Items are matched by their words, so order, wrapping and emphasis change nothing.
+    """List what changed from one checkpoint to another.
 
+    Items are matched by their words, so order, wrapping and emphasis change nothing.
     A reworded item is one addition and one removal: only the reader can say that it means the same.
     """
     earlier: dict[tuple[str, Topic], deque[tuple[Section, Item]]] = defaultdict(deque)

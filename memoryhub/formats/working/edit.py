@@ -52,7 +52,10 @@ def _find_section(sections: Sequence[Section], title: str) -> Section | None:
 
 
 def _check_body(body: list[str], markup: Markup, level: int) -> None:
-    """Either of these would spill into the sections that follow."""
+    """Refuse a body that starts another section or leaves a block open.
+
+    Either of these would spill into the sections that follow.
+    """
     for block in scan_blocks(body, markup):
         if block.kind is BlockKind.HEADING and block.level <= level:
             raise HubError(f"line {block.start} of the text starts another section; update one at a time")

@@ -25,7 +25,10 @@ _SPACING = (BlockKind.BLANK, BlockKind.RULE)
 
 @dataclass(frozen=True)
 class Item:
-    """Plain text. Only a decision has a `reason`; `done` is None where there is no checkbox."""
+    """An item of a section, as plain text.
+
+    Only a decision has a `reason`; `done` is None where there is no checkbox.
+    """
 
     text: str
     start: int
@@ -36,7 +39,10 @@ class Item:
 
 @dataclass(frozen=True)
 class Section:
-    """Lines `start` to `end`, its heading included. Text before any section has level 0 and no title."""
+    """A section: lines `start` to `end`, its heading included.
+
+    Text before any section has level 0 and no title.
+    """
 
     topic: Topic
     title: str
@@ -49,7 +55,7 @@ class Section:
 
 @dataclass(frozen=True)
 class WorkingMemory:
-    """The sections cover every line once, in order."""
+    """A parsed working-memory document. The sections cover every line once, in order."""
 
     title: str
     sections: tuple[Section, ...]
@@ -85,7 +91,10 @@ def parse_working_memory(path: str, lines: Sequence[str]) -> WorkingMemory:
 
 
 def _as_heading(lines: Sequence[str], block: Block) -> Block:
-    """Above the first subheading, a label in bold stands for one. A sentence in bold does not."""
+    """Turn a label in bold into a heading.
+
+    Above the first subheading, a label in bold stands for one. A sentence in bold does not.
+    """
     bold = block.kind is BlockKind.PARAGRAPH and _BOLD_LINE.fullmatch(" ".join(block.lines_of(lines)))
     if not bold or not (bold[0].rstrip("* ").endswith(":") or bold[1] in PLAIN_TITLES.values()):
         return block
@@ -100,7 +109,10 @@ def _is_title(headings: list[Block]) -> bool:
 
 
 def _starts_section(block: Block, current: Block | None, topic: Topic) -> bool:
-    """`Progress` may hold `Done` and `Next`. Under `Decisions`, a subheading is one decision."""
+    """Tell whether a heading starts a section of its own.
+
+    `Progress` may hold `Done` and `Next`. Under `Decisions`, a subheading is one decision.
+    """
     if current is None or block.level <= current.level:
         return True
     holds_tasks = topic in (Topic.OTHER, Topic.COMPLETED, Topic.PENDING)
@@ -141,7 +153,10 @@ def _read_items(lines: Sequence[str], body: list[Block], topic: Topic) -> Iterat
 
 
 def _explained_until(lines: Sequence[str], blocks: list[Block], i: int) -> int:
-    """A subheading with prose or a reason under it is an item. Over a bare list, it only groups items."""
+    """Find the position after the blocks that explain a subheading.
+
+    A subheading with prose or a reason under it is an item. Over a bare list, it only groups items.
+    """
     end = next((j for j in range(i + 1, len(blocks)) if blocks[j].kind is BlockKind.HEADING), len(blocks))
     if end > i + 1 and blocks[i + 1].kind is BlockKind.PARAGRAPH:
         return end
@@ -175,7 +190,7 @@ def _item(lines: Sequence[str], blocks: list[Block], topic: Topic) -> Item:
 
 
 def _split_reason(text: str) -> tuple[str, str]:
-    """No reason is made up: a decision that gives none has none."""
+    """Split a decision from its reason. No reason is made up: a decision that gives none has none."""
     for pattern in _REASONS:
         if (cut := pattern.search(text)) and any(c.isalpha() for c in text[: cut.start()]):
             reason = text[cut.end() :]

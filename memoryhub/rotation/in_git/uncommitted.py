@@ -24,7 +24,10 @@ from memoryhub.formats.registry import (
 
 @dataclass(frozen=True)
 class UncommittedRotation:
-    """`moved` left the live folder, `cut` lost entries, and `started` are new task archives."""
+    """A rotation that git's last commit lacks.
+
+    `moved` left the live folder, `cut` lost entries, and `started` are new task archives.
+    """
 
     wave: WaveFolder
     moved: list[str]
@@ -149,7 +152,10 @@ def _leaves_whole(path: str) -> bool:
 
 
 def _rotation(root: Path, wave: WaveFolder, unit: RotationUnit) -> UncommittedRotation:
-    """A wave may have come with a commit, so only what a rotation could have changed is put down to it."""
+    """Work out from its wave what a rotation changed.
+
+    A wave may have come with a commit, so only what a rotation could have changed is put down to it.
+    """
     originals = _originals(root, wave)
     rewritten = [path for path in originals if path in unit.rewritten]
     archives = [path for path in unit.rewritten if _leaves_whole(path) and path not in originals]

@@ -19,14 +19,17 @@ class Placement:
     hidden: list[str] = field(default_factory=list)
 
     def hide(self, root: Path) -> None:
-        """Call it before the files exist."""
+        """Have git ignore the hidden files. Call it before the files exist."""
         for repository, files in by_repository(root, self.hidden).items():
             with explain_errors(f"add to git's ignore rules in {repository.top}"):
                 repository.exclude(files)
 
 
 def place_in_git(root: Path, plan: Plan, wave: Wave, *, waves_in_git: bool) -> Placement:
-    """Raises HubError if git's own settings would make a copy more visible than its original, or less."""
+    """Decide which of a rotation's new files git gets, and which it ignores.
+
+    Raises HubError if git's own settings would make a copy more visible than its original, or less.
+    """
     if not by_repository(root, plan.edits):
         return Placement()
     copies = {path: wave.folder.copy_of(path) for path in sorted(wave.originals)}
@@ -82,7 +85,10 @@ def _require_in_git(root: Path, copies: list[str]) -> None:
 
 
 def _require_same_filters(root: Path, copies: dict[str, str]) -> None:
-    """A filter may be what encrypts a file in the repository."""
+    """Raise HubError if a copy would not pass through its original's git filter.
+
+    A filter may be what encrypts a file in the repository.
+    """
     filters = {
         files[file]: name
         for repository, files in by_repository(root, [*copies, *copies.values()]).items()

@@ -10,7 +10,10 @@ from memoryhub.core.git import Repository, by_repository, read_git_state
 
 
 class Wait(NamedTuple):
-    """`remedy` is empty where this is simply not the place, and nobody need do anything."""
+    """A reason not to write now.
+
+    `remedy` is empty where this is simply not the place, and nobody need do anything.
+    """
 
     reason: str
     remedy: str = ""
@@ -44,7 +47,10 @@ def why_wait(
 
 
 def unfinished_work(repository: Repository) -> Wait | None:
-    """The live files are then git's, and not even a person's `--now` cuts or commits them."""
+    """Give the reason to wait if git has an operation in progress, or unresolved conflicts.
+
+    The live files are then git's, and not even a person's `--now` cuts or commits them.
+    """
     if job := read_git_state(repository.top).unfinished:
         return Wait(f"a git {job} is in progress", "Finish it, or abort it")
     if repository.has_conflicts():

@@ -92,7 +92,10 @@ class _LedgerScanner:
         return bool(self.open) and self.open[-1].off_topic
 
     def _is_news(self, number: int) -> bool:
-        """Inside a session's section, earlier sessions are recalled. A later one was misplaced there."""
+        """Tell whether a session named here is told of, rather than recalled.
+
+        Inside a session's section, earlier sessions are recalled. A later one was misplaced there.
+        """
         return self._number is None or number > self._number
 
     def _read_text(self, i: int) -> None:

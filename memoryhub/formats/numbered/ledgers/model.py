@@ -42,7 +42,7 @@ class Unplaced(NamedTuple):
 
 @dataclass
 class Ledger:
-    """Entries are in the order of their first lines."""
+    """What a scan of a ledger found. Entries are in the order of their first lines."""
 
     entries: list[LedgerEntry] = field(default_factory=list)
     unplaced: list[Unplaced] = field(default_factory=list)

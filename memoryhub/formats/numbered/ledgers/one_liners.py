@@ -49,7 +49,10 @@ def _opening_mention(line: str) -> Mention | None:
 
 
 def _wrapped_end(lines: Sequence[str], number: int, limit: int) -> int:
-    """A following line goes with the entry only if it cannot be the start of something else."""
+    """Find the last line of a wrapped entry.
+
+    A following line goes with the entry only if it cannot be the start of something else.
+    """
     while number < limit and not _OPENING.match(following := lines[number]):
         unfinished = lines[number - 1].rstrip().endswith((",", ":", "—"))
         if not (following[0] in " \t(`" or following[0].islower() or (unfinished and following[0].isalnum())):
@@ -59,7 +62,7 @@ def _wrapped_end(lines: Sequence[str], number: int, limit: int) -> int:
 
 
 def _details_end(lines: Sequence[str], blocks: list[Block], i: int, level: int) -> int:
-    """The bullets right under an entry are its details."""
+    """Find the last line of an entry's details, which are the bullets right under it."""
     marker, end = blocks[i].marker, blocks[i].end
     for j in range(i + 1, len(blocks)):
         item = blocks[j]

@@ -53,13 +53,19 @@ class _Columns:
         return bool(self.mention(cells) and _DATE_LIKE.search(self.cell(cells, "date")))
 
     def glued_numbers(self, cells: list[str]) -> list[int]:
-        """A row that was appended to a file with no final newline shares the line of the one before."""
+        """List the sessions whose rows are glued to the end of this one.
+
+        A row that was appended to a file with no final newline shares the line of the one before.
+        """
         rests = (cells[i : i + len(self.names)] for i in range(len(self.names), len(cells)))
         dated = (rest for rest in rests if find_date_span(self.cell(rest, "date")))
         return [mention.label.number for rest in dated if (mention := self.mention(rest))]
 
     def suits(self, place: TablePlace) -> bool:
-        """`# | Date | Title` may as well list releases or articles, so the heading has a say."""
+        """Tell whether a table with these columns, in this place, lists sessions.
+
+        `# | Date | Title` may as well list releases or articles, so the heading has a say.
+        """
         if "score" in self.fields:
             return True
         telling = "type" in self.fields or _find(_SESSION_COLUMN, self.names) is not None
@@ -149,7 +155,10 @@ class RowReader:
         return None
 
     def _last_line(self, row: Row) -> int:
-        """After the last cell, a new paragraph or a session's own line only happens to be in the table."""
+        """Find a row's last line.
+
+        After the last cell, a new paragraph or a session's own line only happens to be in the table.
+        """
         last_cell = max(
             n for n in range(row.start, row.end + 1) if n == row.start or "|" in self.lines[n - 1]
         )

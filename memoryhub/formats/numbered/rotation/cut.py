@@ -94,7 +94,10 @@ def without_spare_pointers(path: str, content: bytes) -> bytes:
 
 
 def _pointer(window: Sequence[int], wave_path: str, *, french: bool) -> str:
-    """ASCII only, which is right in whatever encoding the file has."""
+    """Write the line that names the window and the latest wave.
+
+    It is ASCII only, which is right in whatever encoding the file has.
+    """
     first, last = window[0], window[-1]
     if french:
         return f"_Localisation active_ : sessions {first}-{last}. Derniere vague : `{wave_path}/`"

@@ -24,7 +24,10 @@ class LedgerFile:
         self.numbers = {entry.number for entry in self.scan.entries}
 
     def leaving_entries(self, numbers: Collection[int]) -> list[LedgerEntry]:
-        """Any other reader takes all that follows an open fence for code, so it waits for the fence to go."""
+        """List the entries of these sessions that can leave: those above any open fence that stays.
+
+        Any other reader takes all that follows an open fence for code, so it waits for the fence to go.
+        """
         owners = self.owners()
         fence = next((n for n in self.scan.open_fences if owners.get(n) not in numbers), len(self.lines) + 1)
         return [entry for entry in self.scan.entries if entry.number in numbers and entry.start < fence]

@@ -31,7 +31,10 @@ class Mover:
         self.cutter = cache(Cutter)
 
     def move(self, old: Set[int], early_files: Set[int], early_tasks: Set[int]) -> Move | None:
-        """`old` sessions leave altogether. The others are in the window, and lose a file or a task entry."""
+        """Work out the wave and the edits that take these sessions out, or None if nothing leaves.
+
+        `old` sessions leave altogether. The others are in the window, and lose a file or a task entry.
+        """
         folder = self.folder
         losing_files = old | early_files
         files = {path: n for path, n in folder.session_files.items() if n in losing_files}
@@ -63,7 +66,10 @@ class Mover:
         return 0 < leaving_count == len(archive.scan.entries) and not tells_of_the_window
 
     def _retire(self, emptied: list[LedgerFile]) -> dict[str, bytes | None]:
-        """Agents append to an archive, so one must remain: that of the latest session's month."""
+        """Return the edits that remove the emptied task archives.
+
+        Agents append to an archive, so one must remain: that of the latest session's month.
+        """
         edits: dict[str, bytes | None] = dict.fromkeys(archive.path for archive in emptied)
         if not emptied or len(emptied) < len(self.folder.archives):
             return edits

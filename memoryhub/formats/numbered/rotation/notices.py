@@ -38,7 +38,10 @@ def ledger_notices(folder: Folder, waves: Iterable[str]) -> Iterator[Notice]:
 
 
 def repeated_numbers(folder: Folder, window: Collection[int]) -> Iterator[Notice]:
-    """Two branches may each hold a next session. Merged, they have a file or a row of the index each."""
+    """Warn of each number in the window that several sessions have.
+
+    Two branches may each hold a next session. Merged, they have a file or a row of the index each.
+    """
     files: dict[tuple[int, str], dict[str, Place]] = defaultdict(dict)
     for path in folder.session_files:
         if (file := classify_path(path)) and file.label and file.topic:
@@ -59,7 +62,7 @@ def repeated_numbers(folder: Folder, window: Collection[int]) -> Iterator[Notice
 
 
 def weight_notice(files: Mapping[str, bytes], size: Size, policy: Policy) -> Notice:
-    """Names the heaviest hot file and its heaviest section, by the measure that is over its limit."""
+    """Name the heaviest hot file and its heaviest section, by the measure that is over its limit."""
     by_lines = size.lines > policy.max_hot_lines
     weights = {
         path: _weigh_sections(path, files[path], by_lines) for path in sorted(files) if is_measured(path)

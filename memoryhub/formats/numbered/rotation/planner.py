@@ -91,7 +91,10 @@ def _when(plan: Plan) -> str:
 
 
 def _next_cadence(numbers: Collection[int], policy: Policy) -> int | None:
-    """Supposes that the coming sessions are numbered one after another."""
+    """Find the session at which the cadence next calls for a rotation.
+
+    It supposes that the coming sessions are numbered one after another.
+    """
     if not policy.cadence:
         return None
     latest = max(numbers, default=0)
