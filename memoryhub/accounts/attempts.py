@@ -23,7 +23,10 @@ class TooManyAttemptsError(HubError):
 
 
 def check_password(name: str, password: str, address: str, known_browser: str | None = None) -> User | None:
-    """A browser in which this person signed in before has its own allowance, which strangers cannot spend."""
+    """Return the user with this name and password, or None. Too many attempts raise TooManyAttemptsError.
+
+    A browser in which this person signed in before has its own allowance, which strangers cannot spend.
+    """
     name = User.normalize_username(name)
     limits = {
         f"pair {address} {name}": FOR_A_NAME_FROM_AN_ADDRESS,

@@ -24,7 +24,10 @@ def sign_in_path(user: User, lifetime: timedelta = LIFETIME) -> str:
 
 
 def password_path(user: User) -> str:
-    """An invitation, or the way back from a lost password. It replaces the user's earlier ones."""
+    """Issue a link that sets a password, and return its path.
+
+    It is an invitation, or the way back from a lost password. It replaces the user's earlier ones.
+    """
     user.sign_in_links.filter(sets_password=True).delete()
     return f"/join/{_issue(user, INVITATION_LIFETIME if user.is_invited else LIFETIME, sets_password=True)}/"
 
@@ -39,7 +42,7 @@ def find_link(secret: str, *, sets_password: bool) -> SignInLink | None:
 
 
 def use_up(link: SignInLink) -> bool:
-    """Of two requests that race for a link, one is told True."""
+    """Mark a link as used. Of two requests that race for a link, one is told True."""
     return bool(SignInLink.objects.filter(pk=link.pk, used_at=None).update(used_at=timezone.now()))
 
 

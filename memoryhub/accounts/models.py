@@ -19,7 +19,7 @@ class User(AbstractBaseUser):
 
     @classmethod
     def normalize_username(cls, username: str) -> str:
-        """In lower case, so that nobody can pass for someone else by a capital."""
+        """Put a name in lower case, so that nobody can pass for someone else by a capital."""
         return super().normalize_username(username).strip().lower()
 
     @property
@@ -30,7 +30,7 @@ class User(AbstractBaseUser):
 
 
 class SignInLink(models.Model):
-    """Works once. Only the hash of its secret is kept."""
+    """A link that signs a user in or sets their password, once. Only the hash of its secret is kept."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
     secret_hash = models.CharField(max_length=64, unique=True)

@@ -15,7 +15,7 @@ _NAME = re.compile(rf"\w[\w.@+-]{{0,{MAX_NAME_CHARACTERS - 1}}}")
 
 
 def hub_owner() -> User:
-    """The first call creates them."""
+    """Return the hub's owner. The first call creates them."""
     if owner := User.objects.filter(is_owner=True).order_by("pk").first():
         return owner
     defaults = {"password": make_password(None)}
@@ -34,7 +34,10 @@ def find_person(name: str) -> User:
 
 
 def free_name(name: str, holder: User | None = None) -> str:
-    """As it will be stored. It has no space, so that it cannot pass for a token or the command line."""
+    """Check that a name is valid and free, and return it as it will be stored.
+
+    It has no space, so that it cannot pass for a token or the command line.
+    """
     name = User.normalize_username(name)
     if not _NAME.fullmatch(name):
         raise UsageError(
@@ -61,7 +64,10 @@ def rename(user: User, name: str) -> None:
 
 @transaction.atomic
 def set_password(user: User, password: str | None) -> None:
-    """It ends their links, and their sessions, which are tied to its hash. With None, no password works."""
+    """Set a user's password. With None, no password works.
+
+    It ends their links, and their sessions, which are tied to its hash.
+    """
     user.set_password(password)
     user.save(update_fields=["password"])
     user.sign_in_links.all().delete()

@@ -20,7 +20,10 @@ _USE_NOTED_EVERY = timedelta(minutes=5)
 def create_token(
     user: User, name: str, *, can_write: bool = False, all_projects: bool = False
 ) -> tuple[Token, str]:
-    """The token and its secret. Without `all_projects`, it reaches what is added to `token.projects`."""
+    """Create a token, and return it with its secret.
+
+    Without `all_projects`, it reaches what is added to `token.projects`.
+    """
     if not 0 < len(name := one_line(name)) <= MAX_NAME_CHARACTERS:
         raise UsageError(f"A token needs a name of at most {MAX_NAME_CHARACTERS} characters.")
     secret = PREFIX + secrets.token_urlsafe(32)
@@ -31,7 +34,10 @@ def create_token(
 
 
 def authenticate(secret: str) -> Token | None:
-    """None for a token that is unknown or revoked, or whose user was deactivated."""
+    """Find the token with this secret, and note its use.
+
+    None for a token that is unknown or revoked, or whose user was deactivated.
+    """
     valid = Token.objects.filter(secret_hash=_hash(secret), revoked_at=None, user__is_active=True)
     token, now = valid.select_related("user").first(), timezone.now()
     if token and (token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY):

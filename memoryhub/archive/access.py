@@ -19,7 +19,10 @@ class Actor:
 
     @classmethod
     def shell(cls) -> "Actor":
-        """Whoever can run our commands can read the database too, so they may do everything."""
+        """Return the actor for the command line.
+
+        Whoever can run our commands can read the database too, so they may do everything.
+        """
         return cls(None)
 
     @property
@@ -34,12 +37,18 @@ class Actor:
 
     @property
     def is_owner(self) -> bool:
-        """Only the owner registers paths on the server and manages people, and never by token."""
+        """Whether the actor has the owner's rights.
+
+        Only the owner registers paths on the server and manages people, and never by token.
+        """
         return self.user is None or (self.user.is_owner and self.token is None)
 
     @property
     def approves_team_memory(self) -> bool:
-        """Only a person makes semantic memory, so no token does."""
+        """Whether the actor may approve the team's entries.
+
+        Only a person makes semantic memory, so no token does.
+        """
         return self.user is None or self.is_owner or (self.user.approves_team_memory and self.token is None)
 
     def projects(self, role: Role = Role.READER) -> QuerySet[Project]:

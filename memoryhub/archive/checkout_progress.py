@@ -27,19 +27,25 @@ Holdings = dict[int, set[int | str]]
 
 
 def furthest_checkout(project_id: int) -> Checkout:
-    """The one that should lead: the primary, unless it is behind."""
+    """Find the checkout that should lead: the primary, unless it is behind."""
     primary, *others = Checkout.objects.filter(project=project_id)
     return _furthest(primary, others, _sessions_and_waves(project_id)) if others else primary
 
 
 def checkout_with_last_handoff(project_id: int) -> Checkout:
-    """The leading one, unless it leads by a wave and another has gone on to a new session without that."""
+    """Find the checkout that holds the last handoff.
+
+    It is the leading one, unless that leads by a wave and another has gone on to a new session without it.
+    """
     leader, *others = Checkout.objects.filter(project=project_id).order_by("-is_leading", "-is_primary", "pk")
     return _furthest(leader, others, _sessions(project_id)) if others else leader
 
 
 def why_rotation_waits(checkout: Checkout) -> str:
-    """Empty, unless rotating this checkout would seal again what the project's last rotation sealed."""
+    """Say why a checkout must not rotate yet.
+
+    Empty, unless rotating it would seal again what the project's last rotation sealed.
+    """
     rotations = Rotation.objects.filter(checkout__project=checkout.project_id, undone_at=None)
     if not (last := rotations.select_related("wave", "checkout").first()):
         return ""
@@ -80,7 +86,7 @@ def outdated_documents(project_id: int) -> set[int]:
 
 
 def _used_up(handoffs: list[Document], project_id: int) -> set[int]:
-    """Those written for a session that has since been held in another checkout, which wrote the next."""
+    """Find the handoffs for a session that has since been held in another checkout, which wrote the next."""
     held = _sessions(project_id)
     return {
         one.pk
@@ -97,7 +103,10 @@ def _furthest(first: Checkout, others: list[Checkout], held: Holdings) -> Checko
 
 
 def _sessions(project_id: int) -> Holdings:
-    """Beside numbered sessions, a day's log is a mere note."""
+    """Map each checkout to the sessions that it holds.
+
+    Beside numbered sessions, a day's log is a mere note.
+    """
     parts = SessionPart.objects.filter(session__project=project_id, is_current=True)
     numbered = parts.filter(number__isnull=False)
     held: Holdings = defaultdict(set)

@@ -71,7 +71,10 @@ def require_folder(checkout: Checkout) -> None:
 
 
 def try_ingest(checkout: Checkout, progress: Progress | None = None) -> IngestResult:
-    """For work on many projects, where one that fails must not stop the rest."""
+    """Ingest a checkout, and return a failure instead of raising it.
+
+    It is for work on many projects, where one that fails must not stop the rest.
+    """
     try:
         if not follow_folder(checkout):
             return IngestResult(checkout, is_gone=True)

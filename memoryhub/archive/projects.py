@@ -84,7 +84,7 @@ def select_below(name: str, *, register: bool = True) -> Selection:
 
 
 def select_projects(names: Sequence[str], *, register: bool = True) -> list[Project]:
-    """As `select_checkouts`, with the projects that exist only on teammates' machines."""
+    """Select projects as `select_checkouts` does, with those that exist only on teammates' machines."""
     if not names:
         return list(Project.objects.all())
     projects = []
@@ -97,7 +97,7 @@ def select_projects(names: Sequence[str], *, register: bool = True) -> list[Proj
 
 
 def find_checkout(name: str | None = None, *, register: bool = True) -> Checkout:
-    """One checkout: a slug's nearest, or the one at or around a path, by default the working directory.
+    """Find one checkout: a slug's nearest, or the one at or around a path, by default the working directory.
 
     `machine:path` names one on a teammate's machine.
     """
@@ -124,7 +124,7 @@ def find_checkout(name: str | None = None, *, register: bool = True) -> Checkout
 
 
 def register_folder(root: Path) -> Checkout:
-    """The checkout of a folder on this machine. One that has only moved keeps its own."""
+    """Find or create the checkout of a folder on this machine. One that has only moved keeps its own."""
     identity, project = read_git_state(root).identity, None
     if not Checkout.objects.local().filter(path=root).exists():
         project = local_project_with_identity(identity)
@@ -134,7 +134,10 @@ def register_folder(root: Path) -> Checkout:
 
 
 def register_checkout(machine: str, path: str, identity: str, project: Project | None = None) -> Checkout:
-    """A new folder joins `project`, or else the project with its git identity, or else starts one."""
+    """Find or create the checkout at a machine's path.
+
+    A new folder joins `project`, or else the project with its git identity, or else starts one.
+    """
     checkouts = Checkout.objects.select_related("project").filter(machine=machine, path=path)
     if checkout := checkouts.first():
         if identity and not checkout.project.identity and not Project.objects.filter(identity=identity):

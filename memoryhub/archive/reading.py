@@ -35,13 +35,16 @@ def read_documents(checkout: Checkout) -> Reader:
 
 
 def load_blobs(digests: Iterable[str]) -> Iterator[Blob]:
-    """Each once, a few at a time, in no particular order."""
+    """Load the blobs with these hashes: each once, a few at a time, in no particular order."""
     for batch in batches(sorted(set(digests)), 100):
         yield from Blob.objects.filter(pk__in=batch)
 
 
 def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """For `IN` lists, which SQLite limits. Python 3.12 has this as `itertools.batched`."""
+    """Cut items into batches, for `IN` lists, which SQLite limits.
+
+    Python 3.12 has this as `itertools.batched`.
+    """
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch

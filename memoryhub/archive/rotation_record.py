@@ -30,14 +30,20 @@ def record_rotation(checkout: Checkout, outcome: Outcome) -> None:
 
 
 def is_recordable(checkout: Checkout, record: Record) -> bool:
-    """False if it is recorded already, or if its wave would replace another's seal."""
+    """Tell whether a rotation may be recorded.
+
+    False if it is recorded already, or if its wave would replace another's seal.
+    """
     is_new = not Rotation.objects.filter(run=record.run).exists()
     return is_new and not would_seal_again(checkout.project, record.wave.name, record.sealed)
 
 
 @transaction.atomic
 def record_stored_rotation(checkout: Checkout, record: Record) -> None:
-    """Every content that the record names must be stored already."""
+    """Seal a rotation's wave, and record what it did.
+
+    Every content that the record names must be stored already.
+    """
     wave = seal_wave(checkout, record.wave.name, record.sealed, ColdWave.Origin.ROTATION)
     rotation = Rotation.objects.create(
         run=record.run, who=record.who, checkout=checkout, wave=wave, **asdict(record.figures)
@@ -51,7 +57,10 @@ def record_stored_rotation(checkout: Checkout, record: Record) -> None:
 
 
 def _claim_revisions(checkout: Checkout, record: Record) -> None:
-    """An ingest that came between a kill and now took the rotation's own work for losses."""
+    """Put the revisions that a rotation caused down to it.
+
+    An ingest that came between a kill and now took the rotation's own work for losses.
+    """
     seen = Revision.objects.filter(document__checkout=checkout, seen_at__gte=record.began)
     for pk, document, path, digest in seen.values_list("pk", "document", "document__path", "blob"):
         if (path, digest) in record.after.items():
@@ -61,7 +70,10 @@ def _claim_revisions(checkout: Checkout, record: Record) -> None:
 
 
 def _store_wave(checkout: Checkout, record: Record) -> bool:
-    """The hub that began the rotation lacks only SHA256SUMS. False if the folder lacks it too."""
+    """Store what the archive lacks of a wave's files, from the folder.
+
+    The hub that began the rotation lacks only SHA256SUMS. False if the folder lacks it too.
+    """
     hashes = record.sealed
     for paths in batches(hashes, 100):
         stored = set(

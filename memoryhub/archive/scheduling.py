@@ -23,7 +23,7 @@ def keep_job_notices(checkout: Checkout, notices: Sequence[Notice]) -> None:
 
 
 def note_cron_run(checkouts: Sequence[Checkout]) -> None:
-    """In one statement, so that an idle run flushes the database once."""
+    """Note that cron ran for these checkouts, in one statement: an idle run flushes the database once."""
     now = timezone.now()
     for checkout in checkouts:
         checkout.cron_gap_seconds = max(0, int((now - (checkout.cron_ran_at or now)).total_seconds()))

@@ -61,7 +61,10 @@ def known_files(checkout: Checkout) -> dict[str, SeenFile]:
 def store_snapshot(
     checkout: Checkout, snapshot: Snapshot, known: dict[str, SeenFile], cause: Cause = Cause.EDIT
 ) -> Changes:
-    """Every blob that the snapshot names must be stored already. When nothing changed, nothing is written."""
+    """Bring a checkout's documents in line with a snapshot of its folder.
+
+    Every blob that the snapshot names must be stored already. When nothing changed, nothing is written.
+    """
     state = {
         "branch": snapshot.git.branch,
         "commit": snapshot.git.commit,
@@ -101,7 +104,10 @@ def store_snapshot(
 def refuse_other_work(
     checkout: Checkout, identity: str, known: Mapping[str, SeenFile], found: Collection[str]
 ) -> None:
-    """A new remote is followed. With none of the same memory too, the path has been given to other work."""
+    """Raise HubError if a checkout's folder now holds another repository.
+
+    A new remote is followed. With none of the same memory too, the path has been given to other work.
+    """
     if checkout.identity in ("", identity):
         return
     if is_other_work({path: seen.sha256 for path, seen in known.items()}, found):
@@ -114,7 +120,10 @@ def refuse_other_work(
 
 
 def age_logs(project: Project) -> None:
-    """Today's and yesterday's logs are hot. The files stay where they are."""
+    """Turn the logs that have aged from hot to warm.
+
+    Today's and yesterday's logs are hot. The files stay where they are.
+    """
     first_hot_day = _first_hot_day(project)
     aged = Q(project=project, tier=Tier.HOT, day__lt=first_hot_day)
     if Document.objects.filter(aged).exists():
@@ -226,7 +235,10 @@ class _Recording:
         }
 
     def _mark_moved(self, gone: list[Document]) -> None:
-        """A file whose bytes are still in the folder, in a wave or under a new name, is not lost."""
+        """Mark as moved the files that are gone and not lost.
+
+        A file whose bytes are still in the folder, in a wave or under a new name, is not lost.
+        """
         present = {seen.sha256 for seen in self.snapshot.files.values()} if gone else set()
         moved = [each for each in gone if each.blob_id in present]
         for document in moved:
@@ -260,7 +272,10 @@ class _Recording:
 
 
 def _shrank(document: Document, former: str, others: Sequence[Document] = ()) -> bool:
-    """Lines that `others` of its kind hold do not count as lost."""
+    """Tell whether a file that should only grow has lost much of its text.
+
+    Lines that `others` of its kind hold do not count as lost.
+    """
     if not document.traits.grows or document.wave:
         return False
     holders = {

@@ -17,7 +17,7 @@ from memoryhub.core.errors import NotFoundError, UsageError
 
 @transaction.atomic
 def invite(actor: Actor, name: str, roles: Mapping[Project, Role | None]) -> tuple[User, str]:
-    """The newcomer, and the path of their link."""
+    """Invite a person. Returns the newcomer, and the path of their link."""
     actor.require_owner()
     user = people.add_person(name)
     actor.record("invited", user.username, None)
@@ -28,7 +28,10 @@ def invite(actor: Actor, name: str, roles: Mapping[Project, Role | None]) -> tup
 
 @transaction.atomic
 def new_link(actor: Actor, user: User) -> str:
-    """The path at which they set a password. It invites someone who was deactivated back."""
+    """Issue a link at which a user sets a password, and return its path.
+
+    It invites someone who was deactivated back.
+    """
     actor.require_owner()
     if not user.is_active:
         user.is_active = user.is_invited = True
@@ -68,7 +71,10 @@ def rename(user: User, name: str) -> None:
 
 @transaction.atomic
 def deactivate(actor: Actor, user: User) -> None:
-    """Their password, sessions, links and tokens stop for good. What they wrote stays, and their roles."""
+    """Deactivate a user, or withdraw an invitation that was never used.
+
+    Their password, sessions, links and tokens stop for good. What they wrote stays, and their roles.
+    """
     actor.require_owner()
     if user.is_owner:
         raise UsageError("The hub's owner cannot be deactivated.")
@@ -85,7 +91,7 @@ def deactivate(actor: Actor, user: User) -> None:
 
 @transaction.atomic
 def set_role(actor: Actor, user: User, project: Project, role: Role | None) -> None:
-    """None takes them out of the project."""
+    """Give a user a role in a project. None takes them out of the project."""
     actor.require(Role.ADMIN, project)
     if user.is_owner:
         raise UsageError("The hub's owner is an admin of every project.")
@@ -112,7 +118,10 @@ def live_tokens(user: User) -> QuerySet[Token]:
 
 @transaction.atomic
 def issue_token(user: User, name: str, projects: Sequence[Project] | None, *, can_write: bool) -> str:
-    """Its secret. With None for `projects`, it follows the user into each project that they join."""
+    """Create a token for a user, and return its secret.
+
+    With None for `projects`, it follows the user into each project that they join.
+    """
     # Locked, so that it takes turns with a deactivation, and with another token of this name.
     if not User.objects.select_for_update().filter(pk=user.pk, is_active=True).first():
         raise UsageError(f"{user.username} is deactivated.")

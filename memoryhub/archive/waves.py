@@ -13,7 +13,10 @@ from memoryhub.core.waves import group_by_wave, locate_in_wave
 
 @transaction.atomic
 def seal_wave(checkout: Checkout, name: str, hashes: Mapping[str, str], origin: ColdWave.Origin) -> ColdWave:
-    """`hashes` gives a stored blob for each path in the wave. The same wave is sealed only once."""
+    """Seal a wave's files under its name.
+
+    `hashes` gives a stored blob for each path in the wave. The same wave is sealed only once.
+    """
     wave, is_new = ColdWave.objects.get_or_create(
         project_id=checkout.project_id,
         name=name,

@@ -57,7 +57,10 @@ class LocalArchive:
         record_rotation(self.checkout, outcome)
 
     def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:
-        """With nothing changed, an unattended run takes a few small queries and reads no file."""
+        """Hand the entries to `write`, and remember the state that was exported.
+
+        With nothing changed, an unattended run takes a few small queries and reads no file.
+        """
         checkout = self.checkout
         # Taken before the files are read, so that a write that slips in is noticed next time.
         state = self._export_state(circumstances)

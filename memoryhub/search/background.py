@@ -16,7 +16,10 @@ logger = logging.getLogger(__name__)
 
 
 def keep_embedding(stop: threading.Event) -> None:
-    """A thread's whole job. It downloads the model once there is something to embed."""
+    """Keep the index and its vectors up to date until `stop` is set: a thread's whole job.
+
+    It downloads the model once there is something to embed.
+    """
     seen: list[object] = []
     pause = 0
     while not stop.wait(pause):

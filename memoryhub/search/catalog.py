@@ -59,7 +59,7 @@ class Catalog:
         return len(self.passage_ids)
 
     def rows_of(self, passage_ids: NDArray[np.int64]) -> NDArray[np.int32]:
-        """-1 for the passages of other projects."""
+        """Return the row of each passage, or -1 for the passages of other projects."""
         return self._rows_by_id.take(passage_ids, mode="clip") - 1
 
     def counts_of(self, passage_ids: str) -> NDArray[np.intp]:

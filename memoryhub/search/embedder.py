@@ -27,7 +27,7 @@ _loading = threading.Lock()
 
 
 class ModelUnavailableError(HubError):
-    """Search goes on by keywords."""
+    """The embedding model cannot be had. Search goes on by keywords."""
 
 
 class Embedder:
@@ -58,7 +58,7 @@ class Embedder:
         self._input_names = [declared.name for declared in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One at a time: in a batch, a quantised model's answer depends on the other texts."""
+        """Embed texts one at a time: in a batch, a quantised model's answer depends on the other texts."""
         return np.stack([self._embed_one(text) for text in texts])
 
     def _embed_one(self, text: str) -> NDArray[np.float32]:
@@ -115,7 +115,7 @@ def _find_folder(name: str, download: bool) -> Path:
 
 
 def _download(name: str) -> Path:
-    """Progress goes to standard error."""
+    """Download a model, and return its folder. Progress goes to standard error."""
     from huggingface_hub import model_info, snapshot_download
 
     try:

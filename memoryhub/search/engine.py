@@ -75,7 +75,7 @@ def search(
 
 
 def _search_exactly(text: str, catalog: Catalog, limit: int) -> Answer:
-    """As `grep -F`: letter case and spaces count. The newest come first."""
+    """Search as `grep -F` does: letter case and spaces count. The newest come first."""
     # The catalog leaves other projects out. Reading the table in order is twice as quick as by its index.
     holders = Passage.objects.alias(at=StrIndex("text", Value(text))).filter(at__gt=0)
     rows = catalog.rows_of(np.array(holders.values_list("pk", flat=True) if text.strip() else [], np.int64))
@@ -127,7 +127,7 @@ def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, limit
 
 
 def _finished(query: Query, catalog: Catalog) -> Query:
-    """Reads the word being typed in the first way that finds something."""
+    """Read the word being typed in the first way that finds something."""
     readings = query.unfinished
     for reading in readings:
         if catalog.counts_of(_postings_of(reading, catalog.stamps).body).any():
@@ -139,15 +139,16 @@ def _finished(query: Query, catalog: Catalog) -> Query:
 
 @lru_cache(maxsize=128)
 def _postings_of(term: Term, stamps: tuple[UUID, ...]) -> Postings:
-    """Kept until the index changes. Common words cost the most, and a query being typed repeats its own.
+    """Look up a term's postings, which are kept until the index changes.
 
+    Common words cost the most, and a query being typed repeats its own.
     One query for all terms would look costly enough for PostgreSQL to compile it, which doubles its time.
     """
     return find_postings([term])[0]
 
 
 def _passages_at(rows: Sequence[int], catalog: Catalog) -> dict[int, Passage]:
-    """In the rows' order, less any that another process has just removed."""
+    """Load the passages at these rows, in their order, less any that another process has just removed."""
     ids = {row: int(catalog.passage_ids[row]) for row in rows}
     passages = Passage.objects.select_related("project").in_bulk(ids.values())
     return {row: passages[pk] for row, pk in ids.items() if pk in passages}

@@ -13,7 +13,10 @@ KIND_NAMES = {name: kind.plural for name, kind in KINDS.items() if kind.is_text}
 
 @dataclass(frozen=True)
 class Filters:
-    """A passage passes if one of its places passes them all. An empty filter lets everything through."""
+    """What a search is limited to.
+
+    A passage passes if one of its places passes them all. An empty filter lets everything through.
+    """
 
     tiers: Collection[str] = ()
     kinds: Collection[str] = ()

@@ -31,7 +31,7 @@ class Sense:
 
 
 def gloss(words: Sequence[str], *, in_french: bool = True) -> str:
-    """French words in English, without their function words. Those that it does not know stay."""
+    """Put French words into English, without their function words. Those that it does not know stay."""
     return " ".join(
         sense.english[0] if sense else run[0]
         for run, sense in _read_french(words, in_french)

@@ -27,7 +27,7 @@ class Line:
 
 
 def best_lines(hit: Hit, answer: Answer, most: int) -> list[Line]:
-    """In the file's order: the lines with the most matches, and then their neighbours."""
+    """Choose a hit's lines with the most matches, and then their neighbours, in the file's order."""
     text = hit.passage.text if answer.mode == "exact" else unicodedata.normalize("NFC", hit.passage.text)
     lines = {
         number: line for number, line in enumerate(text.split("\n"), hit.place.start_line) if line.strip()
@@ -68,7 +68,10 @@ def _token_spans(token: re.Match[str], terms: Sequence[Term]) -> Iterator[_Span]
 
 
 def _pieces(line: str, spans: Sequence[_Span]) -> list[tuple[str, bool]]:
-    """A long line is cut down to the part around its first match."""
+    """Cut a line into pieces, each with whether it is a match.
+
+    A long line is cut down to the part around its first match.
+    """
     start = max(0, min((spans[0][0] if spans else 0) - _LEAD_CHARACTERS, len(line) - MAX_LINE_CHARACTERS))
     stop = start + MAX_LINE_CHARACTERS
     pieces = [("…", False)] if start else []

@@ -32,7 +32,7 @@ _IDS_A_QUERY = 5_000
 
 
 def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float = math.inf) -> list[Project]:
-    """Returns the projects that are still behind after about so many seconds."""
+    """Bring the index up to date. Returns the projects that are still behind after about so many seconds."""
     deadline = time.monotonic() + seconds
     stale = Project.objects.exclude(
         index_state__generation=F("generation"), index_state__version=INDEX_VERSION
@@ -43,7 +43,7 @@ def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float =
 
 
 def drop_index(projects: Iterable[Project]) -> None:
-    """The next refresh builds it again. Vectors go too."""
+    """Delete these projects' index, vectors too. The next refresh builds it again."""
     for project in projects:
         with transaction.atomic():
             IndexState.objects.filter(project=project).delete()
@@ -75,7 +75,10 @@ def _refresh(project: Project, deadline: float) -> bool:
 
 @contextmanager
 def _waiting_until(deadline: float) -> Iterator[None]:
-    """A search would rather say that it is behind than wait long for SQLite's one write lock."""
+    """Limit SQLite's wait for a lock to the time left.
+
+    A search would rather say that it is behind than wait long for SQLite's one write lock.
+    """
     if connection.vendor != "sqlite" or deadline == math.inf:
         yield
         return
@@ -89,7 +92,7 @@ def _waiting_until(deadline: float) -> Iterator[None]:
 
 
 def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToIndex]], wait: bool) -> bool:
-    """One transaction's worth of work. True when none is left."""
+    """Do one transaction's worth of indexing. True when none is left."""
     # Read first: a change that lands while we work leaves the index stale rather than wrong.
     generation = Project.objects.filter(pk=project.pk).values_list("generation", flat=True).first()
     if generation is None:
@@ -186,7 +189,7 @@ def _context(session_title: str, excerpt: Excerpt) -> str:
 
 
 def _store_passages(project: Project, texts: dict[str, tuple[str, str]]) -> dict[str, int]:
-    """Takes each hash's context and text, and gives its passage's id."""
+    """Store the passages that are new. Takes each hash's context and text, and gives its passage's id."""
     ids = _passage_ids(project, list(texts))
     new = {text_hash: found for text_hash, found in texts.items() if text_hash not in ids}
     rows, tokens = [], []
@@ -209,7 +212,10 @@ def _passage_ids(project: Project, hashes: Sequence[str]) -> dict[str, int]:
 
 
 def _insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """`bulk_create` without the model instances, which cost more than all the rest of indexing."""
+    """Insert rows as `bulk_create` does, without the model instances.
+
+    Those cost more than all the rest of indexing.
+    """
     placeholders = f"({', '.join(['%s'] * len(columns))})"
     with connection.cursor() as cursor:
         for batch in batches(rows, _IDS_A_QUERY // len(columns)):

@@ -47,7 +47,10 @@ BACKENDS = {
 
 @dataclass(frozen=True)
 class Postings:
-    """Passage ids joined by commas. In `body`, an id stands once for each time the term does."""
+    """The passages that hold a term, as ids joined by commas.
+
+    In `body`, an id stands once for each time the term does.
+    """
 
     body: str
     title: str
@@ -62,7 +65,7 @@ def tokens_for(body_terms: Sequence[str], title_terms: Sequence[str]) -> str:
 
 
 def find_postings(terms: Sequence[Term]) -> list[Postings]:
-    """One query for all terms. They hold no quotes, nor any other syntax."""
+    """Look up the postings of all terms in one query. The terms hold no quotes, nor any other syntax."""
     if not terms:
         return []
     backend = BACKENDS[connection.vendor]

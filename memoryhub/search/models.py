@@ -29,7 +29,7 @@ class Source(models.Model):
     """One content at one path. Clones, and a wave's files on disk and in its seal, share it."""
 
     class State(models.TextChoices):
-        """In the order in which the places of one passage are preferred."""
+        """Whether a source is current, in the order in which the places of one passage are preferred."""
 
         CURRENT = "current"
         BRANCH = "branch", "on another branch"

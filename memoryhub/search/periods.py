@@ -66,7 +66,7 @@ _Groups = dict[str, str]
 
 
 def _on_calendar(found: _Groups, today: date) -> Period:
-    """Without a year, the latest such day or month."""
+    """Turn a written day, month or year into a period. Without a year, it is the latest such day or month."""
     year = int(found.get("year") or today.year)
     if not found.get("month"):
         return Period(date(year, 1, 1), date(year, 12, 31))
@@ -157,7 +157,7 @@ def find_period(text: str, today: date) -> tuple[Period | None, str]:
 
 
 def read_period(text: str, today: date) -> Period:
-    """For a filter, all of whose text must be the period. Either end of `A..B` may be left out."""
+    """Read a filter's period, which must be all of its text. Either end of `A..B` may be left out."""
     first, dots, last = (part.strip() for part in text.partition(".."))
     if dots and ".." not in last:
         return Period(

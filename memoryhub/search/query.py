@@ -56,7 +56,7 @@ def clean_query(text: str) -> str:
 
 
 def parse_query(text: str, today: date, *, typing: bool = False) -> Query:
-    """While `typing`, the last word may be unfinished."""
+    """Parse a query into its terms and its period. While `typing`, the last word may be unfinished."""
     period, period_text = find_period(text, today)
     period_words = {word for token in tokens_of(period_text) for word in words_of(token)}
     words: list[str] = []
@@ -83,7 +83,10 @@ def parse_query(text: str, today: date, *, typing: bool = False) -> Query:
 
 
 def _readings(term: Term) -> tuple[Term, ...]:
-    """A whole word, the start of one, or a stem with the start of its ending: `deploym`."""
+    """List what an unfinished word may be.
+
+    It is a whole word, the start of one, or a stem with the start of its ending: `deploym`.
+    """
     if len(term.text) < MIN_PREFIX_CHARACTERS:
         return ()
     lengths = range(len(term.text) - 1, max(len(term.text) - 4, MIN_STEM_CHARACTERS - 1), -1)

@@ -80,7 +80,7 @@ class _Bm25:
 def rank_passages(
     query: Query, catalog: Catalog, postings: Sequence[Postings], cosines: Scores | None
 ) -> Ranking:
-    """`cosines` is NaN for a passage with no vector yet."""
+    """Score every passage of the catalog for a query. `cosines` is NaN for a passage with no vector yet."""
     scores, coverage, identifiers, term_shares = _score_words(query, catalog, postings)
     scores += IDENTIFIER_WEIGHT * identifiers
     full_score = 1 + STORY_WEIGHT + SIDE_BY_SIDE_WEIGHT + SAME_LINES_WEIGHT

@@ -64,7 +64,7 @@ class Answer:
 
     @property
     def verdict(self) -> str:
-        """Empty if there is a good match."""
+        """A sentence that says that nothing matches, or not well. Empty if there is a good match."""
         if not self.hits:
             return "Nothing matches."
         return "Nothing matches well. These are weak matches." if all(hit.weak for hit in self.hits) else ""

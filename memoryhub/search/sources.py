@@ -54,14 +54,20 @@ class SourceToIndex:
         return sha256(repr(self).encode())
 
     def session_at(self, line: int) -> int | None:
-        """Entries are sorted, and may nest: the innermost starts last."""
+        """Find the session whose entry holds this line.
+
+        Entries are sorted, and may nest: the innermost starts last.
+        """
         started = bisect_right(self.entries, line, key=lambda entry: entry.start)
         entries = (self.entries[index] for index in reversed(range(started)))
         return next((entry.session_id for entry in entries if line <= entry.end), None)
 
 
 def wanted_sources(project_id: int) -> list[SourceToIndex]:
-    """What is current comes first. No content is read."""
+    """List the sources that a project's index should hold.
+
+    What is current comes first. No content is read.
+    """
     # What a folder has in place of a sealed file is not found as that file.
     altered = altered_files(project_id)
     documents = {pk: source for pk, source in _documents(project_id).items() if pk not in altered}

@@ -43,7 +43,7 @@ _ALSO_SUBJECTS = _words("ai ca car comment eu moment mon par plus pour sans ses 
 
 
 def is_french(words: Sequence[str]) -> bool:
-    """False if they cannot tell."""
+    """Tell whether these words are French, by their stop words. False if they cannot tell."""
     return len((FRENCH - _ALSO_SUBJECTS - ENGLISH).intersection(words)) > len(
         (ENGLISH - FRENCH).intersection(words)
     )

@@ -85,13 +85,13 @@ def words_of(token: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    """English, then French: agents mix the two within one sentence, so no language is guessed."""
+    """Stem a word as English, then French: agents mix the two in one sentence, so no language is guessed."""
     english, french = _stems(_IRREGULAR.get(word) or word[:MAX_TERM_CHARACTERS])
     return french if len(french) >= MIN_FRENCH_STEM else english
 
 
 def french_stem(word: str) -> str:
-    """For a word that is known to be French."""
+    """Stem a word that is known to be French."""
     return _stems(word)[1]
 
 

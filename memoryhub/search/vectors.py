@@ -46,7 +46,7 @@ _loading = threading.Lock()
 
 
 def load_vectors(states: Sequence[IndexState], model: str) -> list[VectorSet]:
-    """Only those that this process has not seen yet are read."""
+    """Load each project's vectors from a model. Only those that this process has not seen yet are read."""
     with _loading:
         for state in states:
             held = _sets.get((state.pk, model))
@@ -102,7 +102,7 @@ def embed_passages(
 
 
 def _vector_of(passage: Passage, embedder: Embedder) -> NDArray[np.float32]:
-    """It leans towards the passage's subject, whose few words would be lost among the others."""
+    """Embed a passage, leaning towards its subject, whose few words would be lost among the others."""
     vector: NDArray[np.float32] = embedder.embed([f"{passage.context}\n{passage.text}"])[0]
     if passage.subject:
         vector += _SUBJECT_WEIGHT * _subject_vector(passage.subject, embedder)

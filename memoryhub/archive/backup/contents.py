@@ -18,7 +18,10 @@ _MAX_HEADER_BYTES = 1024 * 1024
 
 
 def backed_up_models(registry: Apps) -> list[type[Model]]:
-    """A table that refers to one that is left out is derived from it, and so is left out too."""
+    """List the models that a backup holds.
+
+    A table that refers to one that is left out is derived from it, and so is left out too.
+    """
 
     def is_kept(model: type[Model]) -> bool:
         targets = [field.related_model for field in model._meta.concrete_fields if field.related_model]
@@ -29,7 +32,7 @@ def backed_up_models(registry: Apps) -> list[type[Model]]:
 
 
 def read_header(path: Path) -> dict[str, Any] | None:
-    """None for a file that is not a backup."""
+    """Read a backup's header. None for a file that is not a backup."""
     try:
         with gzip.open(path) as file:
             header = json.loads(file.readline(_MAX_HEADER_BYTES))

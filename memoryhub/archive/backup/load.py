@@ -25,7 +25,7 @@ _DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError, ValueError, LookupError, Type
 
 
 def load_backup(path: Path) -> int:
-    """All or nothing, and only into an empty hub. Returns the number of rows."""
+    """Load a backup, all or nothing, and only into an empty hub. Returns the number of rows."""
     with explain_errors(f"read {path}"):
         if not (header := read_header(path)):
             raise HubError(f"{path} is not a memoryhub backup.")

@@ -27,7 +27,10 @@ _SNAPSHOT = "snapshot"
 
 
 def write_backup(path: Path) -> int:
-    """Returns the number of rows. An earlier backup at `path` is replaced, once the new one is whole."""
+    """Write a backup of the hub, and return the number of rows.
+
+    An earlier backup at `path` is replaced, once the new one is whole.
+    """
     with explain_errors(f"write {path}"):
         if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or read_header(path))):
             raise HubError(f"{path} exists and is not a memoryhub backup, so it was not replaced.")

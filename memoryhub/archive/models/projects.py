@@ -103,7 +103,7 @@ class Project(models.Model):
         return max(self.checkouts.all(), key=lambda checkout: checkout.is_leading)
 
     def nearest_checkout(self) -> "Checkout":
-        """One on this machine if there is any, since only that can be written to. Else the leading one."""
+        """Return a checkout on this machine, since only that can be written to, or else the leading one."""
         return self.checkouts.local().first() or self.leading_checkout()
 
 
@@ -192,7 +192,10 @@ class Checkout(models.Model):
 
     @property
     def has_folder(self) -> bool:
-        """False for a dropped checkout, and for the one in which the hub keeps evicted messages."""
+        """Whether it stands for a folder on some machine.
+
+        False for a dropped checkout, and for the one in which the hub keeps evicted messages.
+        """
         return self.is_local or ("@" in self.machine and not self.is_dropped)
 
     @property
@@ -224,12 +227,15 @@ class Checkout(models.Model):
 
     @property
     def has_ledgers(self) -> bool:
-        """Whether `hot_lines` are theirs. If not, they are those of its heaviest logbook."""
+        """Whether `hot_lines` are those of its ledgers. If not, they are those of its heaviest logbook."""
         return any(unit.lines and not unit.logbook for unit in self.units) or not self.logbooks
 
     @property
     def chosen_logbooks(self) -> dict[str, str | None]:
-        """Each with the branch on which it was chosen here, or None if that was in another checkout."""
+        """The chosen logbooks, each with the branch on which it was chosen here.
+
+        The branch is None if it was chosen in another checkout.
+        """
         return {path: branches.get(str(self.pk)) for path, branches in self.project.chosen_logbooks.items()}
 
     @property
@@ -247,7 +253,7 @@ class Checkout(models.Model):
 
 
 class Role(models.IntegerChoices):
-    """Each includes the ones before it."""
+    """What a member may do in a project. Each role includes the ones before it."""
 
     READER = 1
     CURATOR = 2

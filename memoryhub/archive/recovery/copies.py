@@ -30,7 +30,7 @@ _ON_PURPOSE = (Revision.Cause.ROTATION, Revision.Cause.RESTORE)
 
 @dataclass
 class Restoration:
-    """`hashes` and `modes` go by path in the project."""
+    """The files that a restore writes. `hashes` and `modes` go by path in the project."""
 
     hashes: dict[str, str] = field(default_factory=dict)
     modes: dict[str, int] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Restoration:
 
 
 def find_wave(project: Project, name: str, seal: int | None = None) -> ColdWave:
-    """Seals count from 1. By default, the latest."""
+    """Find a seal of the wave with this name, by default the latest. Seals count from 1."""
     seals = load_seals(project)
     name = wave_name(name)
     if name not in seals:
@@ -54,7 +54,7 @@ def find_wave(project: Project, name: str, seal: int | None = None) -> ColdWave:
 
 
 def thaw_wave(wave: ColdWave, destination: Path) -> int:
-    """Returns the number of files."""
+    """Copy a sealed wave's files into a folder, and return their number."""
     hashes = dict(wave.files.values_list("path", "blob"))
     write_copy(destination, _stored_files(hashes, _modes_in(wave)))
     return len(hashes)
@@ -79,7 +79,11 @@ def zip_wave(wave: ColdWave, file: IO[bytes]) -> None:
 
 
 def restore_checkout(checkout: Checkout, destination: Path, as_of: datetime | None = None) -> Restoration:
-    """As of a moment, exactly what the hub then knew. Without one, files that went missing come back too."""
+    """Write a checkout's files from the archive into a folder.
+
+    As of a moment, they are exactly what the hub then knew. Without one, files that went missing come back
+    too.
+    """
     restoration = Restoration()
     for path, digest, mode, is_missing in _last_known_files(checkout, as_of):
         restoration.hashes[path], restoration.modes[path] = digest, mode

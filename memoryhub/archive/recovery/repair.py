@@ -25,7 +25,7 @@ from memoryhub.rotation.in_git.visibility import Placement
 
 
 def wave_difference(checkout: Checkout, name: str) -> Difference:
-    """As of the last ingest."""
+    """Compare a wave's folder with its seals, as of the last ingest."""
     seals = load_seals(checkout.project, name)
     if not seals:
         raise NotFoundError(f"{checkout.project} has no wave named {name}.")
@@ -34,7 +34,10 @@ def wave_difference(checkout: Checkout, name: str) -> Difference:
 
 
 def repair_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = None) -> Difference:
-    """What this overwrites or removes stays in the archive, as revisions of the files."""
+    """Put a wave's folder back as it was sealed.
+
+    What this overwrites or removes stays in the archive, as revisions of the files.
+    """
     actor.require(Role.ADMIN, checkout.project)
     name = wave_name(name)
     with project_lock(require_local(checkout)):
@@ -57,7 +60,7 @@ def repair_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
 
 
 def accept_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = None) -> Difference:
-    """The earlier seals stay."""
+    """Seal what is on disk as a further seal. The earlier seals stay."""
     actor.require(Role.ADMIN, checkout.project)
     name = wave_name(name)
     difference = _fresh_difference(checkout, name, seen)
@@ -74,7 +77,10 @@ def accept_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
 
 
 def _fresh_difference(checkout: Checkout, name: str, seen: str | None) -> Difference:
-    """`seen` is the digest of the folder as the person saw it when they decided."""
+    """Compare a wave with its seals afresh, and refuse if it has changed since `seen`.
+
+    `seen` is the digest of the folder as the person saw it when they decided.
+    """
     if checkout.is_local:
         ingest_checkout(checkout)
     difference = wave_difference(checkout, name)

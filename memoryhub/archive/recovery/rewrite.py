@@ -19,7 +19,7 @@ from memoryhub.folders.disk import Edit, Purpose, apply_edits, finish_interrupte
 
 
 def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = None) -> Rotation:
-    """Takes back a checkout's last rotation and pauses the project's. The wave stays."""
+    """Take back a checkout's last rotation, and pause the project's. The wave stays."""
     actor.require(Role.ADMIN, checkout.project)
     with project_lock(require_local(checkout)):
         finish_interrupted(checkout.root, job=Purpose.ROTATE, record=partial(record_rotation, checkout))
@@ -41,7 +41,10 @@ def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = 
 
 
 def restore_revision(actor: Actor, revision: Revision) -> None:
-    """What the file holds now is stored first, so this can be taken back in the same way."""
+    """Write a revision back to its file.
+
+    What the file holds now is stored first, so this can be taken back in the same way.
+    """
     document, checkout = revision.document, revision.document.checkout
     actor.require(Role.ADMIN, document.project)
     if revision.blob is None:
@@ -58,7 +61,10 @@ def restore_revision(actor: Actor, revision: Revision) -> None:
 
 
 def rewrite_files(checkout: Checkout, edits: list[Edit]) -> None:
-    """Each edit's `before` must be stored already."""
+    """Apply edits to a checkout's folder, and ingest them as a restore.
+
+    Each edit's `before` must be stored already.
+    """
     if unfinished := read_git_state(checkout.root).unfinished:
         raise HubError(f"A git {unfinished} is in progress in {checkout.path}. Finish it first.")
     outcome = apply_edits(checkout.root, edits)
@@ -75,7 +81,7 @@ def require_local(checkout: Checkout) -> Path:
 
 
 def contents_of(digests: Iterable[str | None]) -> dict[str | None, bytes | None]:
-    """None, for no file, maps to itself."""
+    """Load the checked content for each hash. None, for no file, maps to itself."""
     return {None: None} | {blob.pk: checked_content(blob) for blob in load_blobs(filter(None, digests))}
 
 

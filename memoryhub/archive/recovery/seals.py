@@ -17,7 +17,10 @@ Hashes = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Difference:
-    """`sealed` and `found` map each path in the wave to its hash: in the seal, and in the folder."""
+    """How a wave's folder differs from a seal.
+
+    `sealed` and `found` map each path in the wave to its hash: in the seal, and in the folder.
+    """
 
     seal: ColdWave
     sealed: Hashes
@@ -55,7 +58,7 @@ def load_seals(project: Project, name: str | None = None) -> dict[str, dict[Cold
 
 
 def compare_with_seals(seals: Iterable[tuple[ColdWave, Hashes]], found: Hashes) -> Difference:
-    """Against the seal that the folder is nearest to. For a folder that is gone, against the latest."""
+    """Compare a wave's folder with the seal that it is nearest to or, if it is gone, with the latest."""
     differences = [Difference(seal, sealed, found) for seal, sealed in seals][::-1]
     return min(differences, key=lambda difference: len(difference.paths)) if found else differences[0]
 
@@ -101,18 +104,21 @@ def sealed_modes(wave: ColdWave) -> dict[str, int]:
 
 
 def wave_name(typed: str) -> str:
-    """A shell completes it with its folder, or a final slash."""
+    """Take a wave's name from what was typed. A shell completes it with its folder, or a final slash."""
     return typed.rstrip("/").rpartition("/")[2]
 
 
 def wave_folder(checkout: Checkout, name: str) -> WaveFolder:
-    """Where it lies in the project, in the letter case that the checkout uses."""
+    """Find where a wave lies in the project, in the letter case that the checkout uses."""
     path = checkout.documents.filter(wave=name).order_by("absence").values_list("path", flat=True).first()
     return place[0] if path and (place := locate_in_wave(path)) else WaveFolder(name)
 
 
 def checked_content(blob: Blob) -> bytes:
-    """Nothing leaves the database for a folder without this."""
+    """Return a blob's content, checked against its hash.
+
+    Nothing leaves the database for a folder without this.
+    """
     if sha256(content := blob.content) != blob.pk:
         raise HubError(f"The stored content {blob.pk[:12]} does not match its checksum. Run `verify`.")
     return content

@@ -55,7 +55,10 @@ _HARMLESS = {Problem.ABSENT, Problem.UNSEALED, Problem.DANGLING}
 
 @dataclass(frozen=True)
 class Finding:
-    """`path` is within the wave, or for a pointer within the project. `folder` is None for the database."""
+    """A problem that verification found.
+
+    `path` is within the wave, or for a pointer within the project. `folder` is None for the database.
+    """
 
     problem: Problem
     wave: str
@@ -198,7 +201,7 @@ class _Folder:
         return allow_for_git(self.checkout, compare_with_seals(self.seals[name].items(), found))
 
     def _check_own_list(self, name: str, checksums: bytes, found: Hashes) -> None:
-        """Catches what was done to a wave before this hub first saw it."""
+        """Check a wave against its own SHA256SUMS, to catch what was done before this hub first saw it."""
         listed = {line[2]: line[1] for line in map(_CHECKSUM_LINE.fullmatch, read_lines(checksums)) if line}
         lacking = {path for path in listed.keys() - found.keys() if is_relative(path)}
         if absent := ignored_in_wave(self.checkout, name, lacking):

@@ -41,7 +41,10 @@ def locate_lines(
 
 
 def locate_blob_lines(actor: Actor, project: Project, blob_id: str, start: int, end: int) -> Lines:
-    """As `locate_lines`, for a content known by its hash. Its path is where it lies now, if anywhere."""
+    """Locate lines as `locate_lines` does, in a content known by its hash.
+
+    Its path is where it lies now, if anywhere.
+    """
     seen = Revision.objects.filter(document__project=project, blob=blob_id).order_by(
         "document__absence", "-pk"
     )
@@ -56,7 +59,7 @@ def locate_blob_lines(actor: Actor, project: Project, blob_id: str, start: int, 
 
 
 def add_citations(actor: Actor, entry: MemoryEntry, sources: Iterable[Lines]) -> list[Citation]:
-    """Returns those that the entry did not have yet."""
+    """Cite these lines for an entry, and return the citations that it did not have yet."""
     added = []
     for lines in sources:
         actor.require(Role.READER, lines.project)

@@ -38,7 +38,7 @@ class Saved(NamedTuple):
 def create_entry(
     actor: Actor, draft: Draft, *, supersedes: MemoryEntry | None = None, verb: str = "distilled"
 ) -> Saved:
-    """An active entry or, from someone who may only propose there, a proposal."""
+    """Create an active entry or, for someone who may only propose there, a proposal."""
     draft = draft.checked()
     require_proposer(actor, draft.scope)
     if supersedes:
@@ -55,7 +55,10 @@ def create_entry(
 
 @transaction.atomic
 def propose_entry(actor: Actor, draft: Draft) -> Saved:
-    """It waits for a person. What memory says, said or rejected before is not proposed again."""
+    """Propose an entry, which waits for a person.
+
+    What memory says, said or rejected before is not proposed again.
+    """
     require_proposer(actor, draft.scope)
     nearby = visible_entries(actor) if draft.scope.is_team else entries_in(draft.scope.projects, team=True)
     return _propose(actor, draft.checked(), nearby)
@@ -63,7 +66,7 @@ def propose_entry(actor: Actor, draft: Draft) -> Saved:
 
 @transaction.atomic
 def approve_entry(actor: Actor, entry: MemoryEntry, version: int | None = None) -> None:
-    """`version` is the one that the person read."""
+    """Make a proposal active. `version` is the one that the person read."""
     _begin(actor, entry, Status.PROPOSED, version=version)
     _activate(actor, entry, "approved")
     _displace(actor, entry)
@@ -83,7 +86,7 @@ def retire_entry(actor: Actor, entry: MemoryEntry) -> None:
 
 @transaction.atomic
 def restore_entry(actor: Actor, entry: MemoryEntry) -> None:
-    """A rejected entry becomes a proposal again; any other, active."""
+    """Bring back an entry. A rejected one becomes a proposal again; a retired or superseded one, active."""
     _begin(actor, entry, Status.RETIRED, Status.SUPERSEDED, Status.REJECTED)
     if entry.status == Status.REJECTED:
         _set_status(actor, entry, Status.PROPOSED, "reopened")
@@ -141,7 +144,10 @@ def move_entry(actor: Actor, entry: MemoryEntry, among: QuerySet[MemoryEntry], *
 
 @transaction.atomic
 def cite(actor: Actor, entry: MemoryEntry, sources: Iterable[Lines]) -> list[Citation]:
-    """Sources change nothing that is exported, so whoever could propose the entry may add them."""
+    """Add sources to an entry, and return the new citations.
+
+    Sources change nothing that is exported, so whoever could propose the entry may add them.
+    """
     require_proposer(actor, scope_of(entry))
     _lock(entry, Status.ACTIVE, Status.PROPOSED)
     if added := add_citations(actor, entry, sources):
@@ -207,7 +213,7 @@ def _insert(
 
 
 def _displace(actor: Actor, entry: MemoryEntry) -> None:
-    """An entry that has become active takes the place and the pin of the one that it supersedes."""
+    """Give an entry that has become active the place and the pin of the one that it supersedes."""
     old = (
         MemoryEntry.objects.select_for_update()
         .filter(pk=entry.supersedes_id or 0, status=Status.ACTIVE)

@@ -19,7 +19,10 @@ class Match(NamedTuple):
 
 
 def match_entries(entries: Iterable[MemoryEntry], query: str, limit: int = 5) -> list[Match]:
-    """The best first, scored by the share of the query's words that they hold; rare words weigh more."""
+    """Find the entries that match a query, the best first.
+
+    They are scored by the share of the query's words that they hold; rare words weigh more.
+    """
     entries = list(entries)
     wanted = content_terms(query)
     held = [wanted & _all_terms(entry.text) for entry in entries]
@@ -41,7 +44,10 @@ def content_terms(text: str) -> frozenset[str]:
 
 
 def rarity(texts: Sequence[frozenset[str]], terms: Iterable[str]) -> dict[str, float]:
-    """A term that no text holds weighs as much as one that a single text does."""
+    """Weigh each term by how few of the texts hold it.
+
+    A term that no text holds weighs as much as one that a single text does.
+    """
     counts = Counter(term for text in texts for term in text)
     return {term: math.log(1 + (len(texts) + 1) / max(counts[term], 1)) for term in terms}
 

@@ -67,7 +67,7 @@ def visible_history(actor: Actor, entry: MemoryEntry) -> list[EntryChange]:
 
 
 def with_details(actor: Actor, entries: QuerySet[MemoryEntry]) -> QuerySet[MemoryEntry]:
-    """Adds `visible_projects` and `visible_citations`: show those, never `projects` or `citations`."""
+    """Add `visible_projects` and `visible_citations`: show those, never `projects` or `citations`."""
     return entries.prefetch_related(
         "projects",
         Prefetch("projects", actor.projects(), to_attr="visible_projects"),
@@ -86,7 +86,10 @@ def may_propose(actor: Actor, scope: Scope) -> bool:
 
 
 def may_curate(actor: Actor, scope: Scope) -> bool:
-    """Only a person makes semantic memory, so no token does."""
+    """Tell whether the actor may change entries of this scope.
+
+    Only a person makes semantic memory, so no token does.
+    """
     return actor.approves_team_memory if scope.is_team else actor.token is None and may_propose(actor, scope)
 
 

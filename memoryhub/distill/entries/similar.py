@@ -50,7 +50,10 @@ def _overlaps(texts: Sequence[str], text: str) -> list[float]:
 
 
 def _cosines(texts: Sequence[str], text: str) -> list[float]:
-    """Zeros without the model, and for the entries that there was no time to embed yet."""
+    """Measure how near each of `texts` is to `text` in meaning.
+
+    Zeros without the model, and for the entries that there was no time to embed yet.
+    """
     from memoryhub.search.embedder import ModelUnavailableError, load_embedder
 
     try:

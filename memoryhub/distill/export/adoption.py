@@ -78,7 +78,10 @@ def outdated_items(document: Document) -> list[FoundItem]:
 
 @transaction.atomic
 def adopt_items(actor: Actor, document: Document, blob_id: str, lines: Collection[int]) -> list[MemoryEntry]:
-    """`lines` are where the chosen items start, in the content that the person saw."""
+    """Make entries of the chosen items of a file.
+
+    `lines` are where the chosen items start, in the content that the person saw.
+    """
     _require_unchanged(document, blob_id)
     chosen = [item for item in adoptable_items(document) if item.start in lines]
     return [create_entry(actor, _draft(document, item), verb="adopted").entry for item in chosen]
@@ -140,7 +143,10 @@ def _hand_written(document: Document) -> list[FoundItem]:
 
 
 def _is_retouched(item: FoundItem, entry: MemoryEntry, exported: FoundItem | None) -> bool:
-    """Given another kind, case or emphasis by hand, none of which changes its fingerprint."""
+    """Tell whether an item was given another kind, case or emphasis by hand.
+
+    None of those changes its fingerprint.
+    """
     return all(
         (item.text, item.kind or other.kind) != (other.text, other.kind)
         for other in (entry, exported)

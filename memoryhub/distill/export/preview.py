@@ -26,7 +26,10 @@ class Preview:
 
     @property
     def changes_here(self) -> bool:
-        """Teammates' machines write their own files, when they sync."""
+        """Whether an export would change a file on this machine.
+
+        Teammates' machines write their own files, when they sync.
+        """
         return any(plan.changes and checkout.is_local for checkout, plan in self.files)
 
 
@@ -52,7 +55,10 @@ def require_as_previewed(project: Project, stamp: str) -> None:
 
 
 def _follows_by_pull(checkout: Checkout, path: str) -> bool:
-    """What git ignores on a teammate's machine is not known here."""
+    """Tell whether a checkout gets this file through git.
+
+    What git ignores on a teammate's machine is not known here.
+    """
     is_in_git = bool(checkout.branch or checkout.commit)
     if checkout.is_primary or not is_in_git:
         return False

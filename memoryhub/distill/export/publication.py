@@ -47,7 +47,10 @@ def hand_out(project: Project) -> tuple[Publication, list[Notice]]:
 
 
 def unscreened_publication(project: Project) -> Publication:
-    """Quick to make, and so good for telling whether anything has changed."""
+    """Gather a project's active entries for export, withholding none.
+
+    It is quick to make, and so good for telling whether anything has changed.
+    """
     rows = active_entries(project).values_list("pk", "kind", "text", "route", "pinned", "stated_at")
     return Publication(
         hub=Hub.current().uuid.hex,
@@ -66,7 +69,10 @@ def live_files(checkout: Checkout) -> dict[str, str]:
 
 
 def _distinct(items: Iterable[Item]) -> list[Item]:
-    """The team and the project may say the same thing."""
+    """Drop the items that repeat an earlier one for the same file.
+
+    The team and the project may say the same thing.
+    """
     first: dict[tuple[str, str], Item] = {}
     for item in items:
         first.setdefault((item.route, fingerprint(item.text)), item)

@@ -47,7 +47,7 @@ class MemoryEntry(models.Model):
 
 
 def cascade_to_sole_entries(collector: Collector, field: Any, scopes: Any, using: str) -> None:
-    """Forgetting a project takes along the entries that reached no other."""
+    """Cascade a deletion, so that forgetting a project takes along the entries that reached no other."""
     elsewhere = EntryScope.objects.exclude(pk__in=scopes).values("entry")
     collector.collect(MemoryEntry.objects.filter(scopes__in=scopes).exclude(pk__in=elsewhere))
     models.CASCADE(collector, field, scopes, using)

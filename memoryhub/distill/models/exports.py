@@ -5,7 +5,10 @@ from memoryhub.archive.models import Checkout, Project
 
 
 class LastExport(models.Model):
-    """Spares the next export from reading any file, while the entries and the files stay the same."""
+    """The fingerprint of a checkout's last export.
+
+    It spares the next export from reading any file, while the entries and the files stay the same.
+    """
 
     checkout = models.OneToOneField(Checkout, models.CASCADE, primary_key=True, related_name="last_export")
     fingerprint = models.CharField(max_length=64)

@@ -26,7 +26,10 @@ class ReviewCadence(NamedTuple):
 
 
 def review_cadences(projects: Iterable[Project]) -> dict[int, ReviewCadence]:
-    """By project id, in one query. The first review is due one period after the project was added."""
+    """Work out when each project's review is due, by project id, in one query.
+
+    The first review is due one period after the project was added.
+    """
     latest = Review.objects.filter(project=OuterRef("pk")).order_by("-at").values("at")[:1]
     written = Document.objects.filter(project=OuterRef("pk"), changed_at__gte=OuterRef("since"))
     rows = (

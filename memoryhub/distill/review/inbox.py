@@ -37,7 +37,7 @@ class Waiting(NamedTuple):
 
 @dataclass(frozen=True)
 class Inbox:
-    """`projects` are some of those that `user` curates."""
+    """The passages that wait for a user's review. `projects` are some of those that `user` curates."""
 
     user: User
     projects: Sequence[Project]
@@ -89,7 +89,10 @@ class Inbox:
         return self.candidates().filter(pk__in=held).select_related("passage", "project").first()
 
     def _best(self) -> Candidate | None:
-        """Projects take turns, so that the wordiest does not fill every batch."""
+        """Pick the passage to show next.
+
+        Projects take turns, so that the wordiest does not fill every batch.
+        """
         leaders = Candidate.objects.filter(pk__in=self._tops()).select_related("passage", "project")
         steps = self.user.steps.filter(in_batch=True).order_by("-pk").values("pk")[:BATCH_SIZE]
         turns = Counter(Review.objects.filter(step__in=steps).values_list("project", flat=True))

@@ -9,7 +9,10 @@ from memoryhub.search.models import Occurrence, Source
 
 
 def best_places(passage_ids: Iterable[int], wave: str = "") -> dict[int, Occurrence]:
-    """By passage id, in one query: in `wave` if one is given, current, and in its session's own file."""
+    """Choose each passage's best place, by passage id, in one query.
+
+    The best is in `wave` if one is given, current, and in its session's own file.
+    """
     places = Occurrence.objects.filter(passage__in=passage_ids).select_related("passage")
     best: dict[int, Occurrence] = {}
     for place in sorted(places.select_related("source__project", "session"), key=lambda p: _rank(p, wave)):

@@ -58,7 +58,7 @@ def refresh_desk(*, seconds: float = math.inf) -> bool:
 
 @transaction.atomic
 def _rank_some(project_id: int, after: int) -> int | None:
-    """Gives the last passage that it ranked, or None when there are no more."""
+    """Rank one batch of passages. Returns the id of the last, or None when there are no more."""
     # The index's own lock keeps its passages from being deleted under us.
     if not (index := IndexState.objects.select_for_update().filter(pk=project_id).first()):
         return None

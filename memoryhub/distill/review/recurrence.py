@@ -63,7 +63,10 @@ class _Mention:
 
 
 def subject_words(text: str) -> dict[str, str]:
-    """Its terms, each with the word as written. `build.gradle.kts` is one: it shows no more than a word."""
+    """Map a text's terms to the words as written.
+
+    `build.gradle.kts` is one term: it shows no more than a word.
+    """
     words: dict[str, str] = {}
     for token in tokens_of(text):
         for term in _terms_of_token(token):
@@ -85,7 +88,7 @@ def _terms_of_token(token: str) -> tuple[str, ...]:
 
 
 def compare_new_mentions(deadline: float = math.inf) -> bool:
-    """False if some are left at the deadline."""
+    """Compare the new mentions with the others, to gather themes. False if some are left at the deadline."""
     new = list(Mention.objects.filter(is_compared=False).values_list("pk", flat=True))
     if not new:
         return True
@@ -124,7 +127,10 @@ class _Corpus:
         self.rarity = {term: math.log(size / count, size) for term, count in self.spread.items()}
 
     def gather(self, new: Iterable[int]) -> list[_Mention]:
-        """Gives the mentions that joined a theme. The one with most that are like it leads."""
+        """Gather new mentions into themes, and return those that joined one.
+
+        The one with most that are like it leads.
+        """
         seeds = {mention: self._alike(mention) for mention in filter(None, map(self.mentions.get, new))}
         joined = []
         for seed, alike in sorted(seeds.items(), key=lambda pair: -sum(pair[1].values())):
@@ -167,13 +173,16 @@ class _Corpus:
         return sum(len(each.terms) * each.cue_weight for each in self.passages[passage]), -passage
 
     def _nearest(self, terms: Iterable[str], limit: int) -> list[_Mention]:
-        """Those that hold most of the rarest of these words."""
+        """Find the mentions that hold most of the rarest of these words."""
         leading = sorted(sorted(terms), key=self.spread.__getitem__)[:limit]
         hits = Counter(chain.from_iterable(self.holders[term][-_POSTINGS_A_TERM:] for term in leading))
         return [other for other, _ in hits.most_common(_NEAREST)]
 
     def _belongs_with(self, mention: _Mention, member: _Mention) -> bool:
-        """Being like one member is not enough, or a theme would drift from subject to subject."""
+        """Tell whether a mention shares enough terms with most of a member's theme.
+
+        Being like one member is not enough, or a theme would drift from subject to subject.
+        """
         members = self.themes[member.theme] if member.theme else []
         shared = [
             term for term in mention.terms if 2 * sum(term in each.terms for each in members) > len(members)
@@ -181,7 +190,7 @@ class _Corpus:
         return len(shared) >= CORE_TERMS
 
     def _alike(self, mention: _Mention) -> dict[_Mention, float]:
-        """The closest first."""
+        """Find the mentions that are like this one, each with its closeness, the closest first."""
         alike = {}
         widespread = (term for term in mention.terms if self.spread[term] >= MIN_OCCASIONS)
         for other in self._nearest(widespread, _LEADING_TERMS):
@@ -203,7 +212,7 @@ class _Corpus:
 
 
 def _agreeing(seed: _Mention, alike: dict[_Mention, float]) -> dict[_Mention, float]:
-    """Those that are like the seed for the same reason: all of them hold the same few of its words."""
+    """Keep the mentions that are like the seed for the same reason: all hold the same few of its words."""
     groups: dict[tuple[str, ...], dict[_Mention, float]] = defaultdict(dict)
     for other, closeness in alike.items():
         for core in combinations(sorted(seed.terms & other.terms), CORE_TERMS):
@@ -212,7 +221,7 @@ def _agreeing(seed: _Mention, alike: dict[_Mention, float]) -> dict[_Mention, fl
 
 
 def _distinct(mentions: Iterable[_Mention], members: list[_Mention]) -> list[_Mention]:
-    """Those that bring a new occasion and their own wording."""
+    """Keep the mentions that bring a new occasion and their own wording."""
     kept = list(members)
     for mention in mentions:
         if not any(_same_occasion(mention, other) or _are_copies(mention, other) for other in kept):
@@ -221,7 +230,10 @@ def _distinct(mentions: Iterable[_Mention], members: list[_Mention]) -> list[_Me
 
 
 def _same_occasion(one: _Mention, other: _Mention) -> bool:
-    """A project's other documents retell its sessions, so they count only against other projects."""
+    """Tell whether two mentions count as one occasion.
+
+    A project's other documents retell its sessions, so they count only against other projects.
+    """
     if one.occasion and other.occasion:
         return one.occasion == other.occasion
     return one.project == other.project

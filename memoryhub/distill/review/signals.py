@@ -94,12 +94,15 @@ class Signal:
 
     @property
     def is_noise(self) -> bool:
-        """File lists and boilerplate: last in the inbox, and skipped in bulk."""
+        """Whether it is a file list or boilerplate: last in the inbox, and skipped in bulk."""
         return not self.score
 
 
 def read_signal(text: str, heading: str = "") -> Signal:
-    """`heading` is the nearest title above the passage."""
+    """Score a passage by its cues, and pick out its telling statements.
+
+    `heading` is the nearest title above the passage.
+    """
     titles, prose, code_lines = _sort_lines(text)
     title = _fold(titles[-1] if titles else heading)
     if title.endswith(COMPACTION_TITLE.lower()):
@@ -140,18 +143,21 @@ def kind_for(reasons: Sequence[str]) -> EntryKind:
 
 
 def guess_kind(text: str, default: EntryKind = EntryKind.FACT) -> EntryKind:
-    """A first choice for a form, which the person can change."""
+    """Guess an entry's kind from its cues: a first choice for a form, which the person can change."""
     cues = _cues_in(_fold(text))
     return min(cues, key=_CUES.index).kind if cues else default
 
 
 def is_cue(word: str) -> bool:
-    """For a word in lower case without accents. A trouble, such as a timeout, is a subject as well."""
+    """Tell whether a word, in lower case without accents, is only a cue.
+
+    A trouble, such as a timeout, is a subject as well.
+    """
     return bool(_cues_in(word) - {_CUES[-1]})
 
 
 def plain_line(line: str) -> str:
-    """Without its bullet and emphasis. Code spans, links and a lone `*` or `_` stay as written."""
+    """Strip a line of its bullet and emphasis. Code spans, links and a lone `*` or `_` stay as written."""
     lead = _LEAD.match(line)
     bare = line[lead.end() if lead else 0 :].rstrip("| ")
     for _ in range(2):  # emphasis may hold emphasis

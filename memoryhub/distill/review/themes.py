@@ -30,7 +30,10 @@ class Instance(NamedTuple):
 
 
 class _MentionRow(NamedTuple):
-    """A large hub's themes hold thousands of mentions, which would be slow to load as models."""
+    """A mention as a plain row.
+
+    A large hub's themes hold thousands of mentions, which would be slow to load as models.
+    """
 
     passage_id: int
     project_id: int
@@ -78,7 +81,10 @@ class Theme:
 
 
 def open_themes(projects: Sequence[Project]) -> list[Theme]:
-    """The strongest first. One leaves when half of it is distilled, or when all of it has been reviewed."""
+    """List the themes that wait for review, the strongest first.
+
+    One leaves when half of it is distilled, or when all of it has been reviewed.
+    """
     # Listed once. A subquery for each mention looks so costly that PostgreSQL stops to compile it.
     distilled = Review.objects.filter(
         project__in=projects, entry__isnull=False, project__passages__text_hash=F("text_hash")
@@ -124,7 +130,7 @@ def themes_of(projects: Sequence[Project], passage_id: int) -> list[Theme]:
 
 
 def instances_of(themes: Iterable[Theme]) -> dict[int, list[Instance]]:
-    """By theme id, oldest first, in one query."""
+    """List each theme's instances: by theme id, oldest first, in one query."""
     shown = {theme.id: theme.mentions[:MAX_PASSAGES] for theme in themes}
     places = best_places([mention.passage_id for mentions in shown.values() for mention in mentions])
     return {

@@ -68,7 +68,7 @@ def pass_over(actor: Actor, passage: Passage, verdict: Verdict) -> Step:
 
 @transaction.atomic
 def skip_all(actor: Actor, candidates: QuerySet[Candidate]) -> Step:
-    """Nothing is deleted: they stay in the archive and in search."""
+    """Skip these passages in one step. Nothing is deleted: they stay in the archive and in search."""
     step = Step.objects.create(user=actor.user, verdict=Verdict.SKIP)
     _settle(actor, step, Passage.objects.filter(pk__in=candidates.values("pk")))
     return step
@@ -85,7 +85,10 @@ def dismiss_theme(actor: Actor, theme: Theme) -> Step:
 
 @transaction.atomic
 def undo(actor: Actor, step_id: int) -> Step:
-    """Only the person who took a step can take it back. Its passages return to the inbox."""
+    """Undo a review step.
+
+    Only the person who took a step can take it back. Its passages return to the inbox.
+    """
     if not (step := Step.objects.select_for_update().filter(pk=step_id, user=actor.user).first()):
         raise NotFoundError("There is nothing to undo.")
     if step.entry and step.verdict == Verdict.KEEP:
@@ -114,7 +117,10 @@ def _passages_at(sources: Iterable[Lines]) -> QuerySet[Passage]:
 
 
 def _settle(actor: Actor, step: Step, passages: QuerySet[Passage]) -> None:
-    """The verdict goes to the same text in every project that the actor curates: nobody reads it twice."""
+    """Record a step's verdict on these passages.
+
+    The verdict goes to the same text in every project that the actor curates: nobody reads it twice.
+    """
     projects = {project.pk: project for project in actor.projects(Role.CURATOR)}
     # A passage keeps its first entry. A skip gives way only to an entry.
     stands = Q(entry__isnull=False) if step.entry else Q(until=None)

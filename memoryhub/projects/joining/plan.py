@@ -19,14 +19,17 @@ from memoryhub.projects.forgetting import count_entries
 
 @dataclass(frozen=True)
 class JoinPlan:
-    """`project` is merged into `into`. The lists of sentences are for the person who confirms it."""
+    """What merging `project` into `into` would do.
+
+    The lists of sentences are for the person who confirms it.
+    """
 
     project: Project
     into: Project
 
     @cached_property
     def primary(self) -> Checkout | None:
-        """That of `into`, unless it is gone and the other is not."""
+        """The primary checkout afterwards: that of `into`, unless it is gone and the other is not."""
         primaries = (each.checkouts.filter(is_primary=True).first() for each in (self.into, self.project))
         return min(filter(None, primaries), key=is_gone, default=None)
 
@@ -67,7 +70,7 @@ class JoinPlan:
 
     @property
     def stamp(self) -> str:
-        """Changes with anything that a person must see first, so that what is done is what was confirmed."""
+        """A hash of all that a person must see first, so that what is done is what was confirmed."""
         return sha256(repr((self.project.pk, self.into.pk, self.access, self.effects)).encode())[:16]
 
     @cached_property
