@@ -48,6 +48,9 @@ def main() -> None:
 
 
 def _collect_garbage_rarely() -> None:
-    """Else a quarter of a short command goes on looking for cycles among modules, at start and at exit."""
+    """Make the garbage collector run rarely.
+
+    Else a quarter of a short command goes on looking for cycles among modules, at start and at exit.
+    """
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -25,7 +25,7 @@ A = TypeVar("A", bound=Arguments)
 
 
 def parse_arguments(kind: type[A], given: object) -> A:
-    """`given` is a mapping, or JSON as bytes."""
+    """Validate arguments as `kind`, or raise UsageError. `given` is a mapping, or JSON as bytes."""
     try:
         return kind.model_validate_json(given) if isinstance(given, bytes) else kind.model_validate(given)
     except ValidationError as invalid:
@@ -42,7 +42,10 @@ class Get(Arguments):
 
     @model_validator(mode="after")
     def _read_place(self) -> Self:
-        """A search result is named `path:8-12`, and agents pass that on whole."""
+        """Take a line range off the end of the path.
+
+        A search result is named `path:8-12`, and agents pass that on whole.
+        """
         if place := _PLACE.fullmatch(self.path):
             self.path, first, last = place.groups()
             if "start" not in self.model_fields_set:

@@ -48,7 +48,7 @@ def close_session(checkout: Checkout) -> Closing:
 
 
 def close_folder(root: Path, today: date, upkeep: Callable[[], Result]) -> Closing:
-    """`upkeep` does what cron would."""
+    """Check the steps that end a session, and run the upkeep. `upkeep` does what cron would."""
 
     def read(paths: list[str]) -> dict[str, list[str]]:
         return {path: read_lines(read_file(root, path) or b"") for path in paths}

@@ -51,7 +51,10 @@ class _Reading(NamedTuple):
 
 
 def as_percentage(value: object) -> float | None:
-    """None for anything but a number from 0 up. Tools do report a little over 100."""
+    """Read a value as a percentage, capped at 100, since tools do report a little over.
+
+    None for anything but a number from 0 up.
+    """
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     return min(value, 100) if value >= 0 else None
@@ -66,7 +69,10 @@ def level_of(used_percentage: float) -> str:
 def context_status(
     folder: Path | None, used_percentage: float | None = None, session_id: str | None = None
 ) -> ContextStatus:
-    """From the figure given, or else from the last that the status line recorded in or below `folder`."""
+    """Tell how full an agent's context is.
+
+    It goes by the figure given, or else by the last that the status line recorded in or below `folder`.
+    """
     if used_percentage is not None:
         if as_percentage(used_percentage) != used_percentage:
             raise HubError("used_percentage must be a number from 0 to 100.")
@@ -89,7 +95,10 @@ def context_status(
 
 
 def record_usage(folder: Path, session_id: str, used_percentage: float | None) -> None:
-    """None is recorded too: it follows a compaction, which makes the figure before it wrong."""
+    """Record how full a session's context is.
+
+    None is recorded too: it follows a compaction, which makes the figure before it wrong.
+    """
     reading = _Reading(time.time(), os.path.realpath(folder), session_id, used_percentage)
     path = _records() / f"{zlib.crc32(json.dumps([reading.folder, session_id]).encode()):08x}.json"
     if not path.exists():

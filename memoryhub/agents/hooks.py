@@ -47,7 +47,10 @@ class _Project:
         self.hub_hangs = False
 
     def ask(self, question: Callable[[ProjectMemory], T], seconds: float) -> T | None:
-        """None if the hub fails or is late. Once it has been late, it is not asked again."""
+        """Put a question to the hub, and wait so many seconds for the answer.
+
+        None if the hub fails or is late. Once it has been late, it is not asked again.
+        """
         answers: list[T] = []
 
         def work() -> None:
@@ -124,19 +127,25 @@ EVENTS = {"session-start": _start_session, "pre-compact": _before_compaction, "s
 
 
 def run_hook(event: str, open_memory: Opener) -> None:
-    """In a folder with no memory, it does and says nothing."""
+    """Run an event's hook in the project around the working directory.
+
+    In a folder with no memory, it does and says nothing.
+    """
     if root := enclosing_project(Path(os.path.realpath(_working_directory()))):
         EVENTS[event](_Project(root, open_memory))
 
 
 def complain(problem: object) -> None:
-    """To standard error, which the tools keep from the agent."""
+    """Write a problem to standard error, which the tools keep from the agent."""
     with suppress(OSError, ValueError):
         sys.stderr.write(f"memoryhub hook: {str(problem)!r}\n")
 
 
 def _working_directory() -> str:
-    """As the tool's JSON gives it, or else our own. Input that never ends is not waited for."""
+    """Return the working directory as the tool's JSON gives it, or else our own.
+
+    Input that never ends is not waited for.
+    """
     received = bytearray()
 
     def read() -> None:
@@ -152,7 +161,7 @@ def _working_directory() -> str:
 
 
 def _run_for(work: Callable[[], None], seconds: float) -> bool:
-    """Whether it finished in time."""
+    """Run `work` in a thread, wait up to so many seconds, and tell whether it finished in time."""
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join(seconds)

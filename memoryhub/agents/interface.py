@@ -113,7 +113,7 @@ class ProjectMemory(Protocol):
     def brief(
         self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()
     ) -> Briefing:
-        """`loaded` are the files that the agent's tool has given it already."""
+        """Compose the briefing. `loaded` are the files that the agent's tool has given it already."""
 
     def note(self, text: str, title: str = "") -> Written: ...
 

@@ -13,7 +13,10 @@ from memoryhub.core.home import data_folder
 
 @dataclass(frozen=True)
 class Launcher:
-    """`environment` is safe to write in a project. `inherited` may hold secrets, so it is names only."""
+    """The command and the environment with which an agent's tool starts memoryhub.
+
+    `environment` is safe to write in a project. `inherited` may hold secrets, so it is names only.
+    """
 
     command: list[str]
     environment: dict[str, str]
@@ -21,7 +24,10 @@ class Launcher:
 
     @classmethod
     def current(cls, hub: str = "") -> "Launcher":
-        """`hub` is the checked address of a team's hub, if it is to use one."""
+        """Build the launcher of this installation.
+
+        `hub` is the checked address of a team's hub, if it is to use one.
+        """
         environment = {"MEMORYHUB_HUB": hub} if hub else {}
         if os.environ.get("MEMORYHUB_HOME") or os.environ.get("XDG_DATA_HOME"):
             environment["MEMORYHUB_HOME"] = str(data_folder())
@@ -46,7 +52,7 @@ class Launcher:
         return shlex.join([*(["env", *settings] if settings else []), *self.command, *arguments])
 
     def as_typed(self) -> str:
-        """The shortest that a person, or an agent's shell, can rely on."""
+        """Give the shortest command that a person, or an agent's shell, can rely on."""
         installed = shutil.which("memoryhub") and "-m" in self.command
         is_plain = self.environment.keys().isdisjoint({"MEMORYHUB_HOME", "MEMORYHUB_HUB"})
         return "memoryhub" if installed and is_plain else self.shell()

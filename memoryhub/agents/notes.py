@@ -43,7 +43,7 @@ def write_note(root: Path, now: datetime, text: str, title: str = "") -> Written
 
 
 def write_checkpoint(root: Path, sections: Mapping[str, str], append: bool) -> Written:
-    """All of the sections change, or none."""
+    """Write sections of the working-memory document. All of the sections change, or none."""
     if not sections:
         raise UsageError("A checkpoint needs at least one section.")
     _check_size(sum(len(title) + len(text) for title, text in sections.items()))
@@ -65,7 +65,7 @@ def write_checkpoint(root: Path, sections: Mapping[str, str], append: bool) -> W
 
 
 def plain_text(text: str) -> str:
-    """With one kind of line end, and nothing that could steer a terminal."""
+    """Clean a text so that it has one kind of line end, and nothing that could steer a terminal."""
     return _UNPRINTABLE.sub("\ufffd", _LINE_END.sub("\n", text)).rstrip().lstrip("\n")
 
 
@@ -76,7 +76,7 @@ def plain_title(title: str) -> str:
 
 
 def _confined(text: str, markup: Markup) -> str:
-    """Text that would start a section, or leave a block open over the next note, has its markup escaped."""
+    """Escape the markup of text that would start a section, or leave a block open over the next note."""
     blocks = scan_blocks(text.split("\n"), markup)
     if any(block.kind in (BlockKind.HEADING, BlockKind.DELIMITER) or not block.closed for block in blocks):
         text = _STRUCTURE.sub(r"\1\\", text)
@@ -88,7 +88,10 @@ def _without_directives(text: str, markup: Markup) -> str:
 
 
 def _secret_notices(text: str) -> list[str]:
-    """The text is written all the same: a guess must not cost an agent its checkpoint."""
+    """Warn if a text seems to hold a secret.
+
+    The text is written all the same: a guess must not cost an agent its checkpoint.
+    """
     kinds = ", ".join(sorted({secret.kind for secret in find_secrets(plain_text(text).split("\n"))}))
     advice = "The hub masks it, but it is in the file: tell the user."
     return [f"That seems to hold a secret ({kinds}). {advice}"] if kinds else []

@@ -15,7 +15,10 @@ _ALERTS = {"warning": ("33", "warning: checkpoint soon"), "urgent": ("1;31", "ur
 
 
 def run_statusline() -> None:
-    """Never raises: whatever goes wrong, the agent's tool must not see a failure."""
+    """Print the status line for the event on standard input, and record how full the context is.
+
+    It never raises: whatever goes wrong, the agent's tool must not see a failure.
+    """
     event: object = None
     with suppress(Exception):
         if not sys.stdin.isatty():

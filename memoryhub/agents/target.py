@@ -24,7 +24,7 @@ class Target:
 
     @property
     def folder(self) -> Path | None:
-        """Found without the hub. For a slug, which only the hub can place, there is none."""
+        """The project's folder, found without the hub. A slug, which only the hub can place, has none."""
         path = self.name or "."
         return enclosing_project(Path(os.path.realpath(path))) if os.path.exists(path) else None
 

@@ -29,7 +29,7 @@ from memoryhub.rotation.result import Request
 
 @transaction.atomic
 def load_demo(progress: Callable[[int, int], None] | None = None) -> list[Project]:
-    """The projects that were loaded: none if the hub has any, or has had the demo before."""
+    """Load the demo and return its projects: none if the hub has any, or has had the demo before."""
     hub = Hub.objects.select_for_update().get(pk=Hub.current().pk)
     if hub.demo_offered or Project.objects.exists():
         return []
@@ -46,7 +46,10 @@ def load_demo(progress: Callable[[int, int], None] | None = None) -> list[Projec
 
 
 def _unused_folder() -> Path:
-    """An earlier one may belong to another database, or hold someone's experiments."""
+    """Choose a new folder for the demo.
+
+    An earlier one may belong to another database, or hold someone's experiments.
+    """
     names = itertools.chain(["demo"], (f"demo-{number}" for number in itertools.count(2)))
     return next(folder for name in names if not (folder := settings.DATA_FOLDER.resolve() / name).exists())
 
@@ -81,7 +84,7 @@ def _run(checkout: Checkout, request: Request) -> None:
 
 @contextmanager
 def _backdated(moment: datetime) -> Iterator[None]:
-    """Dates new rows at `moment`. That cannot wait until afterwards, when a wave refuses any change."""
+    """Date new rows at `moment`. That cannot wait until afterwards, when a wave refuses any change."""
 
     def backdate(instance: Model, **kwargs: Any) -> None:
         if instance.pk is None:

@@ -39,7 +39,7 @@ class Story:
         return dict(self.data.get("policy", {}))
 
     def play(self, root: Path, now: datetime) -> Iterator[Step]:
-        """Writes one more session each time that it is advanced."""
+        """Write the story to a folder, one more session each time that the iterator is advanced."""
         sessions = self.data["sessions"]
         moments = [now - timedelta(days=session["days_ago"]) for session in sessions]
         goals = [*(session["title"] for session in sessions[1:]), self.data.get("next", "")]
@@ -70,7 +70,10 @@ def read_stories() -> list[Story]:
 
 
 def _fill_form(root: Path, form: dict[str, Any], fields: dict[str, Any]) -> None:
-    """The text goes at the end of its file, unless it is to `replace` it or go `under` a line."""
+    """Fill in a form's template, and write it.
+
+    The text goes at the end of its file, unless it is to `replace` it or go `under` a line.
+    """
     file = root / Template(form["path"]).substitute(fields)
     text = Template(form["text"]).substitute(fields)
     existing = file.read_text("utf-8") if file.exists() and not form.get("replace") else ""

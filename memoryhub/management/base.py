@@ -16,7 +16,7 @@ _DJANGO_OPTIONS = {"version", "verbosity", "settings", "pythonpath", "traceback"
 
 
 class Error(CommandError):
-    """Django starts the message with the name of its class."""
+    """A command's failure. Django starts the message with the name of its class."""
 
 
 def printable(text: str) -> str:

@@ -33,7 +33,10 @@ def ensure_database() -> None:
 
 
 def _refuse_another_programs_database() -> None:
-    """An agent's shell often holds the DATABASE_URL of the application that it works on."""
+    """Raise HubError if the database holds another program's tables.
+
+    An agent's shell often holds the DATABASE_URL of the application that it works on.
+    """
     ours = tuple(f"{app.label}_" for app in apps.get_app_configs())
     tables = connection.introspection.table_names()
     if "archive_hub" not in tables and any(not table.startswith(("django_", *ours)) for table in tables):
@@ -59,7 +62,10 @@ def _applied_migrations() -> set[tuple[str, str]]:
 
 
 def _wal_is_safe(version: tuple[int, int, int]) -> bool:
-    """Other versions have a race that can corrupt a database in WAL mode."""
+    """Tell whether this version of SQLite is safe in WAL mode.
+
+    Other versions have a race that can corrupt a database in WAL mode.
+    """
     return version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
 
 

@@ -12,7 +12,10 @@ HOOK_LOCK_SECONDS = 0.5
 
 
 def opener(hub: str, *, for_hook: bool = False) -> Opener:
-    """`hub` is the address of a team's hub, or empty for this machine's database."""
+    """Return the function that opens a project's memory.
+
+    `hub` is the address of a team's hub, or empty for this machine's database.
+    """
     if not hub:
         return partial(open_memory, wait=HOOK_LOCK_SECONDS) if for_hook else open_memory
     from memoryhub.sync.client.memory import open_remote
@@ -23,7 +26,10 @@ def opener(hub: str, *, for_hook: bool = False) -> Opener:
 
 @contextmanager
 def open_memory(name: str | None, wait: float = 10) -> Iterator[ProjectMemory]:
-    """`wait` is the seconds for which a locked database is waited for."""
+    """Open a project's memory in this machine's database.
+
+    `wait` is the seconds for which a locked database is waited for.
+    """
     import django
     from django.apps import apps
     from django.db import Error, connection

@@ -9,7 +9,7 @@ def configured_hub() -> str:
 
 
 def add_hub_option(parser: ArgumentParser) -> None:
-    """Its value is empty when the hub is this machine's own database."""
+    """Add `--hub` to a command. Its value is empty when the hub is this machine's own database."""
     parser.add_argument(
         "--hub",
         metavar="URL",

@@ -9,7 +9,7 @@ from memoryhub.management.base import printable
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function to call with how much is done, and out of how much."""
+    """Show a progress bar on a terminal. Yields a function to call with how much is done, out of how much."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -35,7 +35,10 @@ MAX_REPORTS = 100
 
 
 def check_memory_path(path: str) -> str:
-    """Passes only what a listing of a real folder could give, and what is safe to write out on any system."""
+    """Check a memory file's path.
+
+    It passes only what a listing of a real folder could give, and what is safe to write out on any system.
+    """
     *folders, _ = path.split("/")
     names = set(path.lower().replace("\\", "/").split("/"))
     if len(path) > MAX_PATH_CHARACTERS or len(folders) > MAX_DEPTH:

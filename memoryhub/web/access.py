@@ -20,7 +20,7 @@ View = Callable[..., HttpResponseBase]
 
 
 class HubRequest(HttpRequest):
-    """For annotations: what the decorators and the middleware add to a request."""
+    """A request with what the decorators and the middleware add to it, for annotations."""
 
     user: User
     actor: Actor
@@ -30,7 +30,7 @@ class HubRequest(HttpRequest):
 
 @dataclass(frozen=True)
 class Rule:
-    """Left on each view as `view.rule`, so that a test can walk every route."""
+    """Who may use a view. Left on each view as `view.rule`, so that a test can walk every route."""
 
     who: Literal["public", "token", "signed in", "member", "owner"]
     # For members: the role needed to GET, and to do anything else.
@@ -51,7 +51,10 @@ def owner_only(view: View) -> View:
 
 
 def project_role(read: Role = Role.READER, *, write: Role | None = None) -> Callable[[View], View]:
-    """The route has a `slug`, and the view gets the `project` in its place. Outsiders get 404."""
+    """Make a decorator that requires a role in the project.
+
+    The route has a `slug`, and the view gets the `project` in its place. Outsiders get 404.
+    """
     return lambda view: _guard(Rule("member", read, write or read), view)
 
 

@@ -31,7 +31,10 @@ class _Matcher(SequenceMatcher[str]):
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
     ) -> Match:
-        """Of equal matches difflib takes the first, which is quadratic when every other line changed."""
+        """Find the longest match, preferring one near the middle of a long range.
+
+        Of equal matches difflib takes the first, which is quadratic when every other line changed.
+        """
         first = super().find_longest_match(alo, ahi, blo, bhi)
         if ahi is None or ahi - alo < 100:
             return first

@@ -23,7 +23,7 @@ def refuse(request: HttpRequest, error: HubError) -> HttpResponse:
 
 
 def redirect_back(request: HttpRequest) -> HttpResponse:
-    """To the page that held the form."""
+    """Redirect to the page that held the form."""
     referrer = request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(referrer, request.get_host())
     return HttpResponseRedirect(referrer if is_ours else "/")
@@ -57,7 +57,7 @@ def _explain(request: HttpRequest, status: int, message: str) -> HttpResponse:
 
 
 def _plain_page(status: int, message: str) -> HttpResponse:
-    """Rendered without the request, since its session or the database may be what failed."""
+    """Render an error page without the request, since its session or the database may be what failed."""
     context = {"status": status, "title": _TITLES.get(status, "Something broke"), "message": message}
     return HttpResponse(render_to_string("error.html", context), status=status)
 

@@ -14,19 +14,19 @@ def document_url(
     end: int | None = None,
     checkout: int | None = None,
 ) -> str:
-    """A file as it is now, by its path from the project's root. Lines open the source view."""
+    """Link to a file as it is now, by its path from the project's root. Lines open the source view."""
     return _with_lines(reverse("document", args=[project, path]), start, end, checkout=checkout)
 
 
 def blob_url(project: Project | str, sha256: str, start: int | None = None, end: int | None = None) -> str:
-    """Exact content, whatever has become of its file since."""
+    """Link to an exact content, whatever has become of its file since."""
     return _with_lines(reverse("blob", args=[project, sha256]), start, end)
 
 
 def wave_file_url(
     project: Project | str, wave: str, path: str, start: int | None = None, end: int | None = None
 ) -> str:
-    """A sealed file, by its path within the wave."""
+    """Link to a sealed file, by its path within the wave."""
     return _with_lines(reverse("wave-file", args=[project, wave, path]), start, end)
 
 

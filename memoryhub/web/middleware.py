@@ -39,7 +39,10 @@ def pages(get_response: Handler) -> Handler:
 
 
 def _append_toasts(request: HubRequest, response: HttpResponse) -> None:
-    """A fragment has no shell to show the messages, so they travel out of band."""
+    """Append the waiting messages to an htmx fragment.
+
+    A fragment has no shell to show the messages, so they travel out of band.
+    """
     leaves_page = "HX-Redirect" in response or "HX-Refresh" in response
     is_fragment = response.status_code == 200 and response["Content-Type"].startswith("text/html")
     if is_fragment and not leaves_page and (messages := list(get_messages(request))):

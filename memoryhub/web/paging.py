@@ -24,7 +24,10 @@ def number_in(request: HttpRequest, name: str) -> int | None:
 
 
 def matching_words(text: str, *fields: str) -> Q:
-    """Every word is in one of the fields. A regular expression, since SQLite's LIKE folds only ASCII."""
+    """Build the condition that every word is in one of the fields.
+
+    It uses a regular expression, since SQLite's LIKE folds only ASCII.
+    """
     if len(text) > MAX_QUERY_CHARACTERS:
         raise UsageError(f"A filter has at most {MAX_QUERY_CHARACTERS:,} characters.")
     matches = Q()

@@ -45,7 +45,7 @@ def tier_badge(tier: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def current(context: template.Context, *url_names: str) -> str:
-    """Marks a link as the present page, if the present route has one of these names."""
+    """Mark a link as the present page, if the present route has one of these names."""
     match = context["request"].resolver_match
     return format_html('aria-current="{}"', "page") if match and match.url_name in url_names else ""
 
@@ -62,7 +62,7 @@ def number(value: Any) -> str:
 
 @register.filter
 def counted(count: int, noun: str) -> str:
-    """`1 line`, `2,087 lines`. An irregular noun is given as `entry,entries`."""
+    """Write a count with its noun: `1 line`, `2,087 lines`. An irregular noun is given as `entry,entries`."""
     one, _, many = noun.partition(",")
     return f"{number(count)} {one if count == 1 else many or one + 's'}"
 
@@ -87,7 +87,7 @@ def kind_name(kind: str) -> str:
 
 @register.filter
 def folder_of(path: str) -> str:
-    """With its last slash, to stand before the file's name."""
+    """Return a path's folder, with its last slash, to stand before the file's name."""
     return path[: path.rfind("/") + 1]
 
 
@@ -98,13 +98,13 @@ def name_of(path: str) -> str:
 
 @register.filter
 def breakable(name: str) -> str:
-    """A long file name then wraps at an underscore, not inside a word."""
+    """Let a long file name wrap at an underscore, not inside a word."""
     return mark_safe(escape(name).replace("_", "_<wbr>"))
 
 
 @register.simple_tag
 def part_url(project: Project, part: SessionPart) -> str:
-    """Lines that have left their file are shown as they were."""
+    """Link to a session's part. Lines that have left their file are shown as they were."""
     if not part.is_current:
         return links.blob_url(project, part.blob_id, part.start_line, part.end_line)
     document = part.document

@@ -20,7 +20,7 @@ from memoryhub.web.team import urls as team_urls
 
 
 class FilePathConverter(PathConverter):
-    """Django's own stops at a line break, which a file's name may hold."""
+    """A converter for any file's path. Django's own stops at a line break, which a file's name may hold."""
 
     regex = r"[\s\S]+"
 

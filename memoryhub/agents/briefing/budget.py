@@ -12,7 +12,10 @@ MIN_CHARACTERS, MAX_CHARACTERS = 700, 70_000
 
 @dataclass(frozen=True)
 class Budget:
-    """Tokens are estimated from bytes, so a budget of tokens is kept in bytes, which add up exactly."""
+    """The size that a briefing may have, in tokens or in characters.
+
+    Tokens are estimated from bytes, so a budget of tokens is kept in bytes, which add up exactly.
+    """
 
     limit: int
     tokens: int | None = None

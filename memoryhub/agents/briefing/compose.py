@@ -39,8 +39,9 @@ def compose_briefing(
     notice: str = "",
     logbooks: Collection[str] = (),
 ) -> Briefing:
-    """`paths` are the project's files, and `read` gives the masked lines of those it is asked for.
+    """Compose a project's briefing within a budget.
 
+    `paths` are the project's files, and `read` gives the masked lines of those it is asked for.
     Without `memory`, the hub's active entries, the block last exported to the files stands in for it.
     What the `loaded` files say, the agent has been given already.
     """
@@ -105,7 +106,7 @@ class _Room:
         return self.used + int(share * (self.budget.limit - self.used))
 
     def take(self, source: BriefedText, pieces: Sequence[Piece], limit: int | None = None) -> bool:
-        """All of them, or none."""
+        """Keep all of these pieces if they fit, or else none, and tell which it was."""
         limit = limit or self.budget.limit
         if sum(self._cost(source, piece) for piece in pieces) > limit:
             return False

@@ -12,7 +12,10 @@ from memoryhub.formats.briefing import BriefedText, Part, Piece
 
 
 def entries_source(memory: Publication | None) -> list[BriefedText]:
-    """When room is short, pinned entries win and then the newest, as in an export."""
+    """Turn the active entries into a text for the briefing.
+
+    When room is short, pinned entries win and then the newest, as in an export.
+    """
     items = list({fingerprint(item.text): item for item in memory.items}.values()) if memory else []
     lines = [f"- {EntryKind(item.kind).label}: {one_line(item.text)}" for item in items]
     wanted = sorted(enumerate(items, 1), key=lambda row: (row[1].pinned, row[1].stated_at, row[1].id))
@@ -20,7 +23,7 @@ def entries_source(memory: Publication | None) -> list[BriefedText]:
 
 
 def without_repeats(lines: Sequence[str], markup: Markup, memory: Publication) -> list[str]:
-    """Blanks what the entries say already, and this hub's own block, which may be behind them."""
+    """Blank what the entries say already, and this hub's own block, which may be behind them."""
     stated = {fingerprint(item.text) for item in memory.items}
     repeats = (
         [item for item in read_items(lines, markup) if fingerprint(item.text) in stated] if stated else []

@@ -19,7 +19,10 @@ __all__ = ["NEXT_STEPS", "TOOLS", "draft_connection"]
 
 
 def draft_connection(root: Path, tool: str, *, replace: bool = False, hub: str = "") -> Draft:
-    """Nothing is written until the draft's `write` is called."""
+    """Draft the edits that connect a tool to the hub.
+
+    Nothing is written until the draft's `write` is called.
+    """
     draft = Draft(root, Launcher.current(hub), replace)
     paths = list(list_memory(root).files)
     instructions = [

@@ -34,7 +34,10 @@ class Draft:
         return (self.root / path).is_file()
 
     def may_write(self, what: str, present: object, wanted: object) -> bool:
-        """An entry of ours that differs may be someone's choice, or a teammate's path."""
+        """Tell whether to write an entry: if it is absent, or if it differs and `replace` is set.
+
+        An entry of ours that differs may be someone's choice, or a teammate's path.
+        """
         if present is None or (present != wanted and self.replace):
             return True
         if present != wanted:
@@ -66,7 +69,7 @@ class Draft:
             file.text = text
 
     def add_lines(self, path: str, lines: dict[str, str]) -> None:
-        """Each line, unless the file already has the words that it is keyed by."""
+        """Append each line, unless the file already has the words that it is keyed by."""
         with self._open(path) as file:
             if missing := [line for words, line in lines.items() if words not in file.text]:
                 if file.text:
@@ -74,14 +77,14 @@ class Draft:
                 file.text += "".join(line + file.newline for line in missing)
 
     def write(self) -> None:
-        """All of the files, or none."""
+        """Write all of the files, or none."""
         outcome = apply_edits(self.root, self.edits, job=Purpose.CONNECT)
         if outcome.unchanged:
             raise HubError("; ".join(["a file changed meanwhile; connect again", *outcome.warnings]))
         self.notes += outcome.warnings
 
     def diff(self) -> str:
-        """These files often hold other servers' keys, so it is masked."""
+        """Show the edits as a diff. These files often hold other servers' keys, so it is masked."""
         return "\n".join(
             line for edit in self.edits for line in masked_diff(edit.path, edit.before, edit.after)
         )

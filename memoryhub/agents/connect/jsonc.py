@@ -28,7 +28,7 @@ class JsonDocument:
             raise HubError("it holds a value that is too large or too deeply nested") from error
 
     def get(self, keys: Keys) -> Any:
-        """None if there is no such value."""
+        """Return the value at these keys, or None if there is none."""
         start, missing = self._find(keys)
         return None if missing else _DECODER.raw_decode(self._plain, start)[0]
 
@@ -74,7 +74,7 @@ class JsonDocument:
         return start, ()
 
     def _insert(self, start: int, label: str, value: object) -> None:
-        """As the last member of the object or list at `start`."""
+        """Insert a value as the last member of the object or list at `start`."""
         plain = self._plain
         close = _DECODER.raw_decode(plain, start)[1] - 1
         after_values = len(plain[:close].rstrip())

@@ -11,7 +11,10 @@ from memoryhub.archive.models import Checkout
 
 
 class LocalAgent(Actor):
-    """It has the rights of the shell that started it, under a name that tells people who wrote."""
+    """An agent on the hub's own machine.
+
+    It has the rights of the shell that started it, under a name that tells people who wrote.
+    """
 
     @property
     def name(self) -> str:

@@ -55,7 +55,11 @@ def catch_up(checkout: Checkout) -> list[str]:
 
 
 def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[str] = ()) -> Briefing:
-    """From the folder if it is here, to be fresh without writing to the database. Else from the archive."""
+    """Compose a checkout's briefing.
+
+    It comes from the folder if that is here, to be fresh without writing to the database. Else it comes from
+    the archive.
+    """
     project = checkout.project
     actor.require(Role.READER, project)
     logbooks = logbooks_to_read(checkout, checkout.root) if checkout.is_local else stored_logbooks(checkout)

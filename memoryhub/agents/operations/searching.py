@@ -31,7 +31,7 @@ def search(
     min_score: float = 0,
     mode: engine.Mode = "hybrid",
 ) -> Findings:
-    """In the given projects, or all that the actor reads. Entries come with the first page only."""
+    """Search the given projects, or all that the actor reads. Entries come with the first page only."""
     for project in projects or ():
         actor.require(Role.READER, project)
     scope = list(actor.projects() if projects is None else projects)
@@ -55,7 +55,10 @@ def search(
 
 
 def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]:
-    """Without this hub's exported block, which repeats the entries and may still hold a superseded one."""
+    """Turn hits into snippets, without this hub's exported block.
+
+    That block repeats the entries, and may still hold a superseded one.
+    """
     holders = (hit.place.source.blob_id for hit in hits if KINDS[hit.place.source.kind].is_curated)
     texts = {blob.pk: shown_lines(blob) for blob in load_blobs(holders)}
     hub = Hub.current().uuid.hex if texts else ""

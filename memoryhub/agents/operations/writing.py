@@ -26,7 +26,10 @@ _ROLE_CHARACTERS = 40
 
 
 def note(actor: Actor, checkout: Checkout, text: str, title: str = "") -> Written:
-    """Only the file is written, so notes never queue for the database. Search and get ingest first."""
+    """Append a note to today's log.
+
+    Only the file is written, so notes never queue for the database. Search and get ingest first.
+    """
     return write_note(_folder(actor, checkout), checkout.project.now(), text, title)
 
 
@@ -74,7 +77,7 @@ def archive_messages(actor: Actor, project: Project, messages: Sequence[Message]
 
 
 def _transcript(messages: Sequence[Message], title: str) -> str:
-    """Each message is a quotation, so none can pass for another's."""
+    """Write messages out as Markdown. Each message is a quotation, so none can pass for another's."""
     if len(messages) > MAX_ARCHIVED_MESSAGES:
         raise UsageError(f"Send at most {MAX_ARCHIVED_MESSAGES:,} messages at a time.")
     sections = []

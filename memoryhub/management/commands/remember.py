@@ -40,5 +40,8 @@ class Command(HubCommand):
 
 
 def _kind(written: str) -> str:
-    """Pages and files call one kind "Tool note", so that is how people will type it."""
+    """Read an entry's kind as it was typed.
+
+    Pages and files call one kind "Tool note", so that is how people will type it.
+    """
     return written.lower().removesuffix("note").rstrip(" -_") or written

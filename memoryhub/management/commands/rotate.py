@@ -76,7 +76,10 @@ class Command(HubCommand):
             sys.exit(1)
 
     def _select(self, names: list[str]) -> tuple[list[Checkout], list[str]]:
-        """One stale name in a crontab must not stop the projects beside it."""
+        """Select the named checkouts, and give an error message for each unknown name.
+
+        One stale name in a crontab must not stop the projects beside it.
+        """
         checkouts, unknown = [], []
         for name in names:
             try:

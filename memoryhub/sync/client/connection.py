@@ -47,7 +47,10 @@ class Connection:
         return cls(url, token)
 
     def reach(self) -> None:
-        """Fails soon if the hub is away, where a patient request would keep a folder locked for minutes."""
+        """Check that the hub answers.
+
+        It fails soon if the hub is away, where a patient request would keep a folder locked for minutes.
+        """
         replace(self, timeout=REACH_SECONDS).get("projects", {"limit": 1}, dict)
 
     def get(self, route: str, query: Mapping[str, object], answer: type[T]) -> T:
@@ -107,7 +110,7 @@ class Connection:
 
 
 def check_address(url: str) -> str:
-    """In one spelling, since what is remembered of a folder goes by it."""
+    """Check a hub's address, and return it in one spelling: what is remembered of a folder goes by it."""
     try:
         parts = urlsplit(url.strip())
         is_plain = parts.hostname and parts.port != 0 and not (parts.query or parts.fragment)

@@ -28,7 +28,10 @@ FOLDER_WAIT_SECONDS = 0.5
 
 
 def open_remote(hub: str, name: str | None, *, push_notes: bool = True) -> "RemoteMemory":
-    """`name` is a slug or a path; by default, the working directory. The hub is not asked yet."""
+    """Open a project's memory on a team's hub.
+
+    `name` is a slug or a path; by default, the working directory. The hub is not asked yet.
+    """
     hub = check_address(hub)
     if name is None or os.path.exists(name):
         if root := enclosing_project(Path(os.path.realpath(name or "."))):
@@ -40,7 +43,10 @@ def open_remote(hub: str, name: str | None, *, push_notes: bool = True) -> "Remo
 
 @dataclass
 class RemoteMemory:
-    """A ProjectMemory. It never starts a project: a folder that no one chose to share stays where it is."""
+    """A ProjectMemory whose hub is on another machine.
+
+    It never starts a project: a folder that no one chose to share stays where it is.
+    """
 
     hub: str
     root: Path | None
@@ -66,7 +72,7 @@ class RemoteMemory:
     def brief(
         self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()
     ) -> Briefing:
-        """From the folder, which is fresher than the hub, with the hub's entries."""
+        """Compose the briefing from the folder, which is fresher than the hub, with the hub's entries."""
         if not self.root:
             given = {"max_tokens": max_tokens, "max_characters": max_characters}
             return self._connect(ANSWER_SECONDS).get(self._route("brief"), given, Briefing)
@@ -109,7 +115,10 @@ class RemoteMemory:
             Pusher(self._connect(PUSH_SECONDS), self._state()).push()
 
     def catch_up(self) -> list[str]:
-        """A notice if the hub may lack the folder's latest. A reader never uploads, and needs none."""
+        """Sync the folder, and give a notice if the hub may lack its latest.
+
+        A reader never uploads, and needs none.
+        """
         try:
             with suppress(ForbiddenError):
                 if self.root:
@@ -124,7 +133,7 @@ class RemoteMemory:
         return self.root
 
     def now(self) -> datetime:
-        """In the project's time zone, as of the last sync."""
+        """Give the time now, in the project's time zone as of the last sync."""
         return _now_in(self._state().time_zone)
 
     def _synced(self, written: Written) -> Written:
@@ -146,7 +155,7 @@ class RemoteMemory:
         return f"projects/{quote(self.slug, safe='', errors='replace')}/{end}"
 
     def _own_copy(self, path: str) -> dict[str, object]:
-        """Names a file as this folder has it, since another checkout's may have other lines."""
+        """Name a file as this folder has it, since another checkout's may have other lines."""
         if not self.root:
             return {"path": path}
         return {"path": path.removeprefix(f"{self.root}/"), "checkout": self._state().checkout}

@@ -15,7 +15,10 @@ _ANY_NAME = "any-name"
 
 
 def personal_files(state: FolderState, snapshot: Snapshot) -> list[str]:
-    """A memory folder that git ignores as a whole is meant to be shared, once a person has named it."""
+    """List the files that are kept from the hub because git ignores them, or once did.
+
+    A memory folder that git ignores as a whole is meant to be shared, once a person has named it.
+    """
     root, paths = state.root, {*snapshot.files, *snapshot.skipped}
     ignored = _ignored(root, paths)
     # Another branch may lack the rule, so a file stays personal until it is added to git.
@@ -40,7 +43,10 @@ def real_path(root: Path, path: str) -> str:
 
 
 def _ignored(root: Path, paths: Collection[str]) -> set[str]:
-    """With the files of a repository that lies within the project, if the project's own ignores that."""
+    """Find the paths that git ignores.
+
+    They include the files of a repository that lies within the project, if the project's own ignores that.
+    """
     ignored = set(ignored_paths(root, paths))
     for repository, files in by_repository(root, paths).items():
         outer = Repository.around(repository.top.parent) if root in repository.top.parents else None
@@ -57,7 +63,7 @@ def _untracked(root: Path, paths: set[str]) -> set[str]:
 
 
 def _memory_folder(path: str) -> str:
-    """With its last slash. Empty for the project's root."""
+    """Return the memory folder that holds a path, with its last slash. Empty for the project's root."""
     top, slash, below = path.partition("/")
     if top.lower() == "docs" and "/" in below:
         return f"{top}/{below.partition('/')[0]}/"

@@ -47,7 +47,7 @@ BATCH_BYTES = 2 * 1024 * 1024
 
 @dataclass(frozen=True)
 class Confirmed:
-    """The hub holds every byte of this snapshot."""
+    """A snapshot of which the hub holds every byte."""
 
     snapshot: Snapshot
     synced: SyncedFolder
@@ -55,7 +55,10 @@ class Confirmed:
 
 @dataclass
 class Pusher:
-    """Use it under the project's lock. Its counts add up over its pushes."""
+    """A sender of one folder's files to the hub.
+
+    Use it under the project's lock. Its counts add up over its pushes.
+    """
 
     connection: Connection
     state: FolderState
@@ -71,7 +74,10 @@ class Pusher:
     personal: list[str] = field(default_factory=list, init=False)
 
     def push(self, cause: Literal["edit", "export"] = "edit") -> Confirmed:
-        """A file that changes before it is sent calls for another look at the folder."""
+        """Offer the folder to the hub, and upload what it lacks.
+
+        A file that changes before it is sent calls for another look at the folder.
+        """
         if self.state.checkout is None:
             # A CI job remembers nothing, and must still know which logbooks to send.
             self.ask_terms()
@@ -121,7 +127,10 @@ class Pusher:
         return snapshot
 
     def _hold_back(self, snapshot: Snapshot) -> None:
-        """Not even a personal file's name is sent, unless the hub has it and would take it for lost."""
+        """Take the personal files out of a snapshot.
+
+        Not even a personal file's name is sent, unless the hub has it and would take it for lost.
+        """
         state = self.state
         self.personal = personal_files(state, snapshot)
         held = set(self.personal)
@@ -176,7 +185,7 @@ class Pusher:
             self.uploaded_bytes += sum(map(len, batch))
 
     def _contents(self, missing: set[str], snapshot: Snapshot) -> Iterator[bytes]:
-        """Whatever the hub asks for, only what was offered is sent."""
+        """Yield the contents that the hub lacks. Whatever the hub asks for, only what was offered is sent."""
         root = self.state.root
         files = (read_file(root, path) for path, seen in snapshot.files.items() if seen.sha256 in missing)
         for source in (files, *map(_written_by, self.state.unreported)):

@@ -67,7 +67,7 @@ class RemoteArchive:
         }
 
     def waves(self) -> Mapping[str, Mapping[str, str]]:
-        """A personal file takes up its wave's name like any other."""
+        """Group the folder's hashes by wave. A personal file takes up its wave's name like any other."""
         held_back = dict.fromkeys(self.pusher.personal, "")
         return group_by_wave(held_back | {path: seen.sha256 for path, seen in self.snapshot.files.items()})
 
@@ -96,11 +96,17 @@ class RemoteArchive:
         state.save()
 
     def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:
-        """The hub names no path: where the block goes follows from this folder's own files."""
+        """Hand the hub's entries to `write`.
+
+        The hub names no path: where the block goes follows from this folder's own files.
+        """
         return write(publication_in(self.synced["memory"]))
 
     def _assessment(self, due: Collection[str], hot_lines: int, notices: list[Notice]) -> Assessment:
-        """Without terms, as for the first checkout of a new project."""
+        """Build the assessment from the hub's terms.
+
+        Without any, it is as for the first checkout of a new project.
+        """
         terms = self.terms
         return Assessment(
             policy=Policy(**terms["policy"]) if terms else Policy(),
@@ -117,7 +123,10 @@ class RemoteArchive:
 
 
 class RehearsedArchive(RemoteArchive):
-    """For a dry run: it asks the hub for the project's settings, and sends it nothing of the files."""
+    """The archive of a dry run.
+
+    It asks the hub for the project's settings, and sends it nothing of the files.
+    """
 
     def store(self, cause: Cause) -> Assessment:
         self.terms = self.pusher.ask_terms()

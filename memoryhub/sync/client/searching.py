@@ -17,7 +17,10 @@ class RemoteSearch:
 
     @classmethod
     def of(cls, hub: str, projects: Sequence[str]) -> "RemoteSearch":
-        """Slugs or paths, whose folders are synced first. For none, all that the token reads."""
+        """Prepare a search of these slugs or paths, whose folders are synced first.
+
+        For none, it covers all that the token reads.
+        """
         connection = replace(Connection.to(hub), timeout=ANSWER_SECONDS)
         memories = [open_remote(hub, name) for name in projects]
         notices = [notice for memory in memories for notice in memory.catch_up()]

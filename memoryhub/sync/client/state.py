@@ -23,14 +23,17 @@ from memoryhub.sync.protocol import MAX_MACHINE_CHARACTERS, RotationReport
 
 
 class Unreported(BaseModel):
-    """With the contents that it wrote, in base 64, since an agent may have changed those files since."""
+    """A rotation that the hub has not been told of yet.
+
+    It has the contents that it wrote, in base 64, since an agent may have changed those files since.
+    """
 
     report: RotationReport
     contents: list[str]
 
 
 class FolderState(BaseModel):
-    """Load and save it under the project's lock."""
+    """What this machine remembers of a folder that it syncs. Load and save it under the project's lock."""
 
     hub: str
     root: Path
@@ -61,7 +64,10 @@ class FolderState(BaseModel):
 
     @classmethod
     def load(cls, hub: str, root: Path) -> "FolderState":
-        """A folder that has moved takes over what was remembered of it."""
+        """Load a folder's state, or start one.
+
+        A folder that has moved takes over what was remembered of it.
+        """
         if state := _read(_file(hub, root)):
             return state
         if before := _remembered_elsewhere(hub, root):

@@ -50,7 +50,10 @@ class SyncResult(Result):
 
 
 def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Iterator[SyncResult]:
-    """A failure is a result's `error`, and stops no other folder. A hub that is down is not asked again."""
+    """Sync each folder, and run the job in it.
+
+    A failure is a result's `error`, and stops no other folder. A hub that is down is not asked again.
+    """
     down: Exception | None = None
     try:
         connection.reach()
@@ -121,7 +124,10 @@ def _report(connection: Connection, state: FolderState, job: Request, result: Re
 
 
 def _note_absence(connection: Connection, state: FolderState, job: Request, result: Result) -> None:
-    """Worktrees and spare clones come and go, so only the primary checkout's absence is a failure."""
+    """Tell the hub that a folder is gone, and forget it if the hub drops it.
+
+    Worktrees and spare clones come and go, so only the primary checkout's absence is a failure.
+    """
     result.reason = "its folder is gone"
     if job.dry_run:
         return

@@ -15,7 +15,10 @@ _NO_PROJECT = (
 
 
 def own_checkout(actor: Actor, folder: Folder) -> Checkout | None:
-    """Found by its user, whose name may have changed, at the folder's path or else at its last one."""
+    """Find the actor's checkout of a folder, at the folder's path or else at its last one.
+
+    It is found by its user, whose name may have changed.
+    """
     paths = [folder.path, folder.moved_from]
     checkouts = Checkout.objects.filter(user=actor.user, path__in=paths).select_related("project")
     own = (one for one in checkouts if one.machine.endswith(f"@{folder.machine}"))
@@ -23,7 +26,7 @@ def own_checkout(actor: Actor, folder: Folder) -> Checkout | None:
 
 
 def project_of(actor: Actor, folder: Folder) -> Project:
-    """For reading. A folder that never synced is placed by its git remote."""
+    """Find a folder's project, for reading. A folder that never synced is placed by its git remote."""
     checkout = own_checkout(actor, folder)
     project = checkout.project if checkout else project_with_identity(folder.identity)
     if not project or not actor.may(Role.READER, project):
@@ -32,7 +35,10 @@ def project_of(actor: Actor, folder: Folder) -> Project:
 
 
 def join(actor: Actor, offer: Offer) -> tuple[Checkout, FirstSync]:
-    """A git remote is only a claim, so it finds a project and gives no right in it."""
+    """Find an offered folder's checkout, or register it in a project, which may be new.
+
+    A git remote is only a claim, so it finds a project and gives no right in it.
+    """
     if checkout := own_checkout(actor, offer):
         _require_curator(actor, checkout.project, offer)
         if offer.project not in (None, checkout.project.slug):
@@ -88,6 +94,9 @@ def _require_curator(actor: Actor, project: Project, offer: Offer) -> None:
 
 
 def _machine(actor: Actor, folder: Folder) -> str:
-    """A client's part holds no `@`, so this is never another user's, the hub's own or a reserved name."""
+    """Name the machine of a teammate's checkout, as `user@machine`.
+
+    A client's part holds no `@`, so this is never another user's, the hub's own or a reserved name.
+    """
     assert actor.user
     return f"{actor.user.username}@{folder.machine}"

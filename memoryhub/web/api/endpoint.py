@@ -40,7 +40,10 @@ _STATUSES = {NotFoundError: 404, UsageError: 400, ForbiddenError: 403, ProjectBu
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Left on each view as `view.endpoint`, from which the OpenAPI description is made."""
+    """An API route's method, role, arguments and answer.
+
+    Left on each view as `view.endpoint`, from which the OpenAPI description is made.
+    """
 
     method: str
     status: int
@@ -52,8 +55,9 @@ class Endpoint:
 def endpoint(
     method: str, role: Role = Role.READER, status: int = 200
 ) -> Callable[[Callable[..., Any]], View]:
-    """The function takes the request, `project` if the route has a slug, and `given`; it returns JSON values.
+    """Make a decorator that turns a function into an API view.
 
+    The function takes the request, `project` if the route has a slug, and `given`; it returns JSON values.
     The annotation of `given` checks the query string of a GET, or the body of anything else, which also needs
     a write token. That of the result describes the answer.
     """
@@ -102,7 +106,10 @@ def error_response(status: int, message: str, headers: dict[str, str] | None = N
 
 
 def _require_same_version(request: HubRequest) -> None:
-    """Only the routes of `sync` change between versions, and only our own client says which it has."""
+    """Refuse to sync with a client of another version.
+
+    Only the routes of `sync` change between versions, and only our own client says which it has.
+    """
     program, _, version = request.headers.get("User-Agent", "").partition("/")
     is_sync = request.resolver_match and "sync/" in request.resolver_match.route
     if is_sync and program == "memoryhub" and version != __version__:
@@ -113,7 +120,10 @@ def _require_same_version(request: HubRequest) -> None:
 
 
 def _query(request: HubRequest, own: Endpoint) -> dict[str, object]:
-    """A name given twice becomes a list, which only an argument that takes several accepts."""
+    """Read the query string as arguments.
+
+    A name given twice becomes a list, which only an argument that takes several accepts.
+    """
     several = {
         name for name, field in own.arguments.model_fields.items() if get_origin(field.annotation) is list
     }

@@ -74,7 +74,7 @@ def _describe_route(route: URLPattern, schemas: Json) -> Json:
 
 
 def _content(kind: Any, schemas: Json) -> Json:
-    """Adds the type, and those that it uses, to `schemas`."""
+    """Describe a JSON body of this type. Adds the type, and those that it uses, to `schemas`."""
     # As the item of a list, the type itself is given by reference too.
     schema = TypeAdapter(list[kind]).json_schema(ref_template="#/components/schemas/{model}")
     schemas.update(schema.get("$defs", {}))

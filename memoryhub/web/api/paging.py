@@ -12,7 +12,7 @@ class Paged(Arguments):
 
 
 def next_page(request: HttpRequest, given: Paged, has_more: bool) -> str | None:
-    """Without the host, which a proxy may have changed."""
+    """Return the next page's address, if there is one, without the host, which a proxy may have changed."""
     query = request.GET.copy()
     query["offset"] = str(given.offset + given.limit)
     return f"{request.path}?{query.urlencode()}" if has_more else None

@@ -54,7 +54,10 @@ def resolve_block(request: HubRequest, project: Project) -> HttpResponse:
 
 
 def _document(request: HubRequest, project: Project) -> Document:
-    """As it is on disk now: what a person decides about must be in the archive first."""
+    """Find the requested memory file, as it is on disk now.
+
+    What a person decides about must be in the archive first.
+    """
     checkout = project.checkouts.filter(pk=number(request.GET, "checkout") or 0).first()
     if checkout and checkout.is_local:
         try_ingest(checkout)

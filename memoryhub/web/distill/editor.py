@@ -49,7 +49,10 @@ _LIVING = (Status.ACTIVE, Status.PROPOSED)
 
 @signed_in
 def distil(request: HubRequest) -> HttpResponse:
-    """A new entry from any lines, or from none; with `merge`, the choice of an entry to add them to."""
+    """Show or save the form for a new entry, from any lines or from none.
+
+    With `merge`, offer the choice of an entry to add them to.
+    """
     data = request.POST if request.method == "POST" else request.GET
     sources = read_sources(request.actor, data)
     supersedes = _entry_in(request, data, "supersedes")
@@ -112,7 +115,7 @@ def edit(request: HubRequest, entry_id: int) -> HttpResponse:
 
 @signed_in
 def similar(request: HubRequest) -> HttpResponse:
-    """Asked again as the person types. It changes nothing."""
+    """Show the entries that are like the text. It is asked again as the person types, and changes nothing."""
     data, actor = request.POST, request.actor
     text = one_line(data.get("text") or data.get("passage", ""))[:MAX_ENTRY_CHARACTERS]
     living = visible_entries(actor).filter(status__in=_LIVING).order_by("-stated_at")
@@ -141,7 +144,10 @@ def marks(request: HubRequest) -> HttpResponse:
 
 
 def _merge_choices(request: HubRequest, living: QuerySet[MemoryEntry], alike: list[int]) -> list[int]:
-    """What is typed may be half a word. Until then, the latest that reach the passage's project follow."""
+    """List the entries to offer for a merge.
+
+    What is typed may be half a word. Until then, the latest that reach the passage's project follow.
+    """
     if typed := one_line(request.POST.get("text", "")):
         holding = living.filter(matching_words(typed[:MAX_QUERY_CHARACTERS], "text"))
         choices = [*holding.values_list("pk", flat=True)[:_MERGE_CHOICES], *alike]
@@ -189,7 +195,7 @@ def _panel(request: HubRequest, context: dict[str, Any]) -> HttpResponse:
 
 
 def _saved(request: HubRequest, entry: MemoryEntry | None, step: Step | None = None) -> HttpResponse:
-    """Empties the panel. The inbox has an undo of its own."""
+    """Answer a save by emptying the panel. The inbox has an undo of its own."""
     if not request.htmx:
         return redirect("entry", entry and entry.pk)
     context = {"step": None if step and step.in_batch else step}

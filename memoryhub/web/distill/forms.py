@@ -13,7 +13,10 @@ from memoryhub.folders.memory_export import Route
 
 
 class EntryForm(forms.Form):
-    """`home` is the project that "this project" means. The services check the text and the roles."""
+    """The form for an entry's text, kind, file and scope.
+
+    `home` is the project that "this project" means. The services check the text and the roles.
+    """
 
     text = forms.CharField(required=False)
     kind = forms.ChoiceField(choices=KIND_CHOICES)
@@ -31,7 +34,10 @@ class EntryForm(forms.Form):
 
     @classmethod
     def starting_from(cls, actor: Actor, draft: Draft) -> "EntryForm":
-        """Someone who curates none of its projects is left with proposing it to the team."""
+        """Build the form with a draft's values.
+
+        Someone who curates none of its projects is left with proposing it to the team.
+        """
         form = cls(actor)
         slugs = sorted(project.slug for project in draft.scope.projects if project.slug in form.curated)
         cited = [lines.project.slug for lines in draft.sources if lines.project.slug in form.curated]

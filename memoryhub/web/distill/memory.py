@@ -51,7 +51,7 @@ _DONE = {
 
 @signed_in
 def team_memory(request: HubRequest) -> HttpResponse:
-    """With every proposal that the person can see, so that one page clears them all."""
+    """Show the team's entries, with every proposal that the person can see: one page clears them all."""
     listed = visible_entries(request.actor).filter(Q(is_team=True) | _SHOWN["proposed"])
     counted = Count("entries", filter=Q(entries__status=Status.ACTIVE))
     projects = (

@@ -26,7 +26,7 @@ def number(data: QueryDict, name: str) -> int | None:
 
 
 def chosen_projects(request: HubRequest, role: Role) -> Sequence[Project]:
-    """The one in the address, or all in which the actor has that role."""
+    """Return the project in the address, or all in which the actor has that role."""
     slug = request.GET.get("project")
     return [request.actor.project(slug, role)] if slug else list(request.actor.projects(role))
 

@@ -36,7 +36,7 @@ _NOISE_SHOWN = 50
 
 @signed_in
 def review(request: HubRequest) -> HttpResponse:
-    """A batch is the person's steps after the one numbered `after`."""
+    """Show the inbox, or take a verdict. A batch is the person's steps after the one numbered `after`."""
     is_fresh = request.method == "POST" or refresh_desk(seconds=CATCH_UP_SECONDS)
     inbox, period = _inbox(request)
     if request.method == "POST":
@@ -88,7 +88,10 @@ def undo(request: HubRequest, step_id: int) -> HttpResponse:
 
 
 def _inbox(request: HubRequest) -> tuple[Inbox, str]:
-    """Unless told otherwise: the past week, if it holds anything likely, so that a backlog is no debt."""
+    """Return the requested inbox and its period.
+
+    Unless told otherwise, that is the past week, if it holds anything likely, so that a backlog is no debt.
+    """
     projects, wave = chosen_projects(request, Role.CURATOR), request.GET.get("wave", "")
 
     def over(period: str) -> tuple[Inbox, str]:

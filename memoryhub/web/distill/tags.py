@@ -21,7 +21,7 @@ register.filter(source_key)
 
 @register.filter
 def statement(text: str) -> SafeString:
-    """Escaped, with its code spans and emphasis shown."""
+    """Render an entry's text: escaped, with its code spans and emphasis shown."""
     return mark_safe(render_inline(text, asciidoc=False, links=False))
 
 

@@ -47,7 +47,7 @@ def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
 
 @project_role()
 def blob(request: HubRequest, project: Project, sha256: str) -> HttpResponse:
-    """Blobs are shared between projects, so this one must be shown to hold it."""
+    """Show a content by its hash. Blobs are shared between projects, so this one must be shown to hold it."""
     revisions = Revision.objects.filter(document__project=project, blob=sha256).select_related("document")
     revision = revisions.order_by("document__wave", "-id").first()
     sealed = WaveFile.objects.filter(wave__project=project, blob=sha256).select_related("wave").first()
@@ -69,7 +69,10 @@ def blob(request: HubRequest, project: Project, sha256: str) -> HttpResponse:
 
 
 def _find(project: Project, path: str, checkout: int | None) -> Document:
-    """By default from a checkout that still has the file, the leading one first."""
+    """Find the document at a path.
+
+    By default it comes from a checkout that still has the file, the leading one first.
+    """
     documents = project.documents.filter(path=path).select_related("blob", "checkout")
     if checkout is not None:
         documents = documents.filter(checkout=checkout)

@@ -26,7 +26,7 @@ _SHOWN = {
 
 
 def with_sizes(documents: QuerySet[Document]) -> QuerySet[Any]:
-    """Without loading the bytes."""
+    """Annotate `size` and `line_count`, without loading the bytes."""
     return documents.annotate(size=F("blob__size"), line_count=F("blob__line_count"))
 
 

@@ -122,7 +122,10 @@ def _compare_files(found: Difference, paths: list[str]) -> list[tuple[str, str, 
 
 
 def _guard_secrets(request: HubRequest, project: Project, holds_secrets: bool) -> None:
-    """A download is byte for byte, so nothing in it can be masked."""
+    """Refuse a download that holds secrets to all but admins.
+
+    A download is byte for byte, so nothing in it can be masked.
+    """
     if holds_secrets and not request.actor.may(Role.ADMIN, project):
         raise ForbiddenError("This holds a secret, so only an admin of the project may download it.")
 

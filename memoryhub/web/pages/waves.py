@@ -67,7 +67,7 @@ def chosen_seal(request: HubRequest, project: Project, name: str) -> ColdWave:
 
 
 def _seals(request: HubRequest, project: Project, name: str) -> QuerySet[ColdWave]:
-    """Oldest first. `?seal=` picks one by the start of its digest."""
+    """List a wave's seals, oldest first. `?seal=` picks one by the start of its digest."""
     return project.waves.filter(name=name, digest__startswith=request.GET.get("seal", ""))
 
 

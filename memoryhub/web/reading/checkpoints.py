@@ -53,7 +53,7 @@ class Checkpoint:
 
 
 def read_checkpoint(document: Document, revision_id: int | None) -> Checkpoint:
-    """By default the latest."""
+    """Read a checkpoint of a working-memory document, by default the latest."""
     revisions = document.revisions.exclude(blob=None)
     if not (revision := (revisions.filter(pk=revision_id) if revision_id else revisions).first()):
         raise NotFoundError(f"{document.path} has no such checkpoint.")
@@ -80,7 +80,7 @@ def read_checkpoint(document: Document, revision_id: int | None) -> Checkpoint:
 
 
 def with_code(text: str, item: Item, lines: list[str]) -> SafeString:
-    """An item's text is plain. What its lines put in backticks is set as code again."""
+    """Render an item's text, which is plain, with what its lines put in backticks set as code again."""
     spans = filter(str.strip, " ".join(lines[item.start - 1 : item.end]).split("`")[1:-1:2])
     longest_first = sorted({" ".join(span.split()) for span in spans}, key=len, reverse=True)[:_MOST_SPANS]
     if not longest_first:

@@ -14,8 +14,9 @@ _DIFF_TAGS = {"same": "span", "added": "ins", "removed": "del"}
 def source_lines(
     lines: Iterable[str], first: int = 1, marked: Container[int] = (), query: str | None = None
 ) -> SafeString:
-    """The numbers are drawn by CSS, so that they are never part of a selection.
+    """Render numbered lines as HTML.
 
+    The numbers are drawn by CSS, so that they are never part of a selection.
     With a `query`, even an empty one, each number is a link: to that query, with its own line marked.
     """
     rows, link = [], escape(f"?{query}&" if query else "?")

@@ -21,7 +21,10 @@ _MOST_NAMES = 500
 
 
 def link_mentions(project: Project, texts: list[tuple[str, str]]) -> list[SafeString]:
-    """`texts` holds the path and the rendered HTML of each text. One query serves them all."""
+    """Turn the names of the project's files in these texts into links.
+
+    `texts` holds the path and the rendered HTML of each text. One query serves them all.
+    """
     named = [(path, each["name"]) for path, html in texts for each in _MENTION.finditer(html) if each["name"]]
     places = {mention: _places(*mention) for mention in list(dict.fromkeys(named))[:_MOST_NAMES]}
     documents = project.documents.filter(path__in={each for paths in places.values() for each in paths})

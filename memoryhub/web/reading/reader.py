@@ -46,7 +46,10 @@ class Reader:
 
     @property
     def is_binary(self) -> bool:
-        """Waves are kept whole, pictures and all. A text file with a few bad bytes is still shown."""
+        """Whether the file is not text.
+
+        Waves are kept whole, pictures and all. A text file with a few bad bytes is still shown.
+        """
         is_damaged = self.blob.first_undecodable_line is not None
         return is_damaged and markup_of(self.path) is Markup.PLAIN and b"\0" in self.blob.content
 
@@ -69,7 +72,7 @@ class Reader:
 
     @cached_property
     def headings(self) -> list[Heading]:
-        """Those on this page, down to the deepest level at which they still make a short list."""
+        """The headings on this page, down to the deepest level at which they still make a short list."""
         first, last = self.page.start_index(), self.page.end_index()
         headings = [each for each in outline(self.path, self.lines) if first <= each.line <= last]
         for depth in (3, 2):

@@ -47,7 +47,7 @@ class Calendar:
 
 
 def activity_calendar(project: Project, year: int | None) -> Calendar | None:
-    """The given year or, by default, the year up to the latest activity."""
+    """Build the calendar of the given year or, by default, of the year up to the latest activity."""
     activity = _activity(project)
     if not activity:
         return None
@@ -67,7 +67,10 @@ def activity_calendar(project: Project, year: int | None) -> Calendar | None:
 
 
 def _activity(project: Project) -> dict[date, tuple[int, str]]:
-    """A day weighs by its numbered sessions, or by the lines of its logs."""
+    """Give each active day its level and its label.
+
+    A day weighs by its numbered sessions, or by the lines of its logs.
+    """
     sessions = project.sessions.exclude(date=None).order_by().values_list("date").annotate(Count("pk"))
     logs = project.documents.present().filter(checkout__is_leading=True).exclude(day=None)
     lines = logs.values_list("day").annotate(Sum("blob__line_count"))

@@ -18,7 +18,7 @@ MOST_ESTIMATED = 40
 
 @dataclass
 class Point:
-    """`x` and `y` are percentages, from the top left."""
+    """A point on the chart. `x` and `y` are percentages, from the top left."""
 
     value: int
     day: date
@@ -52,7 +52,7 @@ class Chart:
 
     @property
     def estimated(self) -> list[Point]:
-        """With the first measured point, which its line runs to."""
+        """The estimated points, with the first measured one, which their line runs to."""
         count = len(self.points) - len(self.measured)
         return self.points[: count + 1] if count else []
 
@@ -67,7 +67,10 @@ class Chart:
 
 
 def hot_chart(checkout: Checkout, unit: str) -> Chart | None:
-    """`unit` is `lines` or `tokens`. None for a folder that has never had a file to measure."""
+    """Build the chart of a checkout's hot size.
+
+    `unit` is `lines` or `tokens`. None for a folder that has never had a file to measure.
+    """
     sizes = list(checkout.hot_sizes.order_by("-at", "-id")[:MOST_MEASURED])[::-1]
     if not any(size.lines for size in sizes):
         return None

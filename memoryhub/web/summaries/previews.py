@@ -15,7 +15,10 @@ _FEWEST_WORDS = 4
 
 
 def with_openings(sessions: Iterable[Session]) -> list[tuple[Session, str]]:
-    """Many daily logs have no title. Their first words, as written, tell them apart."""
+    """Pair each session with the first words of its file, if it has no title.
+
+    Many daily logs have no title. Their first words, as written, tell them apart.
+    """
     sessions = list(sessions)
     files = SessionPart.objects.filter(
         session__in=[session for session in sessions if not session.title],

@@ -27,7 +27,7 @@ def hub_url(request: HttpRequest) -> str:
 
 @contextmanager
 def errors_on(form: forms.Form, field: str | None) -> Iterator[None]:
-    """Shows a refusal beside the field, and keeps what was typed."""
+    """Show a refusal beside the field, and keep what was typed."""
     try:
         yield
     except HubError as error:

@@ -37,7 +37,7 @@ class AccessForm(forms.Form):
         return [self[name] for name in self.projects]
 
     def roles(self) -> dict[Project, Role | None]:
-        """Not those of a project that came after the form was shown."""
+        """Return the role chosen in each project, except any that came after the form was shown."""
         return {
             project: self.cleaned_data[name] for name, project in self.projects.items() if name in self.data
         }

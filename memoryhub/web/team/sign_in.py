@@ -106,7 +106,10 @@ def _known_browser(request: HubRequest, name: str) -> str | None:
 
 
 def _browser_salt(user: User) -> str:
-    """A new password forgets the browsers that knew the old one."""
+    """Return the salt for a known browser's cookie.
+
+    A new password forgets the browsers that knew the old one.
+    """
     return f"{user.pk} {user.get_session_auth_hash()}"
 
 

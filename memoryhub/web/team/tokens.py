@@ -47,7 +47,7 @@ class TokenForm(forms.Form):
 
 
 def listed_tokens(user: User) -> QuerySet[Token]:
-    """With `reach`: those of its projects that its user is still in."""
+    """List a user's live tokens, each with `reach`: those of its projects that the user is still in."""
     return live_tokens(user).prefetch_related(Prefetch("projects", Actor(user).projects(), to_attr="reach"))
 
 
