@@ -32,7 +32,8 @@ FORMS = {
     "label": "## Work\n\n- Status: done\n- Begonnen: {date}\n\n{body}\n",
     "session": "## Session {n}: work\n\n{body}\n",
     "other word": "## Étape {n}\n\n{body}\n",
-    "siblings": "## Decision\n\n* {date} - choice\n\n## Rationale\n\n{body}\n## Implementation\n\nhow <{n}>\n\n",
+    "siblings": "## Decision\n\n* {date} - choice\n\n## Rationale\n\n{body}\n"
+    "## Implementation\n\nhow <{n}>\n\n",
     "item": "- {date}: work <{n}>\n  - more <{n}>\n",
     "line": "{date} - work <{n}>\n",
     "row": "| {date} | work <{n}> |\n",

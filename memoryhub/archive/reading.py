@@ -16,10 +16,6 @@ def shown_lines(blob: Blob) -> list[str]:
     return mask(read_lines(blob.content), blob.secrets)
 
 
-def shown_text(blob: Blob, start: int = 1, end: int | None = None) -> str:
-    return "\n".join(shown_lines(blob)[start - 1 : end])
-
-
 def read_documents(checkout: Checkout) -> Reader:
     """Give a reader of a checkout's files, as they were last stored."""
 

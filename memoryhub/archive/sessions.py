@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from memoryhub.archive.checkout_progress import furthest_checkout
 from memoryhub.archive.models import Checkout, Document, Session, SessionPart
@@ -29,6 +30,7 @@ def update_sessions(checkout: Checkout, changed: list[Document]) -> None:
         for batch in batches(document.pk for document in documents)
         for part in SessionPart.objects.filter(document__in=batch)
     ]
+    former, fresh = _carry_over(former, fresh)
     _retire(former, fresh)
     fresh_by_key = defaultdict(list)
     for part in fresh:
@@ -71,6 +73,33 @@ def _read_parts(checkout: Checkout, documents: list[Document]) -> Iterator[Sessi
                     position=text.position,
                     **vars(text.facts),
                 )
+
+
+def _carry_over(
+    former: list[SessionPart], fresh: list[SessionPart]
+) -> tuple[list[SessionPart], list[SessionPart]]:
+    """Point the parts that have only moved at their new lines, and return the others.
+
+    One more entry then costs a few statements, however many the file holds.
+    """
+    same = attrgetter("document_id", "base_key", "text_hash", "branch", "position", *_FACTS)
+    stored = {same(part): part for part in former if part.is_current}
+    shifts: dict[tuple[str, int, int], list[int]] = defaultdict(list)
+    others = []
+    for part in fresh:
+        if twin := stored.pop(same(part), None):
+            shifts[part.blob_id, part.start_line - twin.start_line, part.end_line - twin.end_line].append(
+                twin.pk
+            )
+        else:
+            others.append(part)
+    for (digest, start, end), ids in shifts.items():
+        for batch in batches(ids):
+            SessionPart.objects.filter(pk__in=batch).update(
+                blob=digest, start_line=F("start_line") + start, end_line=F("end_line") + end
+            )
+    carried = {pk for ids in shifts.values() for pk in ids}
+    return [part for part in former if part.pk not in carried], others
 
 
 def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> None:

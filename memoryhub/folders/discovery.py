@@ -65,7 +65,7 @@ def enclosing_project(path: Path) -> Path | None:
 
 
 def root_for_logbook(file: Path, known: Iterable[Path] = ()) -> Path:
-    """Tell which project a file is a logbook of: the nearest around it, its repository, or else its folder."""
+    """Find a logbook's project: the nearest around it, its repository, or else its folder."""
     top, known = _repository_top(file.parent), set(known)
     for folder in file.parents:
         may_be_root = folder.name.lower() not in _PARTS_OF_A_PROJECT and folder != Path.home()
@@ -75,7 +75,7 @@ def root_for_logbook(file: Path, known: Iterable[Path] = ()) -> Path:
 
 
 def holds_memory(paths: Iterable[str]) -> bool:
-    """Whether these files make a project by their paths. A lone AGENTS.md, or a README among skills, does not."""
+    """Whether these files make a project. A lone AGENTS.md, or a README among skills, does not."""
     found = set()
     for path in map(str.lower, paths):
         file = classify(path)

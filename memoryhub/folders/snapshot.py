@@ -48,7 +48,7 @@ def take_snapshot(
     progress: Callable[[int, int], None] | None = None,
     logbooks: Collection[str] = (),
 ) -> Snapshot:
-    """Read the files whose signature is not the known one. `keep` takes their bytes and returns their hash."""
+    """Read the files whose signature has changed. `keep` takes their bytes and returns their hash."""
     listed_at = time.time_ns()
     listing = list_memory(root, logbooks=logbooks)
     snapshot = Snapshot(git=read_git_state(root))

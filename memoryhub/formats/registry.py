@@ -81,7 +81,7 @@ def as_logbook(file: MemoryFile | None) -> MemoryFile:
 
 
 def is_memory(path: str) -> bool:
-    """Whether its path makes it memory. Most files of an old project are in waves, where that is quickly told."""
+    """Whether its path makes it memory. Most files are in waves, where that is quickly told."""
     lowered = path.lower()
     return (lowered.startswith(f"{WAVES_PATH}/") and SCRATCH_PREFIX not in lowered) or bool(classify(path))
 

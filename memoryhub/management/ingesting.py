@@ -31,4 +31,5 @@ def summary_line(result: IngestResult) -> str:
         for each in checkout.logbooks
         if each.due and not each.rotates
     )
-    return f"{name}: {documents} ({news_text}), {count(checkout.project.sessions.count(), 'session')}{''.join(savings)}"
+    sessions = count(checkout.project.sessions.count(), "session")
+    return f"{name}: {documents} ({news_text}), {sessions}{''.join(savings)}"

@@ -58,9 +58,8 @@ def print_aftermath(command: HubCommand, name: str, result: Result, *, in_full: 
         if sealing.logbook and result.rotated:
             query = urlencode({"project": result.slug, "wave": sealing.wave})
             boxes = count(sealing.open_tasks, "unticked checkbox", "unticked checkboxes")
-            command.say(
-                f"{name}: review what left{f', with its {boxes}' * bool(sealing.open_tasks)}: {hub}/review/?{query}"
-            )
+            what = f"what left, with its {boxes}" if sealing.open_tasks else "what left"
+            command.say(f"{name}: review {what}: {hub}/review/?{query}")
     for path in result.exported:
         command.say(f"{name}: exported memory to {path}")
     for commit in result.commits:

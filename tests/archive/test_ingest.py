@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memoryhub.archive.ingest import ingest_checkout, try_ingest
 from memoryhub.archive.models import Blob, ColdWave, Document, Revision
-from memoryhub.archive.reading import shown_text
+from memoryhub.archive.reading import shown_lines
 from memoryhub.core import limits
 from memoryhub.core.checksums import format_checksums
 from memoryhub.core.text import sha256
@@ -155,7 +155,7 @@ def test_a_secret_is_masked_and_flagged_and_its_bytes_stay(tmp_path):
     checkout = ingested(tmp_path, {LOG: f"# Deployed with {key}\n"})
     blob = Blob.objects.get()
     assert key.encode() in blob.content
-    assert key not in shown_text(blob) + checkout.project.sessions.get().title
+    assert key not in "".join(shown_lines(blob)) + checkout.project.sessions.get().title
     assert f"{LOG}:1" in warnings_of(checkout)[0]
 
 

@@ -23,8 +23,8 @@ from tests.faults import (
     without_scratch,
     write_tree,
 )
-from tests.logbooks import PREAMBLE, entry, ralph
 from tests.in_git.team import briefing
+from tests.logbooks import PREAMBLE, entry, ralph
 from tests.projects import commit_all, contents, run_job, write
 
 pytestmark = pytest.mark.django_db
@@ -118,13 +118,15 @@ def test_the_briefing_has_the_standing_text_and_the_newest_entries(tmp_path, ste
 
 
 def test_grown_by_500_entries_with_cron_after_each_it_stays_small(root):
+    run("ingest", root)
+    Project.objects.update(max_hot_lines=150)
     run("rotate", root / PATH)
     checkout = Checkout.objects.get()
     for n in range(81, 581):
         append(root / PATH, entry(n, lines=2))
         assert run_job(checkout, is_scheduled=True, export=False).error is None
         text = (root / PATH).read_text()
-        assert (text.count("\n") <= 500, text.count("backup/")) == (True, 1)
+        assert (text.count("\n") <= 150, text.count("backup/")) == (True, 1)
     assert all(f"<{n}>".encode() in b"".join(contents(root).values()) for n in range(1, 581))
     assert (Session.objects.count(), verify_project(checkout.project).findings) == (580, [])
 

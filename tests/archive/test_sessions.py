@@ -4,7 +4,7 @@ import pytest
 
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Session
-from memoryhub.archive.reading import shown_text
+from memoryhub.archive.reading import shown_lines
 from memoryhub.archive.sessions import angles_of
 from tests.projects import commit_all, git, ingested, numbered_sessions, write
 
@@ -13,7 +13,10 @@ pytestmark = pytest.mark.django_db
 
 def angles(key):
     firsts = [copies[0] for copies in angles_of(Session.objects.get(key=key))]
-    return [(part.document.kind, shown_text(part.blob, part.start_line, part.end_line)) for part in firsts]
+    return [
+        (part.document.kind, "\n".join(shown_lines(part.blob)[part.start_line - 1 : part.end_line]))
+        for part in firsts
+    ]
 
 
 def test_a_session_gathers_its_four_angles(tmp_path):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -10,7 +12,7 @@ def test_no_page_takes_more_queries_as_the_archive_grows(db, tmp_path, monkeypat
     monkeypatch.setenv("MEMORYHUB_EMBEDDING_MODEL", "none")
     monkeypatch.setattr("memoryhub.search.engine.HURRIED", THOROUGH)
     # Each step then ends in a rotation that the hub did not make, so both show the same warning.
-    projects = write_workspace(tmp_path, 19, 1, timezone.localdate())
+    projects = write_workspace(tmp_path, 19, 1, timezone.localdate() - timedelta(days=30))
     call_command("ingest", tmp_path)
 
     def counts_after(sessions):

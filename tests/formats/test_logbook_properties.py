@@ -46,7 +46,9 @@ def test_the_newest_stay_whole_the_standing_text_stays_and_nothing_is_lost(form)
         book.entries = book.entries[kept[0] - 1 :]
         [pointer] = [line for line in new if planned.wave.name in line]
         spacing = ("", "---", pointer)
-        assert [each for each in new if each not in spacing] == [each for each in book.text().split("\n") if each not in spacing], case
+        assert [each for each in new if each not in spacing] == [
+            each for each in book.text().split("\n") if each not in spacing
+        ], case
         assert new.index(pointer) < next(at for at, line in enumerate(new) if "<" in line)
         assert planned.after.lines <= 300
         assert (after[:2], b"\r" in after) == (before[:2], b"\r" in before)

@@ -27,7 +27,8 @@ PASSED_OVER = frozenset(
 # With a word or two before it, as in claude-progress.txt.
 _USUAL_NAME = re.compile(
     r"(?!.*change[-_. ]?log)(?:[^\W_]+[-_. ]){0,2}"
-    r"(?:progress|(?:dev(?:elopment)?|work|sessions?|decisions?)[-_. ]?log|journal|lessons|learnings|decisions|hand[-_. ]?off)"
+    r"(?:progress|(?:dev(?:elopment)?|work|sessions?|decisions?)[-_. ]?log"
+    r"|journal|lessons|learnings|decisions|hand[-_. ]?off)"
     r"(?:[-_. ]?(?:learned|log|notes))?\.[a-z]+"
 )
 

@@ -31,10 +31,12 @@ LOGBOOK = Kind(
 )
 _ENTRIES_BRIEFED = 10
 _LABEL_CHARACTERS = 24
+# Past a time of day, as in `Day 36 — 18:24 — Title`.
+_AFTER_LABEL = re.compile(r"[\W\d]{0,20}?[-–—:·|] +(?![0-9]+:)(.+)")
 
 
 class Logbooks(Format):
-    """No path tells a logbook, so it claims no live one: the registry asks `finding` once the text is read."""
+    """It claims no live path: the registry asks `finding` once the text is read."""
 
     kinds = (LOGBOOK,)
 
@@ -88,10 +90,9 @@ def _label(entry: LogEntry) -> str:
 def _title(entry: LogEntry) -> str:
     """Return its heading without the date, or a label that it starts with."""
     title = moment_in_title(entry.heading)[1]
-    if entry.ordinal and (
-        rest := re.match(rf"{re.escape(entry.ordinal.written)}\b[\W\d]*?[-–—:·|] +(?![0-9]+:)(.+)", title)
-    ):
-        return trimmed(rest[1])
+    is_labelled = entry.ordinal and title.startswith(entry.ordinal.written)
+    if entry.ordinal and is_labelled and (rest := _AFTER_LABEL.match(title, len(entry.ordinal.written))):
+        title = rest[1]
     return trimmed(title)
 
 

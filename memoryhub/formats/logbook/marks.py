@@ -28,12 +28,14 @@ _LABEL = re.compile(
     rf"(?:^|[|·;,—])\W*([^\W\d][^:：|]{{0,30}}?) ?[:：|][\W_]*(?:(?:{WEEKDAY})\b\W*)?$", re.IGNORECASE
 )
 _NOT_ITS_OWN_DATE = re.compile(
-    r"\b(?:as of|before|since|until|through|by|due|deadline|target|expires|eta|vor|seit|bis|avant|depuis)\W*$",
+    r"\b(?:as of|before|since|until|through|by|due|deadline|target|expires|eta"
+    r"|vor|seit|bis|avant|depuis)\W*$",
     re.IGNORECASE,
 )
 _REVISED = re.compile(r"updated|modified|revised|reviewed|mise . jour|aktualisiert|更新", re.IGNORECASE)
 _ORDINAL = re.compile(
-    r"(?<![^\W\d_])(第|[^\W\d_]+)(?:\.? ?(?:#|n[°ºo]\.? ?|[-_:] ?)?)([0-9]{1,6}(?:\.[0-9]{1,3}){0,2})(?![0-9%/]|:[0-9])"
+    r"(?<![^\W\d_])(第|[^\W\d_]+)(?:\.? ?(?:#|n[°ºo]\.? ?|[-_:] ?)?)"
+    r"([0-9]{1,6}(?:\.[0-9]{1,3}){0,2})(?![0-9%/]|:[0-9])"
 )
 _ONLY_REFERS = re.compile(r"\b(?:next|for|from|since|after|before|until|see|prochaine|pour|depuis)\W*$")
 

@@ -132,7 +132,7 @@ def _read_marks(section: Section, lines: Sequence[str], dated_lines: Collection[
 
 
 def _forget_false_marks(root: Section) -> None:
-    """Only the whole file shows which numbers count entries, and which dates belong to a title or a status."""
+    """Drop the numbers that count no entries, and the dates of a title or a status."""
     sections = list(root.below())
     in_titles = sum(bool(each.is_dated_in_title or _counts_sittings(each)) for each in sections)
     labelled = [
@@ -144,7 +144,11 @@ def _forget_false_marks(root: Section) -> None:
             if is_title or section.moment.is_revision:
                 section.moment, section.is_dated_in_title = None, False
     for section in labelled:
-        if section.name == sections[0].name and section.heading.level == 1 and _NAMES_THE_FILE.search(section.name):
+        if (
+            section.name == sections[0].name
+            and section.heading.level == 1
+            and _NAMES_THE_FILE.search(section.name)
+        ):
             section.moment = None
     if sections and _is_title(sections[0], sections):
         sections[0].moment = sections[0].ordinal = None

@@ -15,7 +15,7 @@ from memoryhub.formats.logbook.model import Logbook, LogEntry
 from memoryhub.formats.logbook.order import age_of, may_be_newest
 from memoryhub.formats.logbook.scan import pointer_line, scan_logbook
 from memoryhub.formats.plan import Fate, OutlineItem, Plan, RotationUnit, Size, Surroundings, Trigger, measure
-from memoryhub.formats.plan.cutting import editable, refuse_conflicts, with_spacing
+from memoryhub.formats.plan.cutting import SECOND_POINTER, editable, refuse_conflicts, with_spacing
 from memoryhub.formats.plan.waves import build_wave, latest_year
 from memoryhub.formats.policy import Policy
 
@@ -178,13 +178,16 @@ class _Planner:
         return title if not title or (masked := mask_text(written)) == written else masked.strip("#=-* ")
 
     def _pointer_notices(self, around: Surroundings) -> Iterator[Notice]:
-        for pointer in _spare(self.book.pointers):
-            message = f"{self.path}, line {pointer.line}: a merge left a second pointer line, which the next `rotate` or `export` removes"
-            yield Notice(NoticeKind.SECOND_POINTER, message, places=(Place(self.path, pointer.line),))
-        for pointer in self.book.pointers:
-            if pointer.wave not in around.on_disk:
-                message = f"{self.path}, line {pointer.line}: points to the wave {mask_text(pointer.wave)}, which does not exist"
-                yield Notice(NoticeKind.DANGLING_POINTER, message, places=(Place(self.path, pointer.line),))
+        pointers = self.book.pointers
+        problems = [(each, NoticeKind.SECOND_POINTER, SECOND_POINTER) for each in _spare(pointers)]
+        problems += (
+            (each, NoticeKind.DANGLING_POINTER, f"points to the wave {each.wave}, which does not exist")
+            for each in pointers
+            if each.wave not in around.on_disk
+        )
+        for pointer, kind, problem in problems:
+            message = f"{self.path}, line {pointer.line}: {mask_text(problem)}"
+            yield Notice(kind, message, places=(Place(self.path, pointer.line),))
 
     def _weight_notice(self, size: Size, outline: Sequence[OutlineItem]) -> Notice:
         """Name what keeps the file over its limit."""
@@ -198,7 +201,8 @@ class _Planner:
             return f"{number:,} lines" if by_lines else f"about {estimate_tokens(number):,} tokens"
 
         limit = self.policy.max_hot_lines if by_lines else self.policy.max_hot_tokens
-        lead = f"{self.path} stays at {amount(size.lines if by_lines else size.bytes)}, over the limit of {limit:,}"
+        total = amount(size.lines if by_lines else size.bytes)
+        lead = f"{self.path} stays at {total}, over the limit of {limit:,}"
         standing = [item for item in outline if item.fate is Fate.STANDS]
         held = [item for item in outline if item.held_by]
         staying = [item for item in outline if item.fate is Fate.STAYS and not item.held_by]
@@ -207,7 +211,8 @@ class _Planner:
                 NoticeKind.OVER_LIMIT, self.path, f"{lead}: no entries were found in it", LOOKED_FOR
             )
         if sum(map(weight, held)) > sum(map(weight, standing)):
-            cause = f"{count(len(held), 'entry', 'entries')} cannot move, such as that at line {held[0].start}, since {held[0].held_by}"
+            many, first = count(len(held), "entry", "entries"), held[0]
+            cause = f"{many} cannot move, such as that at line {first.start}, since {first.held_by}"
             return Notice(
                 NoticeKind.OVER_LIMIT, f"{lead}: {cause}", places=(Place(self.path, held[0].start),)
             )

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 
-from memoryhub.core.layout import markup_of
+from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.memory_block import marked_lines
+from memoryhub.core.text import sha256
 from memoryhub.formats.base import Pointer
 from memoryhub.formats.logbook.headings import MARKED, RULE, Heading, find_headings
 from memoryhub.formats.logbook.items import find_dated_lines, read_items
@@ -23,8 +26,27 @@ _OUTWEIGHS = 3
 
 
 def scan_logbook(path: str, lines: Sequence[str]) -> Logbook:
-    """Any text may be given. One that is no logbook has no entries, or few."""
-    markup, book = markup_of(path), Logbook(block=marked_lines(lines))
+    """Read any text as a logbook. One that is none has no entries, or few. Do not change the result."""
+    return _scan_once(_Text(markup_of(path), sha256("\n".join(lines).encode(errors="replace")), [lines]))
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A key by content. The lines are handed over in a list, so that the cache does not keep them."""
+
+    markup: Markup
+    digest: str
+    lines: list[Sequence[str]] = field(compare=False)
+
+
+# One rotation stores, assesses, plans and seals the same text.
+@lru_cache(maxsize=2)
+def _scan_once(text: _Text) -> Logbook:
+    return _scan(text.lines.pop(), text.markup)
+
+
+def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
+    book = Logbook(block=marked_lines(lines))
     book.pointers = [
         Pointer(number, found[1]) for number, line in enumerate(lines, 1) if (found := _POINTER.match(line))
     ]

@@ -48,7 +48,7 @@ class NumberedSessions(Format):
         live = LiveSessions(files)
         for label in sorted(live.stray_labels, key=lambda each: (each.number, each.suffix)):
             place = live.strays[label.number]
-            message = f"{place} is not taken for the latest session: its number, {label.number}, is apart from the others'"
+            message = f"{place} is not taken for the latest session: {label.number} stands apart from the run"
             remedy = "It stays where it is. Renumber it, or rename it if it is no session"
             yield Stray(f"{label.number}{label.suffix}", Notice(NoticeKind.STRAY, message, remedy, (place,)))
 

@@ -7,6 +7,7 @@ from itertools import groupby, takewhile
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import EditableText
 
+SECOND_POINTER = "a merge left a second pointer line, which the next `rotate` or `export` removes"
 _CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
 
 

@@ -25,7 +25,7 @@ class Size:
         )
 
     def is_worth_cutting_from(self, before: "Size", policy: Policy) -> bool:
-        """Whether a cut to this size gains enough. Else weight that cannot move would cost a wave a session."""
+        """Whether a cut to this size gains enough. Else standing weight would cost a wave a session."""
         left = 100 - policy.min_cut_percent
         return (
             not self.exceeds(policy)

@@ -75,7 +75,8 @@ def _describe_logbook(checkout: Checkout, logbook: UnitSize) -> str:
     project = checkout.project
     text = (
         f"{logbook.logbook}: {logbook.lines:,} of {project.max_hot_lines:,} lines, "
-        f"about {logbook.tokens:,} of {project.max_hot_tokens:,} tokens, {count(logbook.entries, 'entry', 'entries')}"
+        f"about {logbook.tokens:,} of {project.max_hot_tokens:,} tokens, "
+        f"{count(logbook.entries, 'entry', 'entries')}"
     )
     saving = (
         f"Rotating would save about {logbook.tokens_saved:,} tokens at every start." if logbook.due else ""

@@ -121,8 +121,6 @@ def _run(request: HubRequest, checkout: Checkout, logbook: UnitSize | None) -> H
     ):
         messages.warning(request, str(problem))
     sizes = f"{result.hot_lines_before:,} to {result.hot_lines_after:,}"
-    messages.success(
-        request,
-        f"Sealed {result.wave}. {logbook.logbook if logbook else 'Hot lines'} went from {sizes}{' lines' * bool(logbook)}.",
-    )
+    change = f"{logbook.logbook} went from {sizes} lines" if logbook else f"Hot lines went from {sizes}"
+    messages.success(request, f"Sealed {result.wave}. {change}.")
     return redirect("wave", checkout.project.slug, result.wave)

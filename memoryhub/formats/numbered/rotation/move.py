@@ -82,8 +82,9 @@ class Mover:
             del edits[same]
         else:
             asciidoc = markup_of(current) is Markup.ASCIIDOC
-            french = asciidoc and not "".join(last.lines[:1]).startswith("= Completed")
-            title = f"{'=' if asciidoc else '#'} {'Archive des taches terminees' if french else 'Completed tasks archive'}"
+            title = f"{'=' if asciidoc else '#'} Completed tasks archive"
+            if asciidoc and not "".join(last.lines[:1]).startswith("= Completed"):
+                title = "= Archive des taches terminees"
             edits[current] = f"{title} ({day:%Y-%m}){EditableText.parse(last.content).newline}".encode()
         return edits
 

@@ -13,6 +13,7 @@ from memoryhub.formats.numbered.kinds import INDEX, classify_path
 from memoryhub.formats.numbered.ledgers import Form
 from memoryhub.formats.numbered.rotation.cut import spare_pointers
 from memoryhub.formats.numbered.rotation.ledger_files import Folder, is_measured
+from memoryhub.formats.plan.cutting import SECOND_POINTER
 from memoryhub.formats.plan.size import Size
 from memoryhub.formats.policy import Policy
 
@@ -30,8 +31,7 @@ def ledger_notices(folder: Folder, waves: Iterable[str]) -> Iterator[Notice]:
         for line, reason in ledger.scan.unplaced:
             problems[NoticeKind.UNPLACED, f"not tied to one session: {reason}"].append(line)
         for line in spare_pointers(ledger):
-            problem = "a merge left a second pointer line, which the next `rotate` or `export` removes"
-            problems[NoticeKind.SECOND_POINTER, problem].append(line)
+            problems[NoticeKind.SECOND_POINTER, SECOND_POINTER].append(line)
         for (kind, problem), lines in problems.items():
             where = f"{ledger.path}, line{'s' * (len(lines) > 1)} {name_some(lines)}"
             yield Notice(kind, f"{where}: {mask_text(problem)}", places=(Place(ledger.path, lines[0]),))
