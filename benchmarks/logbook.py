@@ -11,24 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 MANAGE = Path(__file__).parents[1] / "manage.py"
-_WORDS = [
-    "the",
-    "a",
-    "parser",
-    "cache",
-    "test",
-    "build",
-    "fails",
-    "fixed",
-    "because",
-    "deploy",
-    "retry",
-    "token",
-    "schema",
-    "index",
-    "worker",
-    "queue",
-]
+_WORDS = ("the", "parser", "cache", "test", "build", "fails", "fixed", "because", "deploy", "retry", "index")
 
 
 def write_logbook(file: Path, mebibytes: int) -> None:
@@ -62,15 +45,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.logbook", description=__doc__)
     parser.add_argument("sizes", metavar="MIB", type=int, nargs="*", default=[4, 12, 40])
     sizes, first = parser.parse_args().sizes, 0.0
-    print(
-        "| Size | Time | Size, against the first | Time, against the first | Peak memory |\n|---|---|---|---|---|"
-    )
+    print("| Size | Time | Against the first: size, time | Peak memory |\n|---|---|---|---|")
     for size in sizes:
         seconds, memory = measure(size)
         first = first or seconds
-        print(
-            f"| {size} MiB | {seconds:.1f} s | {size / sizes[0]:.0f}× | {seconds / first:.1f}× | {memory} MiB |"
-        )
+        ratios = f"{size / sizes[0]:.0f}×, {seconds / first:.1f}×"
+        print(f"| {size} MiB | {seconds:.1f} s | {ratios} | {memory} MiB |")
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ def test_each_entry_is_one_session_before_and_after_a_rotation(root):
     assert "/review/?project=shop&wave=Y2026-progress.txt-" in run("rotate", root / PATH).out
     sessions = list(Session.objects.all())
     assert [each.key for each in sessions] == keys
-    assert [each.label for each in sessions] == [f"US-{n:03}" for n in range(80, 0, -1)]
+    assert [each.title for each in sessions] == [f"US-{n:03}" for n in range(80, 0, -1)]
     assert [(each.tier, str(each.date)) for each in (sessions[0], sessions[-1])] == [
         ("hot", "2026-02-25"),
         ("cold", "2025-11-21"),

@@ -52,12 +52,13 @@ class Logbooks(Format):
             ties[rank := astuple(age)[:-1]] += 1
             number = "".join(f"{part:06}" for part in age.number)
             written = entry.moment and (entry.moment.date.text, entry.moment.seconds)
+            label, title = _label_and_title(entry)
             yield SessionText(
                 key="e" + sha256(repr((home, entry.heading, written)).encode())[:12],
-                label=_label(entry),
+                label=label,
                 start=entry.start,
                 end=entry.end,
-                facts=Facts(entry.date, title=_title(entry)),
+                facts=Facts(entry.date, title=title),
                 position=f"{age.day.toordinal():07}{age.seconds:05}{age.restarts:05}{number:0<18}{ties[rank]:07}",
             )
 
@@ -81,26 +82,20 @@ class Logbooks(Format):
         material.tasks_in_sessions += (task for *_, text in newest[:1] for task in text.open_tasks())
 
 
-def _label(entry: LogEntry) -> str:
-    if entry.ordinal:
-        return entry.ordinal.written[:_LABEL_CHARACTERS]
-    return str(entry.date or (entry.moment and entry.moment.date.text))
-
-
-def _title(entry: LogEntry) -> str:
-    """Return its heading without the date, or a label that it starts with."""
-    title = moment_in_title(entry.heading)[1]
-    is_labelled = entry.ordinal and title.startswith(entry.ordinal.written)
-    if entry.ordinal and is_labelled and (rest := _AFTER_LABEL.match(title, len(entry.ordinal.written))):
-        title = rest[1]
-    return trimmed(title)
+def _label_and_title(entry: LogEntry) -> tuple[str, str]:
+    """Split `Session 30 - Title (date)`. An entry whose heading has no such label is labelled by its date."""
+    title = trimmed(moment_in_title(entry.heading)[1])
+    ordinal = entry.ordinal.written[:_LABEL_CHARACTERS] if entry.ordinal else ""
+    if ordinal and title.startswith(ordinal) and (rest := _AFTER_LABEL.match(title, len(ordinal))):
+        return ordinal, trimmed(rest[1])
+    return (str(entry.date or entry.moment.date.text) if entry.moment else ordinal), title
 
 
 def _brief_standing_text(path: str, lines: Sequence[str], book: Logbook, material: Material) -> None:
     told = {number for entry in book.entries for number in range(entry.start, entry.end + 1)}
     standing = ["" if number in told else line for number, line in enumerate(lines, 1)]
     if pieces := cut_pieces(standing, markup_of(path), material.largest):
-        text = BriefedText(Part.RULES, path, standing, pieces, essential=set(pieces[:1]))
+        text = BriefedText(Part.RULES, path, standing, pieces, essential=set(pieces))
         if text.open_tasks():
             text.part = Part.TASK
         (material.task if text.part is Part.TASK else material.rules).append(text)

@@ -8,7 +8,7 @@ from memoryhub.formats.plan import Fate, OutlineItem, Plan
 _LOOKS = {
     Fate.STANDS: ("accent", "standing"),
     Fate.STAYS: ("success", "stays"),
-    Fate.LEAVES: ("cold", "sealed"),
+    Fate.LEAVES: ("cold", "leaves"),
 }
 _MOST_UNFOLDED = 3
 _MOST_LISTED = 500
