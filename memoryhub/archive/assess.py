@@ -9,7 +9,7 @@ from dataclasses import asdict, astuple
 from django.db import transaction
 
 from memoryhub import __version__
-from memoryhub.archive.checkout_progress import why_rotation_waits
+from memoryhub.archive.checkout_progress import why_rotations_wait
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.models.projects import UnitSize
 from memoryhub.archive.notices import damage_notices, upkeep_notices
@@ -91,12 +91,12 @@ def assessment_of(checkout: Checkout) -> Assessment:
         hot_lines=checkout.hot_lines,
         skipped=checkout.skipped,
         notices=checkout.folder_notices,
-        behind=why_rotation_waits(checkout) if checkout.due else "",
+        behind=why_rotations_wait(checkout),
     )
 
 
 def due_units(checkout: Checkout) -> list[str]:
-    return [unit.logbook for unit in checkout.units if unit.due and unit.rotates]
+    return [unit.logbook for unit in checkout.units if unit.due]
 
 
 def plan_for(checkout: Checkout, logbook: str = "", *, manual: bool = False) -> Plan:

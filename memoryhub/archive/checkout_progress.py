@@ -18,6 +18,7 @@ from memoryhub.archive.models import (
     WaveFile,
 )
 from memoryhub.archive.reading import batches
+from memoryhub.core.waves import WaveFolder
 from memoryhub.formats.registry import (
     kinds_that,
 )
@@ -41,20 +42,40 @@ def checkout_with_last_handoff(project_id: int) -> Checkout:
     return _furthest(leader, others, _sessions(project_id)) if others else leader
 
 
-def why_rotation_waits(checkout: Checkout) -> str:
-    """Say why a checkout must not rotate yet.
+def why_rotations_wait(checkout: Checkout) -> dict[str, str]:
+    """Say, of each unit that is due, why rotating it here would seal again what was sealed elsewhere."""
+    reasons = {
+        unit.logbook: _why_waits(checkout, unit.logbook)
+        for unit in checkout.units
+        if unit.due and unit.rotates
+    }
+    return {logbook: reason for logbook, reason in reasons.items() if reason}
 
-    Empty, unless rotating it would seal again what the project's last rotation sealed.
-    """
+
+def _why_waits(checkout: Checkout, logbook: str) -> str:
     rotations = Rotation.objects.filter(checkout__project=checkout.project_id, undone_at=None)
-    if not (last := rotations.select_related("wave", "checkout").first()):
+    rotations = rotations.filter(files__path=logbook) if logbook else rotations
+    of_unit = (
+        each
+        for each in rotations.select_related("wave", "checkout")
+        if WaveFolder(each.wave.name).holds_logbook == bool(logbook)
+    )
+    if not (last := next(of_unit, None)):
         return ""
     in_wave = Document.objects.present().filter(project=checkout.project_id, wave=last.wave.name)
     holders = set(in_wave.values_list("checkout", flat=True).distinct())
     if checkout.pk in holders:
         return ""
     has_not_pulled = last.checkout_id in holders and last.wave.branch == checkout.branch
-    if has_not_pulled or _lacks_latest_session(checkout):
+    # Two clones may each have a logbook of their own under one name.
+    sealed = SessionPart.objects.filter(document__project=checkout.project_id, document__wave=last.wave.name)
+    own = SessionPart.objects.filter(document__checkout=checkout, document__path=logbook, is_current=True)
+    is_same_logbook = own.filter(text_hash__in=sealed.values("text_hash"))
+    if (
+        (has_not_pulled and is_same_logbook.exists())
+        if logbook
+        else (has_not_pulled or _lacks_latest_session(checkout))
+    ):
         branch = (
             f", on the branch {last.wave.branch}" if last.wave.branch not in ("", checkout.branch) else ""
         )

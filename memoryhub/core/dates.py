@@ -6,18 +6,18 @@ from datetime import date
 
 # A dot stands for an accented letter, which a file that is not UTF-8 has lost by now.
 _MONTHS = (
-    "jan(?:v|vier|uary?|eiro)?|enero",
-    "feb(?:ruary?|rero)?|f.{1,2}v(?:r|rier|ereiro)?",
-    "mar(?:s|ch|zo|.o)?|m.rz",
-    "apr(?:il)?|avr(?:il)?|abril",
-    "ma[iy]o?",
-    "jun(?:e|io?|ho)?|juin",
-    "jul(?:y|io?|ho)?|juil(?:l|let)?",
-    "aug(?:ust)?|ao.{1,2}t|agosto",
-    "sep(?:t|tember|ti?embre)?|setembro",
-    "o[ck]t(?:ober|obre|ubre)?|outubro",
-    "nov(?:ember|i?embr[eo])?",
-    "d[^ ]{1,2}[cz](?:ember|i?embr[eo])?",
+    "jan(?:v|vier|uary?|eiro)?|enero|gennaio|januari|января",
+    "feb(?:ruary?|rero)?|f.{1,2}v(?:r|rier|ereiro)?|februari|febbraio|февраля",
+    "mar(?:s|ch|zo|.o)?|m.rz|maart|марта",
+    "apr(?:il)?|avr(?:il)?|abril|aprile|апреля",
+    "ma[iy]o?|maggio|mei|мая",
+    "jun(?:e|io?|ho)?|juin|giugno|июня",
+    "jul(?:y|io?|ho)?|juil(?:l|let)?|luglio|июля",
+    "aug(?:ust)?|ao.{1,2}t|agosto|augustus|августа",
+    "sep(?:t|tember|ti?embre)?|setembro|settembre|сентября",
+    "o[ck]t(?:ober|obre|ubre)?|outubro|ottobre|октября",
+    "nov(?:ember|i?embr[eo])?|ноября",
+    "d[^ ]{1,2}[cz](?:ember|i?embr[eo])?|декабря",
 )
 WEEKDAY = (
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun"

@@ -14,6 +14,7 @@ class NoticeKind(StrEnum):
     # Reading a folder
     NOT_STORED = "not-stored"
     UNCLEAR_NAME = "unclear-name"
+    FOUND = "found"
     PERSONAL = "personal"
     FOREIGN_JOURNAL = "foreign-journal"
     # Its text

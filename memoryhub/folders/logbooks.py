@@ -28,7 +28,8 @@ _MOST_FOLDERS = 2_000
 
 def usual_paths(root: Path) -> Iterator[str]:
     """List the files that are named like logbooks and are not memory by their path. None is opened."""
-    waiting = deque([""])
+    # What lies below a home folder is no one project's.
+    waiting, deepest = deque([""]), 0 if root == Path.home() else DEEPEST_FOLDER
     for _ in range(_MOST_FOLDERS):
         if not waiting:
             return
@@ -43,7 +44,7 @@ def usual_paths(root: Path) -> Iterator[str]:
         for name, is_folder in sorted(children.items()):
             if not is_folder and is_usual_path(name) and not is_memory(prefix + name):
                 yield prefix + name
-            elif is_folder and prefix.count("/") < DEEPEST_FOLDER and _is_searched(name.lower()):
+            elif is_folder and prefix.count("/") < deepest and _is_searched(name.lower()):
                 waiting.append(f"{prefix}{name}/")
 
 

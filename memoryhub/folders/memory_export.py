@@ -70,6 +70,8 @@ class Publication:
     released: Collection[str] = ()
     # The `line_digest` of every line that the project has handed out before. Only those may be dropped.
     published: Collection[str] = ()
+    # The files that rotation keeps small. In those, the budget is for the block alone.
+    logbooks: Collection[str] = ()
 
     def owns(self, line: str) -> bool:
         """Whether a line of a block is one that this project writes, or once wrote."""
@@ -184,6 +186,8 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     line_of = {item: write_item(item.kind, item.text, markup) for item in items}
     # One blank item brings in the block's notice. Its own line is not counted.
     frame, line_end = whole_file([""]), len(text.newline.encode(text.codec))
+    if path in publication.logbooks:
+        frame = frame[len(above) : len(frame) - len(below)]
     kept = _fit(
         {item: len(line.encode(text.codec)) + line_end for item, line in line_of.items()},
         lines=publication.max_lines - len(frame) + 1,

@@ -64,7 +64,9 @@ class CommonFiles(Format):
         return MemoryFile.of(_kind_named(path) or REFERENCE)
 
     def brief(self, files: Files, material: Material) -> None:
-        material.memory += material.read(Part.MEMORY, files.of(MEMORY))
+        material.memory += material.read(
+            Part.MEMORY, [path for path in files.of(MEMORY) if not files.found[path].is_logbook]
+        )
         for text in material.read(Part.RULES, files.of(INSTRUCTIONS)):
             stem = stem_of(text.path)
             text.rank = (_IDENTITY | _OPENING_COUNTS).get(stem, len(_IDENTITY) + len(_OPENING_COUNTS) + 1)

@@ -101,6 +101,14 @@ class _Job(Run):
             self.result.reason = min(
                 reversed(reasons), key=[NOT_DUE, NOTHING_TO_MOVE].__contains__, default=""
             )
+        unchosen = sorted(set(self.assessment.due) - {"", *self.assessment.chosen})
+        if unchosen and self.result.reason in (NOT_DUE, NOTHING_TO_MOVE) and not self.request.only:
+            self.result.reason = (
+                f"{unchosen[0]} is over its limit, and rotates once `rotate` is given that file"
+            )
+        if self.request.only and self.assessment.paused and not self.is_now:
+            remedy = "To let it keep this file small: `memoryhub rotate --resume .`"
+            self.result.job_notices.append(Notice(NoticeKind.WAITS, "cron's rotation is paused here", remedy))
 
     def _is_own_act(self, logbook: str) -> bool:
         return self.is_now or logbook == self.owed or logbook in self.request.only
@@ -163,7 +171,7 @@ class _Job(Run):
         """Commit what the job wrote, in this run or an earlier one, or else say that it waits for that."""
         live = self.archive.live_files()
         rotations, blocks = uncommitted_rotations(self.root, live), uncommitted_blocks(self.root, live)
-        notices = uncommitted_notices(rotations, blocks)
+        notices = [] if self.git.unfinished else uncommitted_notices(rotations, blocks)
         try:
             if (self.request.commit or self.assessment.git.auto_commit) and not self.request.dry_run:
                 notices = self._commit_what_may_be(rotations, blocks)

@@ -22,7 +22,7 @@ class Assessment:
     git: GitPolicy
     is_primary: bool
     paused: bool
-    # The units that may be due, by their logbook or by "" for the ledgers. The job reads no other.
+    # The units that may be due, by their logbook or by "" for the ledgers, chosen or not.
     due: Collection[str]
     # The logbooks that were chosen for rotation, each with the branch on which that was done in this
     # checkout, or None if it was done in another.
@@ -31,8 +31,8 @@ class Assessment:
     # Files and folders that are there, but are not stored as they are now.
     skipped: Sequence[str]
     notices: Sequence[Notice]
-    # Why rotating now would seal again what another checkout has sealed.
-    behind: str = ""
+    # Why rotating a unit now would seal again what another checkout has sealed.
+    behind: Mapping[str, str]
 
 
 class Archive(Protocol):

@@ -135,7 +135,7 @@ class UnitRotation:
         return next(causes, f"{path} was not stored")
 
     def _why_plan_waits(self, plan: Plan) -> Wait | None:
-        wait, behind = self._why_wait(plan.edits), self.run.assessment.behind
+        wait, behind = self._why_wait(plan.edits), self.run.assessment.behind.get(self.logbook)
         if not wait and behind and not self.is_own_act:
             return Wait(behind, "Pull or merge that first, or pass `--now`")
         return wait

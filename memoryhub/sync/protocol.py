@@ -209,6 +209,7 @@ class Memory(TypedDict):
     max_bytes: Count
     released: list[str]
     published: list[str]
+    logbooks: list[str]
 
 
 class RotationPolicy(TypedDict):
@@ -257,7 +258,7 @@ class Terms(TypedDict):
     policy: RotationPolicy
     git: GitSettings
     paused: bool
-    behind: str
+    behind: dict[str, str]
     chosen: dict[str, str | None]
     seals: dict[str, list[Hash]]
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from django.db import transaction
 
+from memoryhub.agents.briefing import Budget, brief_folder
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, Rotation, Session
 from memoryhub.archive.recovery.verify import verify_project
@@ -44,7 +45,7 @@ def waves_in(root):
 def test_it_is_found_counted_and_left_alone_until_it_is_chosen(root):
     run("ingest", root)
     run("remember", "Deploy on Tuesdays", "--team")
-    run("rotate", "--now")
+    assert f"{PATH} is over its limit" in run("rotate", "--now").out
     run("rotate", root / PATH, "--dry-run")
     run("rotate")
     assert contents(root) == {PATH: ralph().encode()}
@@ -146,11 +147,12 @@ def test_a_memory_file_can_be_chosen_and_keeps_its_block(tmp_path):
     items = "".join(entry(n, "item") for n in range(1, 301))
     run("ingest", write(tmp_path, {"MEMORY.md": f"# Memory\n\n{items}", "SOUL.md": "Be kind.\n"}))
     run("remember", "Deploy on Tuesdays", "--team")
-    Project.objects.update(memory_max_lines=400)
     run("rotate", tmp_path / "MEMORY.md")
     text = (tmp_path / "MEMORY.md").read_text()
     assert ("<1>" in text, "<300>" in text, text.count("Deploy on Tuesdays")) == (False, True, 1)
     assert (reports("status")[0]["warnings"], run("rotate").out) == ([], "")
+    told = brief_folder(tmp_path, Budget.of(600), logbooks=["MEMORY.md"])["text"]
+    assert ("<300>" in told, "<200>" in told) == (True, False)
 
 
 def test_it_comes_back_by_thaw_undo_and_restore(root, tmp_path):

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from memoryhub.core.text import read_lines
+from memoryhub.core.waves import WaveFolder
 from tests.archive.rotating import run
 from tests.logbooks import DATES, FORMS, entry, generate, plan
 from tests.samples import SAMPLES, needs_samples
@@ -90,3 +91,38 @@ def test_the_real_samples_pass_the_independent_check(tmp_path):
             text=True,
         )
         assert checked.stdout == "0 faults\n", name
+
+
+def test_any_mixture_of_forms_is_planned_without_a_crash_and_only_loses_whole_lines():
+    chance = random.Random(7)
+    odd = [
+        "```",
+        "---",
+        "=" * 40,
+        "# Progress",
+        "## Codebase Patterns",
+        "<!-- keep -->",
+        "### Date",
+        "<details>",
+        "|===",
+        "",
+    ]
+    for _ in range(400):
+        forms, dates = chance.sample(list(FORMS), chance.randint(1, 3)), chance.sample(list(DATES), 2)
+        parts = [
+            entry(chance.randint(0, 12), chance.choice(forms), chance.choice(dates), 1)
+            for _ in range(chance.randint(0, 14))
+        ]
+        lines = "".join(parts).split("\n")
+        for _ in range(chance.randint(0, 4)):
+            lines.insert(chance.randint(0, len(lines)), chance.choice(odd))
+        path = chance.choice(["progress.txt", "DEVLOG.adoc"])
+        planned = plan("\n".join(lines), path, max_hot_lines=12, manual=chance.random() < 0.5)
+        if planned.wave:
+            rest = iter(lines)
+            assert all(
+                line in rest
+                for line in read_lines(planned.edits[path])
+                if line and planned.wave.name not in line
+            )
+            assert WaveFolder(planned.wave.name).holds_logbook

@@ -11,7 +11,7 @@ from memoryhub.formats.logbook.finding import is_usual_path
 from memoryhub.formats.logbook.order import age_of
 from memoryhub.formats.logbook.scan import scan_logbook
 from tests.core.made_up_secrets import made_up_secrets
-from tests.logbooks import PREAMBLE, entry, plan, ralph
+from tests.logbooks import entry, plan, ralph
 
 
 def scan(text):
@@ -56,6 +56,10 @@ def test_no_usual_name(path):
     "standing",
     [
         "## Current status\n\nLast updated: 2020-01-01\n\n",
+        "## Environment\n\n- Verified: 2020-01-01\n\n",
+        "## Codebase Patterns Discovered\n\n- 2020-01-01: use SQL\n\n",
+        "## Current Status - 2020-01-01\n\ntext\n\n",
+        "## Plan\n\n### Day 1\n\ntext\n\n",
         "## Findings (as of 2020-01-01)\n\ntext\n\n",
         "## Roadmap\n\n### Phase 1\n\na\n\n### Phase 2\n\nb\n\n",
         "## Template\n\n### 2020-01-01 - example\n\ntext\n\n",
@@ -99,8 +103,8 @@ def test_an_entry_without_a_date_or_a_number_goes_by_its_neighbours():
 
 
 def test_both_ends_stay_where_the_dates_do_not_tell_which_is_newest():
-    after = rotated(PREAMBLE + "".join(entry(n, "deep", hours=0) for n in range(1, 81)).replace("####", "##"))
-    assert ("<1>" in after, "<2>" in after, "<80>" in after) == (True, False, True)
+    after = rotated("".join(entry(n, "deep", hours=0) for n in range(1, 81)))
+    assert [f"<{n}>" in after for n in (1, 2, 40, 79, 80)] == [True, True, False, True, True]
 
 
 @pytest.mark.parametrize("comment", ["<!-- keep -->", "<!-- memoryhub:keep -->", "<!-- KEEP: still true -->"])
@@ -158,3 +162,57 @@ def test_a_secret_in_a_heading_is_masked_in_the_outline():
 def test_conflict_markers_stop_it():
     with pytest.raises(HubError, match="merge conflict"):
         plan(ralph() + "<<<<<<< HEAD\n")
+
+
+def test_the_direction_is_remembered_when_only_one_days_entries_are_left():
+    def of_day(day, numbers):
+        return "".join(f"## 2026-03-0{day}\n\n- <{n}>\n" + "- text\n" * 6 for n in reversed(numbers))
+
+    pointer, _, entries = rotated(of_day(2, range(30, 70)) + of_day(1, range(30))).partition("\n\n")
+    after = rotated(f"{pointer}\n\n{of_day(2, range(70, 100))}{entries}")
+    assert [f"<{n}>" in after for n in (99, 80, 50)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "newest",
+    [
+        "## Session 81: move to API 2023-06-01\n\nDate: 2026-03-01\n\n<81>\n",
+        "## 2025-02-26 - a slip in the year\n\n<81>\n",
+        "# Progress\n\nStarted: 2025-01-01\n\n" + entry(81),
+    ],
+)
+def test_an_old_date_on_the_newest_entry_does_not_make_it_leave(newest):
+    assert "<81>" in rotated(ralph() + newest)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "## Session {n}\n\n{body}\n## Current Status\n\nof <{n}>\n\n",
+        "## Session {n}\n\n{body}\n===== 42 passed in 3.1s =====\nRun:\n# start the server\nof <{n}>\n\n",
+        "## Use queue <{n}>\n\n### Date\n\n2026-03-01 {n:02}:00\n\n### Why\n\n{body}\n",
+        '<a id="<{n}>"></a>\n\n## Session {n}\n\n{body}\n',
+        f"{'-' * 20}\nSession {{n}}\n{'-' * 20}\n\n## Topic <{{n}}>\n\n{{body}}\n",
+    ],
+)
+def test_an_entry_moves_whole(form):
+    entries = [form.format(n=n, body=f"- of <{n}>\n" * 30) for n in range(1, 21)]
+    after = rotated("".join(entries))
+    assert {after.count(f"<{n}>") for n in range(1, 21)} == {0, entries[0].count("<1>")}
+
+
+def test_a_slip_in_one_headings_level_does_not_swallow_the_later_entries():
+    assert (
+        len(scan(sections(*(f"Session {n}" for n in range(1, 9))).replace("## Session 3", "# Session 3")))
+        == 8
+    )
+
+
+def test_the_patterns_stay_though_they_stand_under_an_entrys_heading():
+    assert "Codebase" in rotated(
+        "".join(entry(n, "framed") for n in range(1, 81)).replace("- line 5 of <1>", "## Codebase Patterns")
+    )
+
+
+def test_a_date_without_a_year_is_no_ordinal():
+    assert scan(sections("Mar 4", "Mar 5", "Mar 6")) == []

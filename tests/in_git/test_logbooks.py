@@ -79,3 +79,19 @@ def test_a_second_pointer_line_is_mended(root):
     commit(root, {PATH: text.replace(pointer, f"{pointer.replace('to-01-13', 'to-01-02')}\n{pointer}")})
     run("rotate")
     assert (root / PATH).read_text() == text
+
+
+def test_another_clones_own_logbook_holds_up_no_other(root):
+    run("rotate", root / PATH, "--commit")
+    run("rotate", write(clone(root), {"journal.md": ralph()}) / "journal.md")
+    grow(root)
+    run("rotate")
+    assert is_small(root)
+
+
+def test_after_an_undo_the_earlier_wave_is_not_said_to_wait(root):
+    run("rotate", root / PATH, "--commit")
+    grow(root)
+    run("rotate", "--commit")
+    run("undo", root / PATH)
+    assert "waits to be committed" not in run("status").out

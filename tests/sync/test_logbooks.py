@@ -66,3 +66,10 @@ def test_a_content_that_does_not_unpack_within_the_limit_is_refused(ana, packed)
     body = {"contents": [b64encode(packed).decode()], "is_compressed": True}
     with pytest.raises(UsageError):
         ana.connection.post("projects/shop/sync/contents", body, Stored)
+
+
+def test_an_ignored_file_that_is_named_is_sent_only_if_it_is_included_too(ana):
+    commit_all(root := ana.clone({".gitignore": "mine.md\n", "mine.md": ralph(), "progress.txt": ralph()}))
+    assert "--include mine.md" in ana.sync(root, rotate=True, only=["mine.md"], fails=True).error
+    assert (on_the_hub(), Project.objects.get().chosen_logbooks) == ({"progress.txt"}, {})
+    assert ana.sync(root, rotate=True, only=["mine.md"], include=["mine.md"]).rotated

@@ -18,15 +18,18 @@ from memoryhub.core.text import sha256
 from memoryhub.folders.disk import Edit, Purpose, apply_edits, finish_interrupted, project_lock, read_file
 
 
-def undo_rotation(actor: Actor, checkout: Checkout, expected: Rotation | None = None) -> Rotation:
+def undo_rotation(
+    actor: Actor, checkout: Checkout, expected: Rotation | None = None, logbook: str = ""
+) -> Rotation:
     """Take back a checkout's last rotation, and pause the project's. The wave stays."""
     actor.require(Role.ADMIN, checkout.project)
     with project_lock(require_local(checkout)):
         finish_interrupted(checkout.root, job=Purpose.ROTATE, record=partial(record_rotation, checkout))
         ingest_checkout(checkout)
-        rotation = checkout.rotations.filter(undone_at=None).first()
+        rotations = checkout.rotations.filter(undone_at=None)
+        rotation = (rotations.filter(files__path=logbook) if logbook else rotations).first()
         if rotation is None:
-            raise HubError(f"{checkout.project} has no rotation to undo.")
+            raise HubError(f"{logbook or checkout.project} has no rotation to undo.")
         if expected and expected != rotation:
             raise HubError("Only the last rotation can be undone, and only once.")
         edits = _edits_that_undo(rotation)

@@ -59,6 +59,7 @@ def unscreened_publication(project: Project) -> Publication:
         ],
         max_lines=project.memory_max_lines,
         max_bytes=project.memory_max_bytes,
+        logbooks=sorted(project.chosen_logbooks),
         released=sorted(project.released_blocks.values_list("block_hash", flat=True)),
     )
 

@@ -67,6 +67,10 @@ class Logbooks(Format):
             yield LogbookUnit(paths=(path,), rewritten=(path,), with_pointer=(path,), logbook=path)
 
     def brief(self, files: Files, material: Material) -> None:
+        for path in sorted(
+            path for path, file in files.found.items() if file.is_logbook and file.kind.is_semantic
+        ):
+            material.memory += _whole_with_newest_first(path, material)
         files.load(files.of(LOGBOOK))
         newest: list[tuple[date, int, BriefedText]] = []
         for path in files.of(LOGBOOK):
@@ -99,6 +103,16 @@ def _brief_standing_text(path: str, lines: Sequence[str], book: Logbook, materia
         if text.open_tasks():
             text.part = Part.TASK
         (material.task if text.part is Part.TASK else material.rules).append(text)
+
+
+def _whole_with_newest_first(path: str, material: Material) -> list[BriefedText]:
+    """Every entry of a MEMORY file still holds. Where room is short, the newest win."""
+    entries = sorted(scan_logbook(path, material.files.lines(path)).entries, key=age_of, reverse=True)
+    ranks = {line: rank for rank, each in enumerate(entries, 1) for line in range(each.start, each.end + 1)}
+    texts = material.read(Part.MEMORY, [path])
+    for text in texts:
+        text.pieces.sort(key=lambda piece: ranks.get(piece.start, 0))
+    return texts
 
 
 def _briefed_entry(path: str, lines: Sequence[str], entry: LogEntry, largest: int) -> BriefedText:

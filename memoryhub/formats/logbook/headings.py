@@ -1,12 +1,14 @@
 """A logbook's headings, in every form that people and agents give them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import Block, BlockKind
 from memoryhub.core.markup.plain import strip_markup
+from memoryhub.formats.logbook.marks import moment_in_title, ordinal_in
 
 MARKED = re.compile(r" {0,3}(#{1,6}|={1,6})[ \t\u00a0]+(?=\S)")
 RULE = re.compile(r"([-=*_~#═━─])\1{2,}")
@@ -35,16 +37,35 @@ def find_headings(
     lines: Sequence[str], blocks: Sequence[Block], quoted: Collection[int], markup: Markup
 ) -> list[Heading]:
     """List the headings outside the `quoted` lines."""
-    found = list(_headings(lines, blocks, quoted, markup))
-    if any(each.level == 1 and each.end > each.start + 1 for each in found):
-        # Under titles between two rules, `== Summary ==` is a subsection.
-        return [
-            replace(each, level=2)
-            if lines[each.start - 1].startswith("==") and each.start == each.end
-            else each
-            for each in found
-        ]
+    found = [each for each in _headings(lines, blocks, quoted, markup) if not _is_pasted(each, lines)]
+    banners = [each for each in found if each.end > each.start + 1]
+    wide = (each for each in banners if len(lines[each.start - 1]) >= _BANNER_WIDTH)
+    marked = Counter(each.level for each in wide if _is_marked(each.title))
+    if marked[_BELOW_MARKED] > max(marked[1], 1):
+        # Light rules frame the entries themselves.
+        return [replace(each, level=1) if each.end > each.start + 1 else each for each in found]
+    if any(each.level == 1 for each in banners):
+        # Under titles between two heavy rules, `== Summary ==` is a subsection.
+        framed = {
+            each.start for each in found if each.start == each.end and lines[each.start - 1].startswith("==")
+        }
+        return [replace(each, level=2) if each.start in framed else each for each in found]
     return found
+
+
+def _is_marked(title: str) -> bool:
+    moment, rest = moment_in_title(title)
+    return bool(moment or ordinal_in(rest))
+
+
+def _is_pasted(heading: Heading, lines: Sequence[str]) -> bool:
+    """Whether it is a shell's comment or a test run's last line, within an entry's text."""
+    line, above = lines[heading.start - 1], lines[heading.start - 2].strip() if heading.start > 1 else ""
+    if heading.level > 1 or heading.start < heading.end or _is_marked(heading.title.partition(" in ")[0]):
+        return False
+    if line.startswith("#"):
+        return bool(above) and not RULE.fullmatch(above) and heading.title[:1].islower()
+    return bool(re.match("[0-9]+ [a-z]", heading.title))
 
 
 def _headings(
@@ -55,7 +76,7 @@ def _headings(
         block.start: block
         for block in blocks
         if block.kind is BlockKind.HEADING and block.end > block.start
-        if len(lines[block.end - 1]) < len(block.text) + _BANNER_WIDTH * 2
+        if len(lines[block.end - 1]) < len(block.text) + _BANNER_WIDTH * 2 or _is_marked(block.text)
     }
     number = 1
     while number <= len(lines):

@@ -9,7 +9,8 @@ from memoryhub.core.markup.plain import strip_markup
 from memoryhub.core.markup.tables import split_rows
 from memoryhub.formats.logbook.marks import Moment, moment_at_start
 from memoryhub.formats.logbook.model import LogEntry
-from memoryhub.formats.logbook.outline import SEQUEL, STANDING, Section
+from memoryhub.formats.logbook.outline import UNCLEAR_END
+from memoryhub.formats.logbook.sections import SEQUEL, Section
 
 _BULLET = re.compile(r"(?:[-*+•]|[0-9]{1,9}[.)])\s+")
 _LONGEST_HEADING = 300
@@ -39,6 +40,9 @@ def read_items(
     aside = {n for one in _standing(root) for n in range(one.heading.start, one.end + 1) if n in dated}
     starts = [number for number in dated if number not in aside]
     block_at = {number: block for block in blocks for number in range(block.start, block.end + 1)}
+    # A preamble may end with the date on which the file was started.
+    if starts and (first := block_at[starts[0]]).kind is BlockKind.PARAGRAPH and first.start < starts[0]:
+        starts = starts[1:] if not any(number <= first.end for number in starts[1:2]) else starts
     rows = {
         row.start: row.end
         for block in blocks
@@ -63,7 +67,7 @@ def read_items(
 
 
 def _standing(parent: Section) -> Iterator[Section]:
-    return (each for each in parent.below() if STANDING.fullmatch(each.heading.title))
+    return (each for each in parent.below() if each.is_standing)
 
 
 def _leaves_item(line: str, block: Block, item: Block) -> bool:
@@ -81,10 +85,12 @@ def _take_in_sections(entries: Sequence[LogEntry], lines: Sequence[str], root: S
     ):
         followers.append([])
         while section and section.heading.start < following:
-            if section.heading.start > entry.start and not STANDING.fullmatch(section.heading.title):
+            if section.heading.start > entry.start and not section.is_standing:
                 followers[-1].append(section)
             section = next(sections, None)
     recurring = Counter(name for each in followers for name in {one.name for one in each})
+    # If the last line has no such sections below it, each may date those above it.
+    is_unclear = bool(followers) and not followers[-1] and all(followers[:-1])
     for index, (entry, after) in enumerate(zip(entries, followers, strict=True)):
         go_on = [recurring[one.name] > 1 or bool(SEQUEL.fullmatch(one.heading.title)) for one in after]
         if not any(go_on) or _BULLET.match(lines[entry.start - 1]):
@@ -92,10 +98,10 @@ def _take_in_sections(entries: Sequence[LogEntry], lines: Sequence[str], root: S
         limit = entries[index + 1].start - 1 if index + 1 < len(entries) else len(lines)
         is_adjacent = not "".join(lines[entry.end : after[0].heading.start - 1]).strip()
         ends = [one.text_end + 1 for one in after[:-1]]
-        if all(go_on) and is_adjacent and ends == [one.heading.start for one in after[1:]]:
+        if all(go_on) and is_adjacent and not is_unclear and ends == [one.heading.start for one in after[1:]]:
             entry.end = min(after[-1].text_end, limit)
         else:
-            entry.held_by = "where it ends is unclear"
+            entry.held_by = UNCLEAR_END
 
 
 def _without_bullet(line: str) -> str:

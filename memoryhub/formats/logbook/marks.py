@@ -28,10 +28,11 @@ _LABEL = re.compile(
     rf"(?:^|[|·;,—])\W*([^\W\d][^:：|]{{0,30}}?) ?[:：|][\W_]*(?:(?:{WEEKDAY})\b\W*)?$", re.IGNORECASE
 )
 _NOT_ITS_OWN_DATE = re.compile(
-    r"\b(?:as of|before|since|until|through|by|due|deadline|target|expires|eta"
+    r"\b(?:as of|before|since|until|through|by|due|deadline|target|expires|version|eta"
     r"|vor|seit|bis|avant|depuis)\W*$",
     re.IGNORECASE,
 )
+_DATE_LABEL = re.compile(r"date|datum|fecha|data|日期|дата", re.IGNORECASE)
 _REVISED = re.compile(r"updated|modified|revised|reviewed|mise . jour|aktualisiert|更新", re.IGNORECASE)
 _ORDINAL = re.compile(
     r"(?<![^\W\d_])(第|[^\W\d_]+)(?:\.? ?(?:#|n[°ºo]\.? ?|[-_:] ?)?)"
@@ -58,7 +59,8 @@ class Moment:
 
 def moment_in_title(title: str) -> tuple[Moment | None, str]:
     """Find a title's own date and time, and return them with the rest of it."""
-    if not (day := read_date(title)) or _NOT_ITS_OWN_DATE.search(title, 0, day.start):
+    day = read_date(title)
+    if not day or _NOT_ITS_OWN_DATE.search(title, 0, day.start):
         return None, title
     moment, end = _moment(title, day, is_revision=bool(_REVISED.search(title[: day.start][-16:])))
     before = re.sub(rf"(?i)\b(?:{WEEKDAY})\W*$", "", title[: day.start])
@@ -76,12 +78,17 @@ def moment_at_start(line: str) -> Moment | None:
     return None
 
 
-def labelled_moment(lines: Sequence[str]) -> Moment | None:
-    """Find a date such as `- Started: …` among the first few of a section's own lines."""
+def labelled_moment(lines: Sequence[str], *, only_date: bool = False) -> Moment | None:
+    """Find a date such as `- Started: …` among a section's first few lines, or else only `Date: …`."""
     for line in [line for line in lines[: 3 * _LINES_FOR_A_LABEL] if line.strip()][:_LINES_FOR_A_LABEL]:
         text = strip_markup(line[:_LINE_CHARACTERS])
         day = read_date(text)
-        if day and (label := _LABEL.search(text, 0, day.start)) and not _NOT_ITS_OWN_DATE.search(label[1]):
+        label = _LABEL.search(text, 0, day.start) if day else None
+        if (
+            day
+            and label
+            and (_DATE_LABEL.fullmatch(label[1]) if only_date else not _NOT_ITS_OWN_DATE.search(label[1]))
+        ):
             return _moment(text, day, is_revision=bool(_REVISED.search(label[1])))[0]
     return None
 
@@ -94,6 +101,9 @@ def ordinal_in(title: str) -> Ordinal | None:
     sitting = (match for match in found if SITTING.fullmatch(match[1].lower()))
     leading = (match for match in found[:1] if re.fullmatch(r"[\W\d_]*(?:\w+ )?", title[: match.start()]))
     if not (match := next(sitting, None) or next(leading, None)):
+        return None
+    # `Mar 5` is a date without a year, and `Sprint 2026` counts nothing.
+    if read_date(f"{match[0]} 2000") or re.fullmatch("20[0-9]{2}", match[2]):
         return None
     return Ordinal(match[1].lower(), tuple(map(int, match[2].split("."))), match[0])
 

@@ -47,5 +47,7 @@ class Logbook:
     block: range = range(0)
     # The rules that part one section from the next.
     rules: set[int] = field(default_factory=set)
+    # Whether the newest entries are at the bottom. None if nothing shows it.
+    runs_forward: bool | None = None
     # The line above which a pointer goes.
     top: int = 1

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from datetime import date
 from itertools import accumulate
 
 from memoryhub.core.errors import HubError
@@ -11,6 +12,7 @@ from memoryhub.core.secrets import mask_text
 from memoryhub.core.text import count, estimate_tokens, read_lines
 from memoryhub.core.waves import WaveFolder
 from memoryhub.formats.base import Pointer
+from memoryhub.formats.logbook.marks import SITTING
 from memoryhub.formats.logbook.model import Logbook, LogEntry
 from memoryhub.formats.logbook.order import age_of, may_be_newest
 from memoryhub.formats.logbook.scan import pointer_line, scan_logbook
@@ -82,13 +84,23 @@ class _Planner:
         """Choose the entries that go, oldest first."""
         entries = self.book.entries
         newest_first = sorted(entries, key=age_of, reverse=True)
+        if self.book.runs_forward is None:
+            # Nothing shows which end is the newest, so entries leave from the middle.
+            middle = (len(entries) - 1) / 2
+            newest_first.sort(
+                key=lambda each: (*astuple(age_of(each))[:-1], abs(age_of(each).position - middle)),
+                reverse=True,
+            )
         staying = {*newest_first[: FEWEST_KEPT if is_over else max(self.policy.window, FEWEST_KEPT)]}
         staying |= {each for each in entries if each.held_by}
-        # Which end is the newest may be in doubt.
+        # A date may be a slip, so the last sitting by number stays whatever its date.
+        sittings = [each for each in entries if each.ordinal and SITTING.fullmatch(each.ordinal.word)]
+        if 2 * len(sittings) > len(entries):
+            staying.add(max(sittings, key=lambda each: astuple(age_of(each))[2:]))
         staying |= {each for each in (*entries[:1], *entries[-1:]) if may_be_newest(each, entries)}
         leaving = [each for each in reversed(newest_first) if each not in staying]
         sizes = self._sizes()
-        pointer = len(pointer_line(WaveFolder(self.path).path)) + 32
+        pointer = len(pointer_line(WaveFolder(self.path).path, True)) + 32
         size = Size(
             self.before.lines + 3 - sum(sizes[each].lines for each in leaving),
             self.before.bytes + pointer - sum(sizes[each].bytes for each in leaving),
@@ -124,7 +136,7 @@ class _Planner:
             self.lines, book.rules, cut.union(each.line for each in book.pointers).difference(above)
         )
         lines = ["" if number in gone else line for number, line in enumerate(text.lines, 1)]
-        pointer = pointer_line(wave.path) + text.newline
+        pointer = pointer_line(wave.path, book.runs_forward) + text.newline
         if above:
             lines[above[0] - 1] = pointer
         else:
@@ -144,10 +156,10 @@ class _Planner:
     def _wave_name(self, leaving: Sequence[LogEntry]) -> str:
         """Name the year, the file and the range that leaves, by the file's content alone."""
         name = re.sub(r"[^\w.]+", "-", self.path.rpartition("/")[2])[-_NAME_CHARACTERS:].strip("-")
-        if days := [age_of(each).day for each in leaving if each.moment]:
+        if days := [age_of(each).day for each in leaving if each.moment and age_of(each).day != date.min]:
             first = f"{days[0]:%m-%d}" if days[0].year == days[-1].year else str(days[0])
             return f"Y{days[-1].year}-{name}-{first}-to-{days[-1]:%m-%d}"
-        numbers = [each.ordinal.number[0] for each in leaving if each.ordinal]
+        numbers = [each.ordinal.number[0] for each in leaving if each.ordinal] or [0]
         return f"Y{latest_year(self.lines):04}-{name}-{numbers[0]:03}-to-{numbers[-1]:03}"
 
     def _outline(self, leaving: Collection[LogEntry]) -> Iterator[OutlineItem]:

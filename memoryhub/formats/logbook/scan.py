@@ -1,7 +1,7 @@
 """Reads a logbook as entries and standing text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -12,14 +12,17 @@ from memoryhub.core.text import sha256
 from memoryhub.formats.base import Pointer
 from memoryhub.formats.logbook.headings import MARKED, RULE, Heading, find_headings
 from memoryhub.formats.logbook.items import find_dated_lines, read_items
-from memoryhub.formats.logbook.marks import moment_in_title, ordinal_in
+from memoryhub.formats.logbook.marks import Moment, moment_in_title, ordinal_in
 from memoryhub.formats.logbook.model import Logbook, LogEntry
-from memoryhub.formats.logbook.order import settle_ages
-from memoryhub.formats.logbook.outline import build_outline, find_runs
+from memoryhub.formats.logbook.order import age_of, settle_ages
+from memoryhub.formats.logbook.outline import find_runs
+from memoryhub.formats.logbook.sections import nest_sections
 
 # As `pointer_line` writes it, or a formatter leaves it.
 _POINTER = re.compile(r"[_*]Older entries[_*]: .{0,40}`[^`/]+/backup/([^`/]+)/`")
-_KEEP = re.compile(r"(?:<!--|^\s*//)\s*(?:memoryhub:\s*)?keep\s*(?:-->|$|[:,(—-])", re.IGNORECASE)
+_KEEP = re.compile(r"(?:<!--|^\s*//)\s*(?:memoryhub:\s*)?keep\b", re.IGNORECASE)
+_DIRECTIONS = {True: " The newest are at the bottom.", False: " The newest are at the top."}
+_LEAD_IN = re.compile(r"\s*<(?:a (?:id|name)=|details|summary)", re.IGNORECASE)
 _QUOTED = (BlockKind.COMMENT, BlockKind.FRONT_MATTER)
 # A few dated headings may stand in a file whose entries are lines.
 _OUTWEIGHS = 3
@@ -50,6 +53,9 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
     book.pointers = [
         Pointer(number, found[1]) for number, line in enumerate(lines, 1) if (found := _POINTER.match(line))
     ]
+    told = [
+        way for way, words in _DIRECTIONS.items() for each in book.pointers if words in lines[each.line - 1]
+    ]
     ours = {*book.block, *(pointer.line for pointer in book.pointers)}
     lines = ["" if number in ours else line for number, line in enumerate(lines, 1)]
     blocks = scan_blocks(lines, markup)
@@ -66,7 +72,7 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
     dated = {
         number: at for number, at in find_dated_lines(lines, blocks).items() if number not in in_headings
     }
-    root = build_outline(headings, lines, dated)
+    root = nest_sections(headings, lines, dated)
     sections = [
         LogEntry(
             run.first.heading.start,
@@ -74,7 +80,7 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
             run.first.heading.title,
             run.first.moment,
             run.first.ordinal,
-            "where it ends is unclear" if run.is_doubtful else "",
+            run.held_by,
         )
         for run in find_runs(root)
     ]
@@ -82,13 +88,17 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
     book.entries = _choose(sections, items, book.pointers)
     _fit_edges(book, lines, blocks)
     _hold(book.entries, lines, blocks)
-    settle_ages(book.entries)
+    book.runs_forward = settle_ages(
+        book.entries, was_rotated=bool(book.pointers), ran_forward=next(iter(told), None)
+    )
+    _hold_late_lines(book.entries, dated)
     book.standing_headings = _outside(book.entries, headings)
     return book
 
 
-def pointer_line(wave_path: str) -> str:
-    return f"_Older entries_: moved, word for word, to `{wave_path}/` and to the earlier waves beside it."
+def pointer_line(wave_path: str, runs_forward: bool | None) -> str:
+    line = f"_Older entries_: moved, word for word, to `{wave_path}/` and to the earlier waves beside it."
+    return line if runs_forward is None else line + _DIRECTIONS[runs_forward]
 
 
 def _is_quoted(block: Block) -> bool:
@@ -112,6 +122,10 @@ def _choose(sections: list[LogEntry], items: list[LogEntry], pointers: Sequence[
 def _fit_edges(book: Logbook, lines: Sequence[str], blocks: Sequence[Block]) -> None:
     """Leave out the spacing after each entry, and give it the anchors and attributes right above it."""
     lead_ins = {block.start for block in blocks if block.kind in (BlockKind.ATTRIBUTE, BlockKind.CAPTION)}
+    tops = {entry: _tags_above(entry.start, lines) for entry in book.entries}
+    if 2 * sum(top < entry.start for entry, top in tops.items()) > len(tops):
+        for entry, top in tops.items():
+            entry.start = top
     floor = len(lines) + 1
     for entry in reversed(book.entries):
         entry.end = min(entry.end, floor - 1)
@@ -130,6 +144,29 @@ def _fit_edges(book: Logbook, lines: Sequence[str], blocks: Sequence[Block]) -> 
             block.end + 1 == book.top and (is_listed or block.start in lead_ins)
         ):
             book.top = block.start if block.kind is not BlockKind.PARAGRAPH else book.top
+
+
+def _tags_above(start: int, lines: Sequence[str]) -> int:
+    """Find the first of the HTML tags that open the section below them."""
+    for number in range(start - 1, 0, -1):
+        if _LEAD_IN.match(lines[number - 1]):
+            start = number
+        elif lines[number - 1].strip():
+            break
+    return start
+
+
+def _hold_late_lines(entries: Sequence[LogEntry], dated: Mapping[int, Moment]) -> None:
+    """A dated line that was added at the foot of the file falls into whichever entry is there."""
+    for last in entries[-1:]:
+        newest = max(age_of(each).day for each in entries)
+        late = (
+            at
+            for number, at in dated.items()
+            if last.start < number <= last.end and at.date.month_first >= newest
+        )
+        if age_of(last).day < newest and any(late):
+            last.held_by = "a later dated line stands in it"
 
 
 def _hold(entries: Sequence[LogEntry], lines: Sequence[str], blocks: Sequence[Block]) -> None:

@@ -83,5 +83,7 @@ def _describe_logbook(checkout: Checkout, logbook: UnitSize) -> str:
     )
     command = "rotate" if checkout.is_local else "sync --rotate"
     file = shlex.quote(f"{checkout.path}/{logbook.logbook}")
-    advice = "Cron keeps it small." if logbook.rotates else f"To keep it small: memoryhub {command} {file}"
+    advice = (
+        "It is chosen for rotation." if logbook.rotates else f"To keep it small: memoryhub {command} {file}"
+    )
     return f"\n{' ' * 11}".join(filter(None, [text, saving, advice]))

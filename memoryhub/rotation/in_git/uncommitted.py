@@ -81,7 +81,9 @@ def uncommitted_rotations(root: Path, live: Collection[str]) -> list[Uncommitted
             rotation = _rotation(root, wave, unit)
             # Its wave may be unstaged, out of git, or committed already by a plain `git commit`.
             then = [before[path] for path in unit.with_pointer if path in before]
-            has_new_pointer = bool(then) and not _point_to(then, wave)
+            has_new_pointer = (
+                bool(then) and not _point_to(then, wave) and not _is_undone(root, then, wave, waves, unit)
+            )
             if (
                 is_staged
                 or has_new_pointer
@@ -132,6 +134,16 @@ def commit_message(
     body += [f"Removed a second pointer line from {path}." for path in mended]
     subject = f"Rotate agent memory into {rotations[-1].wave.name}" if rotations else "Update agent memory"
     return "\n\n".join([subject, *body])
+
+
+def _is_undone(
+    root: Path, committed: list[list[str]], wave: WaveFolder, waves: list[WaveFolder], unit: RotationUnit
+) -> bool:
+    """Whether the files point to this wave again, because the committed one that followed it was undone."""
+    copies = (
+        later.copy_of(path) for later in waves if _point_to(committed, later) for path in unit.with_pointer
+    )
+    return _point_to([read_lines(read_file(root, copy) or b"") for copy in copies], wave)
 
 
 def _point_to(texts: list[list[str]], wave: WaveFolder) -> bool:

@@ -211,7 +211,9 @@ class Pusher:
 def publication_in(memory: Memory) -> Publication:
     items = [Item(**item) for item in memory["items"]]
     limits = memory["max_lines"], memory["max_bytes"]
-    return Publication(memory["hub"], items, *limits, memory["released"], memory["published"])
+    return Publication(
+        memory["hub"], items, *limits, memory["released"], memory["published"], memory["logbooks"]
+    )
 
 
 def _written_by(rotation: Unreported) -> list[bytes]:

@@ -118,7 +118,7 @@ class RemoteArchive:
             hot_lines=hot_lines,
             skipped=self.snapshot.skipped,
             notices=notices,
-            behind=terms["behind"] if terms else "",
+            behind=terms["behind"] if terms else {},
         )
 
 

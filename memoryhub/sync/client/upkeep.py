@@ -89,13 +89,17 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
 def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> None:
     state = FolderState.load(connection.url, request.root)
     state.was_chosen |= request.may_create
-    state.included = sorted({*state.included, *request.include, *request.job.only})
+    state.included = sorted({*state.included, *request.include})
     pusher = Pusher(
         connection, state, request.project, may_create=request.may_create, choose=request.job.only
     )
     archive = RehearsedArchive(pusher) if request.job.dry_run else RemoteArchive(pusher)
-    chosen_before = state.chosen
+    chosen_before, sent_before = state.chosen, {*state.logbooks, *request.job.only}
     run_job(archive, request.job, result)
+    for path in sorted(set(request.job.only).intersection(pusher.personal)):
+        result.error = (
+            f"git ignores {path}, so it was neither sent nor rotated. To share it, add `--include {path}`"
+        )
     result.slug = archive.terms["project"] if archive.terms else state.project or None
     result.first_sync, result.changed = pusher.first_sync, pusher.changed
     result.uploaded, result.uploaded_bytes = pusher.uploaded, pusher.uploaded_bytes
@@ -109,6 +113,9 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         _report(connection, state, request.job, result)
         untold = [path for path in pusher.personal if path not in state.told_personal]
         result.folder_notices += _personal_notices(untold)
+        if new := [Place(path) for path in state.logbooks if path not in sent_before]:
+            found = Notice.listing(NoticeKind.FOUND, "Found as logbooks, and sent to the hub", new)
+            result.folder_notices.append(replace(found, severity=Severity.NOTE))
         result.news = [notice for notice in result.notices if notice.gist not in state.told]
         state.told, state.told_personal = [notice.gist for notice in result.notices], state.personal
         state.save()

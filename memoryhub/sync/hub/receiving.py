@@ -11,7 +11,7 @@ from django.utils import timezone
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess, due_units
 from memoryhub.archive.blobs import store_blobs
-from memoryhub.archive.checkout_progress import why_rotation_waits
+from memoryhub.archive.checkout_progress import why_rotations_wait
 from memoryhub.archive.checkouts import drop_checkout
 from memoryhub.archive.logbooks import choose_logbooks
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Project, Revision, Role, Upload
@@ -108,7 +108,7 @@ def terms_for(project: Project, checkout: Checkout | None) -> Terms:
         "policy": cast(RotationPolicy, asdict(project.policy)),
         "git": cast(GitSettings, asdict(project.git_policy)),
         "paused": not project.auto_rotate,
-        "behind": why_rotation_waits(checkout) if checkout and checkout.due else "",
+        "behind": why_rotations_wait(checkout) if checkout else {},
         "chosen": checkout.chosen_logbooks if checkout else dict.fromkeys(project.chosen_logbooks),
         "seals": seal_digests(project),
     }
