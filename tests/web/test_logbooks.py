@@ -65,3 +65,10 @@ def test_one_under_its_limits_is_only_chosen(tmp_path):
 def test_only_a_stored_logbook_can_be_named(tmp_path):
     ingested(tmp_path / "shop", {"progress.txt": ralph(), "private.md": ralph()})
     assert owner_client().get("/projects/shop/rotate/?logbook=private.md").status_code == 404
+
+
+def test_the_publish_page_says_why_there_is_no_block(tmp_path):
+    ingested(tmp_path / "shop", {"progress.txt": ralph()})
+    run("remember", "Deploy on Tuesdays", "--team")
+    page = owner_client().get("/projects/shop/memory/publish/").text
+    assert ("gets no memory block" in page, "No active entries" in page) == (True, False)
