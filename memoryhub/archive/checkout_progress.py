@@ -19,9 +19,7 @@ from memoryhub.archive.models import (
 )
 from memoryhub.archive.reading import batches
 from memoryhub.core.waves import WaveFolder
-from memoryhub.formats.registry import (
-    kinds_that,
-)
+from memoryhub.formats.registry import kinds_that
 
 # For each checkout, the ids of its sessions, or the names of its waves too.
 Holdings = dict[int, set[int | str]]
@@ -45,14 +43,15 @@ def checkout_with_last_handoff(project_id: int) -> Checkout:
 def why_rotations_wait(checkout: Checkout) -> dict[str, str]:
     """Say, of each unit that is due, why rotating it here would seal again what was sealed elsewhere."""
     reasons = {
-        unit.logbook: _why_waits(checkout, unit.logbook)
+        unit.logbook: why_unit_waits(checkout, unit.logbook)
         for unit in checkout.units
         if unit.due and unit.rotates
     }
     return {logbook: reason for logbook, reason in reasons.items() if reason}
 
 
-def _why_waits(checkout: Checkout, logbook: str) -> str:
+def why_unit_waits(checkout: Checkout, logbook: str) -> str:
+    """Name the wave that this checkout should pull before it rotates a logbook or, given none, its folder."""
     rotations = Rotation.objects.filter(checkout__project=checkout.project_id, undone_at=None)
     rotations = rotations.filter(files__path=logbook) if logbook else rotations
     of_unit = (

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from memoryhub.agents.operations import reading, searching
 from memoryhub.archive.access import Actor
-from memoryhub.archive.checkout_progress import why_rotations_wait
+from memoryhub.archive.checkout_progress import why_unit_waits
 from memoryhub.archive.checkouts import drop_checkout, make_primary
 from memoryhub.archive.ingest import ingest_checkout, try_ingest
 from memoryhub.archive.models import Checkout, Revision, Role
@@ -128,9 +128,9 @@ def test_the_primary_gives_way_to_a_clone_that_is_there(shop, tmp_path):
 def test_a_dropped_rotation_keeps_its_wave_and_holds_nobody_up(shop, tmp_path):
     branch = added(shop.project, tmp_path / "branch", numbered_sessions(range(1, 15)))
     rotate_checkout(branch, now=True)
-    assert why_rotations_wait(shop)
+    assert why_unit_waits(shop, "")
     drop_checkout(SHELL, branch)
-    assert why_rotations_wait(shop) == ""
+    assert why_unit_waits(shop, "") == ""
     verified = verify_project(shop.project)
     assert (verified.waves, verified.is_damaged) == (1, False)
 
