@@ -31,6 +31,9 @@ FORMS = {
     "banner": f"{RULE}\nWork\nDate: {{date}}\n{RULE}\n\n{{body}}\n",
     "label": "## Work\n\n- Status: done\n- Begonnen: {date}\n\n{body}\n",
     "session": "## Session {n}: work\n\n{body}\n",
+    "plain": "Session {n} - {date}\n{body}\nSession {n} went well.\n\n",
+    "bold": "**Session {n}**\n\n### Work {n}\n\n{body}\n",
+    "after a rule": "---\nDate: {date}\n{body}\n",
     "other word": "## Étape {n}\n\n{body}\n",
     "siblings": "## Decision\n\n* {date} - choice\n\n## Rationale\n\n{body}\n"
     "## Implementation\n\nhow <{n}>\n\n",

@@ -35,7 +35,8 @@ _SPELLINGS = [
         rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:de )?{_YEAR}",
         # As `date` prints it.
         rf"{_MONTH}{_GAP}{_DAY} [0-9:]{{5,8}}(?: [ap]m)?(?: [a-z]{{1,5}}| [-+][0-9]{{2,4}})? {_YEAR}",
-        rf"{_MONTH}{_GAP}{_DAY}{_GAP}{_YEAR}",
+        # `March 3-4, 2026` counts as its first day.
+        rf"{_MONTH}{_GAP}{_DAY}(?: ?[-–/&] ?[0-9]{{1,2}}(?:st|nd|rd|th)?)?{_GAP}{_YEAR}",
         rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
         rf"(?P<either>[0-9]{{1,2}})(?P<mark>[-/.])(?P<other>[0-9]{{1,2}})[-/.]{_YEAR}",
     )

@@ -216,3 +216,22 @@ def test_the_patterns_stay_though_they_stand_under_an_entrys_heading():
 
 def test_a_date_without_a_year_is_no_ordinal():
     assert scan(sections("Mar 4", "Mar 5", "Mar 6")) == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Session {n}\n\n## Fix {word}\n\ntext\n\n",
+        "---\nFix {word}\n\nDate: 2026-03-0{n}\n\ntext\n\n",
+        "Session {n}\n~~~~~~~~~\ntext\n\n",
+        "Session {n} broke the {word}.\n\n",
+    ],
+)
+def test_plain_lines_that_may_not_bound_their_entries_are_no_titles(form):
+    words = ["login", "search", "export", "cache"]
+    assert scan("".join(form.format(n=n, word=word) for n, word in enumerate(words, 1))) == []
+
+
+def test_a_range_of_days_counts_as_its_first():
+    found = scan(sections("March 1-2, 2026", "March 9th & 10th, 2026"))
+    assert [each.date for each in found] == [date(2026, 3, 1), date(2026, 3, 9)]

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import Block, BlockKind
 from memoryhub.core.markup.plain import strip_markup
-from memoryhub.formats.logbook.marks import moment_in_title, ordinal_in
+from memoryhub.formats.logbook.marks import labelled_moment, moment_in_title, ordinal_in
+from memoryhub.formats.logbook.model import LogEntry
 
 MARKED = re.compile(r" {0,3}(#{1,6}|={1,6})[ \t\u00a0]+(?=\S)")
 RULE = re.compile(r"([-=*_~#═━─])\1{2,}")
@@ -20,6 +21,8 @@ _MOST_BANNER_LINES = 3
 _BANNER_WIDTH = 8
 _HEAVY_RULES = "=#═━"
 _BELOW_MARKED = 7
+_PLAIN_LEVEL = 2
+_PLAIN_OPENING = re.compile(r"(?:\*\*|__|\[)?[^\W\d_]")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,52 @@ def find_headings(
         }
         return [replace(each, level=2) if each.start in framed else each for each in found]
     return found
+
+
+def find_plain_titles(
+    lines: Sequence[str], quoted: Collection[int], headings: Sequence[Heading]
+) -> list[Heading]:
+    """List the plain or bold lines that open a paragraph with `Session 4`, or follow a rule with `Date: …`.
+
+    There are none if a top heading stands among them, since it may be in one entry or above several.
+    """
+    taken = lines_of(headings)
+    sittings, dates, last_text = [], [], ""
+    for number, (above, line, below) in enumerate(
+        zip(["", *lines], lines, [*lines[1:], ""], strict=False), 1
+    ):
+        follows_rule = RULE.fullmatch(last_text) and number - 1 not in taken
+        opens = not above.strip() or follows_rule or number - 1 in taken
+        # Tildes under a title open a code block, which hides the next title.
+        if (
+            opens
+            and _PLAIN_OPENING.match(line)
+            and number not in quoted
+            and number not in taken
+            and below[:3] != "~~~"
+        ):
+            if _opens_a_sitting(_plain(line)):
+                sittings.append(number)
+            elif follows_rule and labelled_moment([line], only_date=True):
+                dates.append(number)
+        last_text = line.strip() or last_text
+    found = sittings if len(sittings) >= len(dates) else dates
+    among = [each.level for each in headings if found and found[0] < each.start < found[-1]]
+    if any(level <= _PLAIN_LEVEL for level in among):
+        return []
+    return [Heading(n, n, _PLAIN_LEVEL if among else _BELOW_MARKED, _plain(lines[n - 1])) for n in found]
+
+
+def lines_of(parts: Iterable[Heading | LogEntry]) -> set[int]:
+    return {number for each in parts for number in range(each.start, each.end + 1)}
+
+
+def _opens_a_sitting(title: str) -> bool:
+    """Whether it is `Session 4: Login`, as against the sentence `Session 4 broke the login.`"""
+    ordinal = ordinal_in(title)
+    if not (ordinal and ordinal.counts_sittings and title.lstrip("[").startswith(ordinal.written)):
+        return False
+    return not title.partition(ordinal.written)[2].lstrip(" ,'")[:1].islower()
 
 
 def _is_marked(title: str) -> bool:

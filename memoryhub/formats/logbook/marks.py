@@ -46,6 +46,10 @@ class Ordinal(NamedTuple):
     number: tuple[int, ...]
     written: str
 
+    @property
+    def counts_sittings(self) -> bool:
+        return bool(SITTING.fullmatch(self.word))
+
 
 @dataclass(frozen=True)
 class Moment:

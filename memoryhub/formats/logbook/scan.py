@@ -4,19 +4,27 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.memory_block import marked_lines
 from memoryhub.core.text import sha256
 from memoryhub.formats.base import Pointer
-from memoryhub.formats.logbook.headings import MARKED, RULE, Heading, find_headings
+from memoryhub.formats.logbook.headings import (
+    MARKED,
+    RULE,
+    Heading,
+    find_headings,
+    find_plain_titles,
+    lines_of,
+)
 from memoryhub.formats.logbook.items import find_dated_lines, read_items
 from memoryhub.formats.logbook.marks import Moment, moment_in_title, ordinal_in
 from memoryhub.formats.logbook.model import Logbook, LogEntry
 from memoryhub.formats.logbook.order import age_of, settle_ages
 from memoryhub.formats.logbook.outline import find_runs
-from memoryhub.formats.logbook.sections import nest_sections
+from memoryhub.formats.logbook.sections import Section, nest_sections
 
 # As `pointer_line` writes it, or a formatter leaves it.
 _POINTER = re.compile(r"[_*]Older entries[_*]: .{0,40}`[^`/]+/backup/([^`/]+)/`")
@@ -60,8 +68,8 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
     lines = ["" if number in ours else line for number, line in enumerate(lines, 1)]
     blocks = scan_blocks(lines, markup)
     quoted = {number for block in blocks if _is_quoted(block) for number in range(block.start, block.end + 1)}
-    headings = list(find_headings(lines, blocks, quoted, markup))
-    in_headings = {number for each in headings for number in range(each.start, each.end + 1)}
+    headings = find_headings(lines, blocks, quoted, markup)
+    in_headings = lines_of(headings)
     book.rules = {
         number
         for number, line in enumerate(lines, 1)
@@ -73,18 +81,14 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
         number: at for number, at in find_dated_lines(lines, blocks).items() if number not in in_headings
     }
     root = nest_sections(headings, lines, dated)
-    sections = [
-        LogEntry(
-            run.first.heading.start,
-            run.end,
-            run.first.heading.title,
-            run.first.moment,
-            run.first.ordinal,
-            run.held_by,
-        )
-        for run in find_runs(root)
-    ]
+    sections = _sections(root)
     items = read_items(lines, blocks, dated, root, in_headings | book.rules) if dated else []
+    are_in_doubt = (
+        sum(bool(each.moment or (each.ordinal and each.ordinal.counts_sittings)) for each in sections) < 2
+    )
+    if are_in_doubt and len(titles := find_plain_titles(lines, quoted, headings)) > max(len(items), 1):
+        headings = sorted([*headings, *titles], key=attrgetter("start"))
+        sections = _sections(nest_sections(headings, lines, dated))
     book.entries = _choose(sections, items, book.pointers)
     _fit_edges(book, lines, blocks)
     _hold(book.entries, lines, blocks)
@@ -106,9 +110,23 @@ def _is_quoted(block: Block) -> bool:
     return block.kind in _QUOTED or (block.kind is BlockKind.CODE and bool(block.marker))
 
 
+def _sections(root: Section) -> list[LogEntry]:
+    return [
+        LogEntry(
+            run.first.heading.start,
+            run.end,
+            run.first.heading.title,
+            run.first.moment,
+            run.first.ordinal,
+            run.held_by,
+        )
+        for run in find_runs(root)
+    ]
+
+
 def _choose(sections: list[LogEntry], items: list[LogEntry], pointers: Sequence[Pointer]) -> list[LogEntry]:
     """Take the sections for the entries, unless the file is mostly dated lines. Those are then an index."""
-    within = {number for each in sections for number in range(each.start, each.end + 1)}
+    within = lines_of(sections)
     loose = [each for each in items if each.start not in within]
     if len(sections) < 2:
         return items if len(loose) > len(sections) else sections
@@ -194,5 +212,5 @@ def _is_entry_heading(line: str) -> bool:
 
 
 def _outside(entries: Sequence[LogEntry], headings: Sequence[Heading]) -> list[tuple[int, str]]:
-    within = {number for each in entries for number in range(each.start, each.end + 1)}
+    within = lines_of(entries)
     return [(heading.start, heading.title) for heading in headings if heading.start not in within]

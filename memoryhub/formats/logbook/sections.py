@@ -8,7 +8,6 @@ from functools import cached_property
 
 from memoryhub.formats.logbook.headings import Heading
 from memoryhub.formats.logbook.marks import (
-    SITTING,
     Moment,
     Ordinal,
     labelled_moment,
@@ -63,7 +62,7 @@ class Section:
 
     @property
     def counts_sittings(self) -> bool:
-        return bool(self.ordinal and SITTING.fullmatch(self.ordinal.word))
+        return bool(self.ordinal and self.ordinal.counts_sittings)
 
     @property
     def is_titled_as_entry(self) -> bool:
