@@ -19,7 +19,7 @@ from memoryhub.folders.listing import list_memory
 from memoryhub.folders.memory_export import Publication
 from memoryhub.rotation.in_git.uncommitted import uncommitted_notices, uncommitted_rotations
 
-WITHOUT_HUB = "The hub did not answer, so this is from the folder alone: semantic memory is as last exported."
+WITHOUT_HUB = "The hub cannot be used, so this is from the folder alone: semantic memory is as last exported."
 
 
 def brief_folder(
