@@ -13,10 +13,7 @@ from memoryhub.archive.reading import batches, load_blobs, shown_lines
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import sha256
 from memoryhub.formats.kinds import Sessions
-from memoryhub.formats.registry import (
-    classify,
-    find_sessions,
-)
+from memoryhub.formats.registry import classify, find_sessions
 
 _FACTS = ["label", "date", "type", "title", "score"]
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -31,7 +28,7 @@ def update_sessions(checkout: Checkout, changed: list[Document]) -> None:
         for part in SessionPart.objects.filter(document__in=batch)
     ]
     former, fresh = _carry_over(former, fresh)
-    _retire(former, fresh)
+    former = _retire(former, fresh)
     fresh_by_key = defaultdict(list)
     for part in fresh:
         fresh_by_key[part.base_key].append(part)
@@ -102,8 +99,11 @@ def _carry_over(
     return [part for part in former if part.pk not in carried], others
 
 
-def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> None:
-    """Drop the parts that were read again or edited. Keep those that left the file, as no longer current."""
+def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> list[SessionPart]:
+    """Drop the parts that were read again or edited. Keep those that left the file, as no longer current.
+
+    Returns both, and not those that had left before, which are most of a logbook's.
+    """
     same_text = {(part.document_id, part.text_hash) for part in fresh}
     same_entry = {(part.document_id, part.base_key, part.branch) for part in fresh}
     replaced = {
@@ -116,6 +116,7 @@ def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> None:
         SessionPart.objects.filter(pk__in=batch).delete()
     for batch in batches(part.pk for part in former if part.is_current and part.pk not in replaced):
         SessionPart.objects.filter(pk__in=batch).update(is_current=False)
+    return [part for part in former if part.is_current or part.pk in replaced]
 
 
 def _regroup(checkout: Checkout, keys: list[str], fresh: list[SessionPart]) -> None:

@@ -132,6 +132,14 @@ def test_grown_by_500_entries_with_cron_after_each_it_stays_small(root):
     assert (Session.objects.count(), verify_project(checkout.project).findings) == (580, [])
 
 
+def test_a_new_entry_rewrites_no_session_that_has_left_the_file(root):
+    run("rotate", root / PATH)
+    Session.objects.update(score="untouched")
+    append(root / PATH, entry(81))
+    run("ingest", root)
+    assert (Session.objects.count(), Session.objects.filter(score="untouched").count()) == (81, 80)
+
+
 def test_it_has_limits_and_a_wave_of_its_own_beside_the_ledgers(root):
     write(root, DUE | {"memory-bank/decisionLog.md": ralph()})
     run("rotate", root / PATH)
