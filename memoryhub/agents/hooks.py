@@ -26,9 +26,7 @@ from memoryhub.folders.discovery import enclosing_project
 from memoryhub.folders.disk import read_file
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.checklist import COMPACTION_TITLE
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 
 # Claude Code replaces longer output by a short preview. One is kept for the last line end.
 OUTPUT_CHARACTERS = 10_000 - 1

@@ -13,9 +13,7 @@ from memoryhub.folders.disk import Edit, apply_edits, read_file
 from memoryhub.folders.disk.paths import explain_errors
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.places import layout_of
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 
 LAYOUTS = ("markdown", "asciidoc", "daily")
 

@@ -15,9 +15,7 @@ from memoryhub.core.text import count
 from memoryhub.folders.disk import CONFLICT_PREFIX
 from memoryhub.folders.disk.transaction import conflict_copy_notice
 from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
-from memoryhub.formats.registry import (
-    kinds_that,
-)
+from memoryhub.formats.registry import kinds_that
 
 _TEXTS = kinds_that(lambda kind: kind.is_text)
 

@@ -31,11 +31,7 @@ from memoryhub.core.waves import WaveFolder, locate_in_wave
 from memoryhub.folders.discovery import holds_memory
 from memoryhub.folders.moves import is_other_work
 from memoryhub.folders.snapshot import SeenFile, Snapshot
-from memoryhub.formats.registry import (
-    as_logbook,
-    classify,
-    is_memory,
-)
+from memoryhub.formats.registry import as_logbook, classify, is_memory
 
 Cause = Revision.Cause
 Absence = Document.Absence

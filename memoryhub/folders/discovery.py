@@ -11,11 +11,7 @@ from memoryhub.core.layout import AGENTS_FOLDER, COPY_MARKER, SCRATCH_PREFIX, li
 from memoryhub.core.limits import MAX_DEPTH
 from memoryhub.folders.listing import is_storable, list_memory
 from memoryhub.folders.logbooks import NOT_OURS, NOT_OURS_MARKERS, find_logbooks
-from memoryhub.formats.registry import (
-    MEMORY_FOLDERS,
-    classify,
-    may_hold_memory,
-)
+from memoryhub.formats.registry import MEMORY_FOLDERS, classify, may_hold_memory
 
 _PARTS_OF_A_PROJECT = {AGENTS_FOLDER, "docs"}
 # Outside git, a logbook in such a folder, or in a hidden one, belongs to the folder above.

@@ -15,12 +15,7 @@ from memoryhub.core.waves import locate_in_wave
 from memoryhub.folders.disk import resolve_inside
 from memoryhub.folders.logbooks import is_logbook, usual_paths
 from memoryhub.formats.names import can_mean_two_days
-from memoryhub.formats.registry import (
-    MEMORY_FOLDERS,
-    is_memory,
-    may_hold_memory,
-    size_limit,
-)
+from memoryhub.formats.registry import MEMORY_FOLDERS, is_memory, may_hold_memory, size_limit
 
 
 @dataclass

@@ -10,9 +10,7 @@ from typing import TypeVar
 from memoryhub.core.git import read_git_state
 from memoryhub.folders.disk.system import digest
 from memoryhub.folders.snapshot import SeenFile, signature_of
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 
 _FILES_TRIED = 50
 

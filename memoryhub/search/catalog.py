@@ -12,10 +12,7 @@ from numpy.typing import NDArray
 
 from memoryhub.archive.models import Session
 from memoryhub.core.layout import Tier
-from memoryhub.formats.registry import (
-    KINDS,
-    kinds_that,
-)
+from memoryhub.formats.registry import KINDS, kinds_that
 from memoryhub.search.filters import Filters
 from memoryhub.search.models import IndexState, Occurrence, Source
 

@@ -3,9 +3,7 @@ from dataclasses import dataclass
 
 from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Tier
-from memoryhub.formats.registry import (
-    KINDS,
-)
+from memoryhub.formats.registry import KINDS
 from memoryhub.search.periods import Period
 
 KIND_NAMES = {name: kind.plural for name, kind in KINDS.items() if kind.is_text}

@@ -14,10 +14,7 @@ from memoryhub.archive.models import Blob, Project, Session
 from memoryhub.archive.reading import batches, shown_lines
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
-from memoryhub.formats.registry import (
-    KINDS,
-    find_sessions,
-)
+from memoryhub.formats.registry import KINDS, find_sessions
 from memoryhub.search.keywords import tokens_for
 from memoryhub.search.models import HEADING_SEPARATOR, IndexState, Keywords, Occurrence, Passage, Source
 from memoryhub.search.sources import SourceToIndex, wanted_sources

@@ -13,10 +13,7 @@ from memoryhub.archive.waves import altered_files
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
 from memoryhub.core.waves import WaveFolder
-from memoryhub.formats.registry import (
-    KINDS,
-    classify,
-)
+from memoryhub.formats.registry import KINDS, classify
 from memoryhub.search.models import Source
 
 _STATE_BY_ABSENCE: dict[str, str] = {

@@ -21,11 +21,7 @@ from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.waves import WaveFolder
 from memoryhub.folders.memory_export import Route
 from memoryhub.formats.plan import Trigger
-from memoryhub.formats.registry import (
-    classify,
-    may_be_logbook,
-    may_hold_memory,
-)
+from memoryhub.formats.registry import classify, may_be_logbook, may_hold_memory
 
 MAX_PATH_CHARACTERS = 500
 MAX_MACHINE_CHARACTERS = 40

@@ -13,9 +13,7 @@ from django.utils.timesince import timesince
 
 from memoryhub.archive.models import Project, Role, SessionPart
 from memoryhub.core.text import estimate_tokens
-from memoryhub.formats.registry import (
-    KINDS,
-)
+from memoryhub.formats.registry import KINDS
 from memoryhub.web import links
 from memoryhub.web.reading import checkpoints, lines
 from memoryhub.web.summaries import shares

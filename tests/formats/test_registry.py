@@ -3,9 +3,7 @@ from datetime import date
 import pytest
 
 from memoryhub.formats.names import can_mean_two_days, day_in_name, label_in_name
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 
 
 @pytest.mark.parametrize(

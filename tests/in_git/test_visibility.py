@@ -11,15 +11,7 @@ import pytest
 from memoryhub.agents.notes import write_note
 from memoryhub.archive.models import Project
 from memoryhub.folders.disk import update_file
-from tests.archive.rotating import (
-    HISTORY,
-    INDEX,
-    WAVE,
-    WAVE_FOLDER,
-    due_folder,
-    reports,
-    run,
-)
+from tests.archive.rotating import HISTORY, INDEX, WAVE, WAVE_FOLDER, due_folder, reports, run
 from tests.faults import Append, Kill, run_with, watch
 from tests.in_git.team import changes, clone, commit, committed, in_history, share
 from tests.projects import commit_all, git, numbered_sessions, write

@@ -4,9 +4,7 @@ import runpy
 
 import pytest
 
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 from tests.generated_folders import generate_folder, rotate_in_memory, write_folder
 from tests.samples import SAMPLES, SHARED, needs_samples
 

@@ -7,11 +7,7 @@ from typing import NamedTuple
 
 from memoryhub.agents.briefing import Budget, compose_briefing, read_folder
 from memoryhub.agents.briefing.folder import git_notice
-from memoryhub.agents.interface import (
-    DEFAULT_LINES,
-    Briefing,
-    Excerpt,
-)
+from memoryhub.agents.interface import DEFAULT_LINES, Briefing, Excerpt
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
@@ -26,9 +22,7 @@ from memoryhub.core.text import count
 from memoryhub.core.waves import locate_in_wave
 from memoryhub.distill.export.publication import live_files, publication_for
 from memoryhub.folders.listing import is_storable, list_memory
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 
 # About 17,000 tokens of English: tools cut an MCP result at 25,000.
 MAX_EXCERPT_BYTES = 60_000

@@ -13,9 +13,7 @@ from memoryhub.core.text import count
 from memoryhub.distill.entries.matching import Match, match_entries
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Status
-from memoryhub.formats.registry import (
-    KINDS,
-)
+from memoryhub.formats.registry import KINDS
 from memoryhub.search import engine
 from memoryhub.search.filters import Filters
 from memoryhub.search.results import Answer, Hit

@@ -29,10 +29,7 @@ from memoryhub.folders.disk import project_lock, read_file, unsettled_wave
 from memoryhub.folders.disk.paths import is_relative
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.plan import RotationUnit
-from memoryhub.formats.registry import (
-    classify_all,
-    rotation_units,
-)
+from memoryhub.formats.registry import classify_all, rotation_units
 
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?(.+)")
 _KEPT_BY_GIT = "absent from this branch or clone, since git ignores part of the wave"

@@ -29,9 +29,7 @@ from memoryhub.distill.entries.scope import Scope, active_entries, entries_in, m
 from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
 from memoryhub.folders.memory_export import Route
-from memoryhub.formats.registry import (
-    kinds_that,
-)
+from memoryhub.formats.registry import kinds_that
 
 _REVISIONS_SEARCHED = 20
 _OPEN_TASK = "[ ]"

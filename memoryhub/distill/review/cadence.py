@@ -10,9 +10,7 @@ from django.utils import timezone
 
 from memoryhub.archive.models import Document, Project
 from memoryhub.distill.models import Review
-from memoryhub.formats.registry import (
-    kinds_that,
-)
+from memoryhub.formats.registry import kinds_that
 
 # Agents load these at every start, and exported memory is written into them: they are not raw material.
 UNREVIEWED_KINDS = kinds_that(lambda kind: kind.is_curated or not kind.is_text)

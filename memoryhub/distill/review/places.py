@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-from memoryhub.formats.registry import (
-    KINDS,
-)
+from memoryhub.formats.registry import KINDS
 from memoryhub.search.models import Occurrence, Source
 
 

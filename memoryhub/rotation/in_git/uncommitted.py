@@ -15,11 +15,7 @@ from memoryhub.folders.disk import read_file, resolve_inside
 from memoryhub.folders.disk.system import digest
 from memoryhub.folders.memory_export import block_paths
 from memoryhub.formats.plan import RotationUnit
-from memoryhub.formats.registry import (
-    classify,
-    classify_all,
-    rotation_units,
-)
+from memoryhub.formats.registry import classify, classify_all, rotation_units
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,7 @@ from memoryhub.folders.disk import Outcome
 from memoryhub.folders.memory_export import Exported, Publication
 from memoryhub.folders.snapshot import Snapshot
 from memoryhub.formats.policy import Policy
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 from memoryhub.rotation.policy import GitPolicy
 from memoryhub.rotation.port import Assessment, Cause
 from memoryhub.rotation.record import Record, written_contents

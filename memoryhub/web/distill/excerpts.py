@@ -8,9 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.markup.render import render_document
 from memoryhub.distill.entries.citations import Lines
-from memoryhub.formats.registry import (
-    classify,
-)
+from memoryhub.formats.registry import classify
 
 MAX_LINES = 200
 

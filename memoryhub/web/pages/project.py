@@ -5,9 +5,7 @@ from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.layout import Tier
-from memoryhub.formats.registry import (
-    kinds_that,
-)
+from memoryhub.formats.registry import kinds_that
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.pages.documents import with_sizes

@@ -8,9 +8,7 @@ from django.db.models import F, Max, Sum
 from django.utils import timezone
 
 from memoryhub.archive.models import Checkout, HotSize, Rotation, SessionPart
-from memoryhub.formats.registry import (
-    kinds_that,
-)
+from memoryhub.formats.registry import kinds_that
 
 MOST_MEASURED = 120
 MOST_ESTIMATED = 40

@@ -7,14 +7,7 @@ import pytest
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.limits import MAX_FILE_BYTES, MAX_LOGBOOK_BYTES
-from memoryhub.folders.disk import (
-    ProjectBusyError,
-    append_text,
-    lock,
-    project_lock,
-    read_file,
-    update_file,
-)
+from memoryhub.folders.disk import ProjectBusyError, append_text, lock, project_lock, read_file, update_file
 from tests.faults import read_tree
 
 USES = {

@@ -6,14 +6,7 @@ import stat
 import pytest
 
 from memoryhub.core.errors import HubError
-from memoryhub.folders.disk import (
-    Edit,
-    NewWave,
-    apply_edits,
-    finish_interrupted,
-    system,
-    unsettled_wave,
-)
+from memoryhub.folders.disk import Edit, NewWave, apply_edits, finish_interrupted, system, unsettled_wave
 from tests.faults import (
     AGENT_LINE,
     Append,
