@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 # A dot stands for an accented letter, which a file that is not UTF-8 has lost by now.
 _MONTHS = (
@@ -27,20 +28,17 @@ _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
 _YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
 _DAY = r"(?P<day>[0-9]{1,2})(?:er|st|nd|rd|th)?"
 _GAP = r"(?:[-/.,]|[,.]?\s{1,2})"
-_SPELLINGS = [
-    re.compile(rf"(?<![^\W_]){spelling}(?![0-9])", re.IGNORECASE | re.ASCII)
-    for spelling in (
-        rf"{_YEAR}(?:[-/._‑–]|[年년] ?)(?P<month>[0-9]{{1,2}})(?:[-/._‑–]|[月월] ?){_DAY}[日일]?",
-        rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?P<day>[0-3][0-9])(?![a-su-z])",
-        rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:de )?{_YEAR}",
-        # As `date` prints it.
-        rf"{_MONTH}{_GAP}{_DAY} [0-9:]{{5,8}}(?: [ap]m)?(?: [a-z]{{1,5}}| [-+][0-9]{{2,4}})? {_YEAR}",
-        # `March 3-4, 2026` counts as its first day.
-        rf"{_MONTH}{_GAP}{_DAY}(?: ?[-–/&] ?[0-9]{{1,2}}(?:st|nd|rd|th)?)?{_GAP}{_YEAR}",
-        rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
-        rf"(?P<either>[0-9]{{1,2}})(?P<mark>[-/.])(?P<other>[0-9]{{1,2}})[-/.]{_YEAR}",
-    )
-]
+_SPELLINGS = (
+    rf"{_YEAR}(?:[-/._‑–]|[年년] ?)(?P<month>[0-9]{{1,2}})(?:[-/._‑–]|[月월] ?){_DAY}[日일]?",
+    rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?P<day>[0-3][0-9])(?![a-su-z])",
+    rf"{_DAY}{_GAP}(?:of |de )?{_MONTH}{_GAP}(?:de )?{_YEAR}",
+    # As `date` prints it.
+    rf"{_MONTH}{_GAP}{_DAY} [0-9:]{{5,8}}(?: [ap]m)?(?: [a-z]{{1,5}}| [-+][0-9]{{2,4}})? {_YEAR}",
+    # `March 3-4, 2026` counts as its first day.
+    rf"{_MONTH}{_GAP}{_DAY}(?: ?[-–/&] ?[0-9]{{1,2}}(?:st|nd|rd|th)?)?{_GAP}{_YEAR}",
+    rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
+    rf"(?P<either>[0-9]{{1,2}})(?P<mark>[-/.])(?P<other>[0-9]{{1,2}})[-/.]{_YEAR}",
+)
 _ANY_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _SPACES = str.maketrans("\u00a0\u202f", "  ")
 
@@ -99,8 +97,14 @@ def _first_match(text: str) -> re.Match[str] | None:
     if not _ANY_YEAR.search(text):
         return None
     text = text.translate(_SPACES)
-    matches = (match for spelling in _SPELLINGS if (match := spelling.search(text)))
+    matches = (match for spelling in _patterns() if (match := spelling.search(text)))
     return min(matches, key=lambda match: match.start(), default=None)
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    """Compile the spellings at first use, which an idle `rotate` never reaches."""
+    return [re.compile(rf"(?<![^\W_]){each}(?![0-9])", re.IGNORECASE | re.ASCII) for each in _SPELLINGS]
 
 
 def _month_number(name: str) -> int:
