@@ -19,13 +19,15 @@ DEBIAN_VERSIONS = Path("/usr/lib/postgresql")
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 # Nothing outlives a test, so nothing needs to reach the disk. A benchmark must pay for it as users do.
 NOT_DURABLE = "fsync = off\nsynchronous_commit = off\nfull_page_writes = off\n"
+# Most tests never commit. Autovacuum would record their tables as empty, and joins planned so take minutes.
+NO_AUTOVACUUM = "autovacuum = off\n"
 
 
 class Cluster:
     """Its address is known before it starts, because Django reads its settings first."""
 
     def __init__(self, durable=False):
-        self.settings = "listen_addresses = ''\n" + ("" if durable else NOT_DURABLE)
+        self.settings = "listen_addresses = ''\n" + ("" if durable else NOT_DURABLE + NO_AUTOVACUUM)
         # Not under pytest's folders: a socket's path is limited to about 100 bytes.
         self.folder = Path(tempfile.mkdtemp(prefix="memoryhub-pg-"))
         self._numbers = itertools.count(1)
