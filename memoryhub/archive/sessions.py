@@ -102,7 +102,7 @@ def _carry_over(
 def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> list[SessionPart]:
     """Drop the parts that were read again or edited. Keep those that left the file, as no longer current.
 
-    Returns both, and not those that had left before, which are most of a logbook's.
+    Returns the parts that it changed. Most of a logbook's left earlier, and need no more work.
     """
     same_text = {(part.document_id, part.text_hash) for part in fresh}
     same_entry = {(part.document_id, part.base_key, part.branch) for part in fresh}

@@ -21,6 +21,10 @@ class LogEntry:
     date: datetime.date | None = None
     age: "Age | None" = None
 
+    @property
+    def counts_sittings(self) -> bool:
+        return bool(self.ordinal and self.ordinal.counts_sittings)
+
 
 @dataclass(frozen=True, order=True)
 class Age:

@@ -137,7 +137,7 @@ def _counts(ordered: Sequence[LogEntry], was_rotated: bool) -> dict[LogEntry, tu
         is_resumed = len(after) > 1 and 2 * after[0] <= before[-1] <= after[1] and before[-1] > 2
         restarts.append(restarts[-1] + (not is_misplaced and not is_resumed))
     # A story's number says nothing of when it was done, where dates and position do.
-    are_stories = all(each.moment and not (each.ordinal and each.ordinal.counts_sittings) for each in ordered)
+    are_stories = all(each.moment and not each.counts_sittings for each in ordered)
     counts = {}
     last: tuple[int, ...] = ()
     for entry in ordered:

@@ -83,9 +83,7 @@ def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
     root = nest_sections(headings, lines, dated)
     sections = _sections(root)
     items = read_items(lines, blocks, dated, root, in_headings | book.rules) if dated else []
-    are_in_doubt = (
-        sum(bool(each.moment or (each.ordinal and each.ordinal.counts_sittings)) for each in sections) < 2
-    )
+    are_in_doubt = sum(bool(each.moment or each.counts_sittings) for each in sections) < 2
     if are_in_doubt and len(titles := find_plain_titles(lines, quoted, headings)) > max(len(items), 1):
         headings = sorted([*headings, *titles], key=attrgetter("start"))
         sections = _sections(nest_sections(headings, lines, dated))
