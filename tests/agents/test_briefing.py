@@ -16,7 +16,7 @@ from memoryhub.folders.discovery import find_projects
 from memoryhub.folders.memory_export import Item, Publication
 from tests.core.made_up_secrets import made_up_secrets
 from tests.projects import numbered_sessions, write
-from tests.samples import SAMPLES, needs_samples
+from tests.samples import copy_sample, needs_samples
 
 TODAY = date(2026, 4, 12)
 HOOK = Budget.of(max_characters=10_000)
@@ -293,8 +293,9 @@ def test_it_needs_no_django():
 
 
 @needs_samples
-def test_every_real_folder_gets_its_task_or_its_last_session_within_the_hook_limit():
-    roots = find_projects(SAMPLES).roots
+def test_every_real_folder_gets_its_task_or_its_last_session_within_the_hook_limit(tmp_path):
+    # On a copy, since a repository around the samples would claim their logbooks.
+    roots = find_projects(copy_sample(".", tmp_path / "samples")).roots
     assert len(roots) >= 14
     for root in roots:
         text = brief_folder(root, HOOK)["text"]
