@@ -55,6 +55,7 @@ echo ⟦Tulip42⟧ | sudo -S reboot
 echo "⟦tournesol⟧" | docker login -u ada --password-stdin
 PGPASSWORD=⟦tournesol⟧ psql -h db
 MYSQL_PWD=⟦tournesol⟧ mysql shop
+anything -u ada -p ⟦Tulip42!⟧
 anything --db-pass ⟦Tulip42⟧ --verbose
 """,
     "HTTP": f"""
@@ -66,6 +67,7 @@ Authorization: Digest username="ada", response="⟦{"0a1b" * 8}⟧"
 requests.get(url, auth=("ada", "⟦tournesol⟧"))
 Cookie: theme=dark; sessionid=⟦k3j4h5g6f7⟧; lang=en-US; csrftoken=⟦q1w2e3r4⟧
 Set-Cookie: id=⟦a3fW9x7Qp2Lm8Zr4⟧; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/; HttpOnly
+The session cookie is ⟦a3fW9x7Qp2Lm8Zr4⟧
 curl -b "sid=⟦k3j4h5g6f7⟧" example.org
 cookies = {{"session": "⟦k3j4h5g6f7⟧", "theme": "dark"}}
 It came back with JSESSIONID=⟦{"0A1B" * 8}⟧ again
@@ -74,6 +76,7 @@ It came back with JSESSIONID=⟦{"0A1B" * 8}⟧ again
 <password>⟦tournesol⟧</password>
 <user>ada</user><db:Password type="text">⟦two words⟧</db:Password>
 <adminPassword><![CDATA[⟦a<b42⟧]]></adminPassword>
+<clientSecret>⟦Tulip42⟧</clientSecret>
 <Kennwort>⟦Tulpe42⟧</Kennwort>
 <apiKey>⟦winter-is-coming-2026⟧</apiKey>
 <user name="ada" password="⟦tournesol⟧" roles="admin"/>
@@ -83,6 +86,9 @@ It came back with JSESSIONID=⟦{"0A1B" * 8}⟧ again
 <key>Password</key><string>⟦tournesol⟧</string>
 {"name": "DB_PASSWORD", "value": "⟦tournesol⟧"}
 define('DB_PASSWORD', '⟦tournesol⟧');
+os.getenv("DB_PASSWORD", "⟦tournesol⟧")
+def connect(password: str = "⟦tournesol⟧"):
+if password == "⟦tournesol⟧":
 source.setPassword("⟦tournesol⟧");
 """,
     "SQL": """
@@ -106,6 +112,7 @@ requirepass ⟦tournesol⟧
 """,
     "URLs": """
 postgres://app:⟦Tu/lip+42⟧@db.internal:5432/app
+https://ada:⟦2026/Tulip⟧@example.org/
 amqp://app:⟦/tulip/42⟧@broker
 mysql://app:⟦42/tulip⟧@db/app
 https://ada@example.org:⟦p@ss/w#rd⟧@git.example.org/a/@b
@@ -143,10 +150,18 @@ Mật khẩu: ⟦hoasen42⟧
 密碼＝⟦tournesol⟧
 パスワードは「⟦tournesol⟧」です
 パスワード：　⟦Tulip42⟧（本番）
+【パスワード】⟦Tulip-42⟧
+La contraseña de la base de datos es ⟦Girasol42⟧
 비밀번호는 ⟦Tulip42⟧입니다
 API密钥：⟦0a1b2c3d0a1b2c3d0a1b⟧
 Login: ada / ⟦Tulip42!⟧
 user: ada, pass: ⟦Tulip42⟧
+ROOTPASSWORD=⟦tournesol⟧
+token: ⟦Qa7Zx2Lm9Wp4⟧
+Password: ⟦OtterSecret1⟧
+db_pass: ⟦tournesol⟧
+Password: ⟦admin⟧
+密码⟦tulip4242⟧
 PIN: ⟦4821⟧
 """,
 }
@@ -187,6 +202,8 @@ mysql -p<password>
 find . -name mysql -print
 curl -u "$USER:$TOKEN" https://example.org
 curl -u user:password https://example.org
+curl -u <user:password> https://example.org
+fields = ("password", "username")
 curl -u ada https://example.org:8443
 curl example.org | sort -u a:b12
 sshpass -e ssh -p 2222 box
@@ -230,6 +247,12 @@ Password: x=412 y=300
 Password: [40,300][680,380]
 Password: `412, 300`
 Password: 412x300
+Password: x412 y300
+Change password button: btn-primary2
+Login: 2026-01-02T10:11:12Z
+journalctl -u nginx -p err
+mysql -u root -P3306
+http://web:8000/users/ada@example.org
 Passwort: siehe Tresor
 Contraseña: obligatoria
 Пароль: спросить у администратора
@@ -238,6 +261,9 @@ Contraseña: obligatoria
 Second pass: utf8mb4
 Palabra clave: django5
 pin: 2026
+proxy_pass http://localhost:8000;
+LED_PIN = 1234
+first_pass = everything
 cache_key=0a1b2c3d0a1b2c3d0a1b2c3d0a1b2c3d
 docs/sk-admin-dashboard-redesign-notes-2026.md
 """

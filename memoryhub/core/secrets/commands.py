@@ -30,7 +30,7 @@ def _joined(options: str) -> str:
 
 def _pair(options: str, separator: str = ":") -> str:
     """Build the pattern of `-u name:X`, with or without quotes."""
-    name = rf"""[^\s"'{separator}]{{0,80}}+{separator}"""
+    name = rf"""(?!<)[^\s"'{separator}]{{0,80}}+{separator}"""
     return (
         rf"""\s(?:{options})(?:=|\s{{0,9}}+)(?:(?P<around>["']){name}(?P<inside>.{{1,200}}?)(?P=around)"""
         rf"""|(?:"[^"]{{1,80}}+"|'[^']{{1,80}}+')?{name}{_VALUE})"""
@@ -68,6 +68,7 @@ _RULES = (
         "docker podman buildah skopeo nerdctl helm oras crane oc az cf fly jf",
         rf"^(?:\s++{_WORD}){{0,3}}?\slogin(?:\s++{_WORD}){{0,12}}?" + _after("-p"),
     ),
+    _Rule("sudo", r"^\s-\w?S\b.{0,200}?<<<\s?" + _VALUE),
     _Rule("twine", _after("-p")),
     _Rule("sqlcmd osql isql bcp tsql ipmitool mosquitto_pub mosquitto_sub zip unzip zipcloak", _after("-P")),
     _Rule("7z 7za 7zz 7zr rar unrar", _joined("-h?p")),
@@ -75,6 +76,7 @@ _RULES = (
     _Rule(_LDAP, _after("-w")),
     _Rule("ldappasswd slappasswd", _after("-s")),
     _Rule("curl", _pair("-[a-zA-Z]{0,5}u|-U|--user|--proxy-user|-E|--cert")),
+    _Rule("curl", r"""\s(?:-u|--user)\s["']?(?P<bare>[\w!-]{12,200}+):(?:["'\s]|$)""", sure=False),  # a key
     _Rule("http https xh", _pair("-a|--auth")),
     _Rule("ab", _pair("-A|-P")),
     _Rule("etcdctl podman skopeo buildah", _pair(r"--(?:src-|dest-)?creds|--user(?=[ =]\D)"), sure=False),
@@ -98,7 +100,7 @@ _RULES = (
     _Rule("net", _place(r"\suser", 1), sure=False),
     _Rule("net", r"^\suse(?:\s\w:)?\s\\\\\S++(?:\s/\S++)*+\s" + _VALUE, sure=False),
     _Rule("mc", _place(r"\s(?:alias\sset|config\shost\sadd)", 3)),
-    _Rule("vault", _place(r"\s(?:login|operator\sunseal)(?!\s\w+=)", 0), sure=False),
+    _Rule("vault", _place(r"\s(?:login|operator\sunseal)(?!\s\w+=)(?=\s\S{12})", 0), sure=False),
     _Rule("gh", r"^\ssecret\sset\s\w*(?:PASS|SECRET|TOKEN|KEY).{0,100}?" + _after("-b|--body")),
     _Rule("ConvertTo-SecureString", r"^(?=.{0,240}-(?i:AsPlainText))(?:\s-\w+)*+\s" + _VALUE),
     _Rule(
@@ -118,18 +120,21 @@ _PIPED = (
     lazy(rf"{_ECHO}\s{_VALUE}\s?\|[^|]{{0,200}}?(?:{_READER})"),
 )
 _CONTINUED = lazy(rf"^(?=\s++-)\s*?(?:{_pair('-u|--user')}|\s-p(?P<word>[^\s\"'`]{{6,200}}+))")
-_OPTION = lazy(r" -(?:[abcksuwpAENPUX]|hp|[a-zA-Z]{1,5}[bu]\b|-(?:user|proxy|cert|auth|body|\S*creds))")
+# Whatever the program, `-p` right after a user's name is a password if it looks like one.
+_AFTER_USER = lazy(r"\s-[uU]\s?[\w.@-]{1,60}+(?=\s-[pP]\s?\S{0,60}?[A-Z!@#])" + _after("-[pP]"))
+_OPTION = lazy(r" -(?:[abcksuwpAENPSUX]|hp|[a-zA-Z]{1,5}[bu]\b|-(?:user|proxy|cert|auth|body|\S*creds))")
 _LETTERS = lazy("[a-z]+")
 _WITHOUT_OPTIONS = frozenset(
-    b"""htpasswd mosquitto convertto securestring mysqladmin redis valkey xfreerdp wfreerdp cmdkey schtasks signtool openssl rabbitmqctl wpa nmcli net mc
-    vault sqlplus sqlldr expdp impdp rman""".split()
+    b"""htpasswd mosquitto securestring mysqladmin redis valkey xfreerdp wfreerdp cmdkey schtasks signtool
+    openssl rabbitmqctl wpa nmcli net mc vault sqlplus sqlldr expdp impdp rman""".split()
 )
 _PIPED_CUES = frozenset({b"echo", b"printf"})
 _VALUE_GROUPS = ("quoted", "inside", "bare", "word")
 
 
 def _cue(program: str) -> str:
-    return max(re.findall("[a-z]+", program.lower()), key=len)
+    runs: list[str] = re.findall("[a-z]+", program)
+    return max(runs, key=len)
 
 
 @cache
@@ -157,7 +162,7 @@ def command_passwords(source: Source) -> Iterator[Span]:
     lines |= {n for n in with_options if not _cues().isdisjoint(_LETTERS().findall(source.lines[n].lower()))}
     yield from source.search(lines, _in_arguments)
     yield from source.search(source.lines_with(_PIPED_CUES), _piped)
-    yield from source.search(with_options, _continued)
+    yield from source.search(with_options, _without_program)
 
 
 def _in_arguments(line: str) -> Iterator[Span]:
@@ -183,9 +188,10 @@ def _piped(line: str) -> Iterator[Span]:
         yield from filter(None, (_password(match, sure=True) for match in matches))
 
 
-def _continued(line: str) -> Iterator[Span]:
-    if (match := _CONTINUED().match(line)) and (span := _password(match, sure=False)):
-        yield span
+def _without_program(line: str) -> Iterator[Span]:
+    for match in (_CONTINUED().match(line), _AFTER_USER().search(line)):
+        if match and (span := _password(match, sure=False)) and not line[span.start : span.end].isdigit():
+            yield span
 
 
 def _password(match: re.Match[str], *, sure: bool) -> Span | None:
@@ -197,6 +203,6 @@ def _password(match: re.Match[str], *, sure: bool) -> Span | None:
         return None
     if not (quoted or is_mixed(value)):
         detached = match.string[match.start(group) - 1].isspace()
-        if not sure or (detached and is_talk(value) and value != "admin"):
+        if not sure or (detached and is_talk(value)):
             return None
     return Span(match.start(group), match.start(group) + len(value), "password in a command")

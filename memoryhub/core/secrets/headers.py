@@ -5,18 +5,26 @@ import re
 from collections.abc import Iterator
 
 from memoryhub.core.secrets.source import Source, Span, lazy
-from memoryhub.core.secrets.values import is_mixed, is_placeholder, is_stand_in, looks_random
+from memoryhub.core.secrets.values import (
+    is_key,
+    is_mixed,
+    is_placeholder,
+    is_scrambled,
+    is_stand_in,
+    looks_random,
+)
 
 _LINK = r"""[\\*`"'\]]{0,4}+\s{0,9}+(?:=>|[:=：,|]|\s(?=["']))?[\\*`"'\[\s]{0,9}+"""
 _AUTHORIZATION = lazy(
-    rf"""authorization{_LINK}(?:(?P<scheme>basic|bearer|token|ntlm|negotiate|api-?key|key|bot|ssws|splunk|oauth)
+    rf"""authorization{_LINK}(?:(?P<scheme>basic|bearer|token|ntlm|negotiate|api-?(?:key|token)|key|bot|ssws|splunk
+    |oauth|aws|sharedkey)
     \s{{1,9}}+)?(?P<value>[\w+/.~:|-]{{6,}}+=*+)(?![(<\[{{…*])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _BASIC = lazy(r"""(?:basic\s{1,9}+|auth["']?\s?[:=]\s?["']?)([A-Za-z0-9+/]{6,}+=*+)""", re.IGNORECASE)
 _PROOF = lazy(r"""(?:response|signature)=\\?"?([\w+/%]{16,}+=*+)""", re.IGNORECASE)
 _USER_AND_PASSWORD = lazy(
-    r"""(?:auth ?= ?\(|(?:Auth|Credentials?)\()\s?["'][^"']{1,80}+["'],\s?["']([^"']{3,200}+)["']"""
+    r"""(?:auth ?= ?\(|(?:Auth|\.auth|Credentials?)\()\s?["'][^"']{1,80}+["'],\s?["']([^"']{3,200}+)["']"""
 )
 _COOKIES = lazy(rf"""(?i:cookies?){_LINK}(?:[({{]["']?)?(?=[\w.$%-]{{1,80}}+(?:=|["']:))|\s-b\s["']?""")
 _COOKIE = lazy(r"""["']?(?P<name>[\w.$%-]{1,80}+)(?:(?:=|["']:\s?)\\?["']?(?P<value>[^\s;,"'`\\]*+))?""")
@@ -24,8 +32,9 @@ _NEXT_COOKIE = lazy(r"""\\?["']?(?:,\s\d\d[\w :-]{1,30}GMT)?[;,]\s?""")
 _KNOWN_COOKIE = lazy(
     r"(?:JSESSIONID|PHPSESSID|NET_SessionId|connect\.sid|laravel_session|SESSDATA|\bsessionid)=([\w%.:+/-]{12,}+=*+)"
 )
+_BARE_COOKIE = lazy(r"""(?i:cookie)[*`]{0,2}+\s?(?:[:：=]|is)[*`"'\s]{0,5}+([\w%+/-]{16,}+)(?![=.]\S)""")
 _ATTRIBUTES = frozenset({"path", "domain", "expires", "max-age", "samesite", "priority", "version"})
-_SESSION = lazy(r"(?i)sess|sid|auth|token|jwt|[cx]srf|remember|login|secret|key|pass")
+_SESSION = lazy(r"(?i)sess|sid|auth|token|jwt|[cx]srf|remember|login|^__(?:host|secure)-|secret|key|pass")
 
 _LOGIN_CUES = frozenset(
     b"authorization auth basic basicauth httpbasicauth httpdigestauth networkcredential".split()
@@ -74,6 +83,9 @@ def _cookies(line: str) -> Iterator[Span]:
             if not (separator := _NEXT_COOKIE().match(line, position)):
                 break
             position = separator.end()
+    for match in _BARE_COOKIE().finditer(line):
+        if is_key(match[1], trusted=False):
+            yield Span(*match.span(1), "cookie")
     for match in _KNOWN_COOKIE().finditer(line):
         if is_mixed(match[1]) and not is_stand_in(match[1]):
             yield Span(*match.span(1), "cookie")
@@ -85,4 +97,4 @@ def _is_credential(name: str, value: str) -> bool:
         return False
     if _SESSION().search(name):
         return is_mixed(value) or len(value) >= 10
-    return is_mixed(value) and (len(value) >= 16 or looks_random(value))
+    return is_mixed(value) and (len(value) >= 16 or looks_random(value) or is_scrambled(value))

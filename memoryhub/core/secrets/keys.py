@@ -35,7 +35,7 @@ _PREFIXES = {
     "Stripe key": r"[sr]k_(?:live|test)_\w{16,}",
     "memoryhub token": r"mhub_[\w-]{20,}",
     "JSON web token": r"eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*",
-    "GitLab token": r"gl(?:pat|dt|rt|ptt)-[\w-]{20,}",
+    "GitLab token": r"gl(?:pat|dt|rt|ptt|ft)-[\w-]{20,}(?:\.\w\w\.\w{9}\b)?",
     "Hugging Face token": r"hf_[A-Za-z0-9]{30,}",
     "npm token": r"npm_[A-Za-z0-9]{30,}",
     "PyPI token": r"pypi-AgE[\w-]{30,}",
@@ -46,7 +46,9 @@ _PREFIXES = {
     "SendGrid key": r"SG\.[\w-]{22}\.[\w-]{30,}",
 }
 # Each of the patterns holds one of these, and a plain search for them rules out most words.
-_STARTS = "sk- AIza ghp_ gho_ ghu_ ghs_ ghr_ _pat_ AKIA ASIA xox k_live k_test mhub eyJ glpat gldt glrt glptt"
+_STARTS = (
+    "sk- AIza ghp_ gho_ ghu_ ghs_ ghr_ _pat_ AKIA ASIA xox k_live k_test mhub eyJ glpat gldt glft glrt glptt"
+)
 _STARTS += " hf_ npm_ pypi- gsk_ _v1_ shp SG."
 _KINDS = list(_PREFIXES)
 _PREFIXED = lazy(
@@ -60,10 +62,9 @@ _HASH = lazy(r"[0-9a-f]{40}|[0-9a-f]{64}")
 def tokens(source: Source, random_words: Iterable[int]) -> Iterator[Span]:
     words = source.long_words
     together = " ".join(words.values())
-    if starts := [start for start in _STARTS.split() if start in together]:
-        for offset, word in words.items():
-            if any(map(word.__contains__, starts)):
-                yield from (span.shifted(offset) for span in prefixed_tokens(word))
+    starts = [start for start in _STARTS.split() if start in together]
+    for offset in {offset for start in starts for offset, word in words.items() if start in word}:
+        yield from (span.shifted(offset) for span in prefixed_tokens(words[offset]))
     for offset in random_words:
         yield from (span.shifted(offset) for span in named_tokens(words[offset]))
 

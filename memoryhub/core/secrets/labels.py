@@ -16,26 +16,28 @@ from memoryhub.core.secrets.values import (
     is_phrase,
     is_position,
     is_quoted_password,
+    is_scrambled,
     is_stand_in,
     is_talk,
 )
 
 _FLAG = lazy(r"(?<![\w-])--?(?!no-|ask-)[A-Za-z][\w.-]*+$")
+# What ties a label to its value.
 _LINK = lazy(
     rf"""
     # Password for the database: …
-    (?P<qualifier>(?:[ ]\(?[\w'’.@-]{{1,30}}+\)?){{1,4}}?|[ ]?[(（][^()（）]{{1,30}}+[)）])??
+    (?P<qualifier>(?:[ ]\(?[\w'’.@-]{{1,30}}+\)?){{1,5}}?|[ ]?[(（][^()（）]{{1,30}}+[)）])??
     (?P<variant>(?:_(?i:prod|dev|test|staging|admin|root|db|old|new|\d)){{1,2}}|\d)??
     (?:\\?[*_`"'\]】」]){{0,4}}+(?:</\w{{1,6}}>)?\s{{0,40}}+
     (?:
-        (?P<sign>:=|=>|->|→|::?|=(?!=)|：|＝)
+        (?P<sign>:[ ]?(?:str|[Ss]tring)[ ]?=|[=!]==?(?=[ ]?["'])|:=|=>|->|→|::?|=(?!=)|：|＝)
         | (?P<cell>\|)
         | (?P<verb>(?<=\s)(?:{words.VERBS})(?:[ ]:?|:)
             |(?:已?(?:设置|修改|重置|改|设)?[为為成]|是|[はを는은를을])[:：]?)
     )
     (?:[*_]{{1,2}}(?=\s)|</\w{{1,6}}>)?\s{{0,40}}+(?:\*\*(?=\w)|<code>)?
-    | (?P<call>\((?=["'])|["'],[ ]?(?=["']))                # setPassword("…"), define('DB_PASSWORD', '…')
-    | [ \t]{{1,40}}+ | (?<=[{UNSPACED}])                       # Bearer …, --password …
+    | (?P<call>\((?=["'])|["']?[ ]?,[ ]?(?=["']))  # setPassword("…"), define('DB_PASSWORD', '…')
+    | 】 | [ \t]{{1,40}}+ | (?<=[{UNSPACED}])       # Bearer …, --password …
     """,
     re.VERBOSE,
 )
@@ -47,6 +49,7 @@ _VALUE = lazy(
     """,
     re.VERBOSE,
 )
+# Most keys and tokens in notes are followed by nothing that could be one, which is quick to see.
 _KEY_AHEAD = lazy(r"[\d@#$%&!*](?:\S{7}|(?<=\S{9}))")
 _REST_OF_WORD = lazy(r"\S*")
 # Connection strings and queries go on with the next setting, markup with a tag.
@@ -54,15 +57,24 @@ _NEXT_SETTING = lazy(r"""[;&,][A-Za-z_][\w.]{1,30}=|;[A-Z][a-z]+$|</\w+>|<br|["'
 _END_OF_FIELD = lazy(r"\s{0,40}(?:$|[|#(（，。；、]|[—–]\s|//)")
 _PHRASE = lazy(r"[^|#(`\"（，。；—–;]{1,200}?(?=\.?\**\s{0,9}(?:$|[|#(`\"（，。；—–;]|\ -+\ )|\.\ )")
 _NAME_IN_CODE = lazy(
-    r"(?:(?=\w*(?:_|[a-z][A-Z]))[A-Za-z_]*?(?i:pass|pw|secret|token|cred|key|hash)[A-Za-z_]*\d?|_\w+|[\w.]+\.\w+[(\[].*)$"
+    r"(?=\w*_|[a-z]+[A-Z])[A-Za-z_]*?(?i:pass|pw|secret|token|cred|key|hash)[A-Za-z_]*$"
+    r"|_[A-Za-z_]+$|[\w.]+\.\w+[(\[]"
 )
 # Keys that are published, or computed from data.
 _OPEN_KEY = lazy(r"(?i)(?:public|\bpub|cache|idempotency|partition|foreign|dedup|mixin)[ _-]?key$")
 _ARGUMENT = lazy(r"=.*[,)]:?$|_.*,$|[(){}\[\]\\?]")
-_USER = lazy(r"(?i)user|login|admin|account|usuario|utente|e-?mail|ssid")
-_PAIR = lazy(r"[`*]{0,2}[\w.@+-]{1,60}+[`*]{0,2}(?::|[ ]?/[ ]?)[`*]{0,2}([^\s`/|]{6,100}+)(?!/)")
+_OTHER_SUBJECT = lazy(
+    r"(?i)^(?! (?:for|of|on) ).* (?:button|flow|policy|form|page|file|length|manager|tests)$"
+)
+_USER = lazy(r"(?i)\bid\b|user|login|admin|account|usuario|utente|e-?mail|ssid")
+_PAIR = lazy(
+    r"[`*]{0,2}(?!\d|(?i:oauth))[\w.@+-]{1,60}+[`*]{0,2}(?::|[ ]?/[ ]?)[`*]{0,2}([^\s`/|]{6,100}+)(?!/)"
+)
+# .netrc, redis.conf and slapd.conf put only a space before the value.
 _CONFIGURATION = lazy(r"(?i)(?:\blogin\s+\S+\s+password|^\s*(?:requirepass|masterauth|rootpw|bindpw))$")
-_SETTER = lazy(r"(?:set|with|\.)_?$|(?:define|put|[sS]et\w*)\( ?[\"'][\w.]*$")
+_SETTER = lazy(
+    r"(?:set|with|\.)_?$|(?:define|put|[sS]et\w*|(?i:getenv|environ\.get))\( ?[\"'][\w.]*$|OPT_\w*$"
+)
 
 
 def labelled_values(labels: Iterable[Label]) -> Iterator[Span]:
@@ -79,19 +91,22 @@ def labelled_values(labels: Iterable[Label]) -> Iterator[Span]:
 
 
 def _value_after(line: str, label: Label, link: re.Match[str]) -> Span | None:
-    if label.kind == "login":
-        return _second_of_pair(line, link)
+    if label.kind == "login" and (pair := _second_of_pair(line, link)):
+        return pair
     if not (match := _VALUE().match(line, link.end())):
         return None
     if link["call"] and not _SETTER().search(label.before):
         return None
     start, end = match.span(match.lastgroup) if match.lastgroup else _trimmed(match)
-    if label.kind == "key":
+    if label.kind == "login":
+        found = label.text.lower() != "login" and _is_direct(link) and is_key(line[start:end], trusted=False)
+        kind = "key or token"
+    elif label.kind == "key":
         trusted = (_is_direct(link) or _is_flag(label, link)) and label.is_setting
         found, kind = is_key(line[start:end], trusted=trusted), "key or token"
         found = found and not _OPEN_KEY().search(label.before + label.text)
     else:
-        if is_position(line, start):
+        if is_position(line, start) or _OTHER_SUBJECT().search(link["qualifier"] or ""):
             return None
         if label.text.lower() == "mnemonic" and line.count(" ", start, start + 100) < 11:
             return None  # only a wallet's is a secret
@@ -149,7 +164,8 @@ def _phrase(line: str, label: Label, link: re.Match[str]) -> Span | None:
 
 def _is_password(value: str, label: Label, link: re.Match[str], match: re.Match[str]) -> bool:
     line, quoted, mixed = label.line, bool(match.lastgroup), is_mixed(value)
-    if not is_quoted_password(value) if quoted else len(value) < 4 or is_stand_in(value):
+    possible = is_quoted_password(value) if quoted else len(value) >= 4 and not is_stand_in(value)
+    if not possible:
         return False
     if link["cell"] and not label.line.lstrip().startswith("|") and " |" not in link[0]:
         return False
@@ -169,10 +185,11 @@ def _is_password(value: str, label: Label, link: re.Match[str], match: re.Match[
         return True
     if quoted and not match[0].startswith("`") and (link["verb"] or link["sign"] or label.text.isupper()):
         return True
-    if link["verb"] and not link["qualifier"] and (quoted or (value.isdigit() and len(value) >= 6)):
-        return True
+    if link["verb"] and not link["qualifier"] and (quoted or value.isdigit() or is_scrambled(value)):
+        return quoted or len(value) >= 6
     if link["verb"] or link["sign"] or link["cell"]:
-        return mixed and len(value) >= 6
+        last_cell = link["cell"] and quoted and line[match.end() :][:9].strip() == "|"
+        return (mixed and len(value) >= 6) or bool(last_cell)
     return mixed and len(value) >= (6 if quoted else 8) and " " not in value
 
 
@@ -183,7 +200,7 @@ def _is_weakly_labelled(value: str, label: Label, link: re.Match[str]) -> bool:
         return False
     before = label.before
     if label.text.lower() != "pass":
-        return not before.lower().endswith("palabra ") and not value.isupper()
-    in_name = before[-1:].isalpha() or before.endswith(("_", "-", ".", "/", '"')) or link["sign"] == "="
+        return not before.lower().endswith("palabra ") and not re.fullmatch(r"[A-Z\d_]+", value)
+    in_name = before[-1:].isalpha() or before.endswith(("_", "-", ".", "/", "(", '"')) or link["sign"] == "="
     opens_line = label.text != "PASS" and not before.strip(" -*")
     return bool(link["sign"]) and bool(in_name or opens_line or _USER().search(before))

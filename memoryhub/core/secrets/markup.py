@@ -20,6 +20,7 @@ _FORMS = [
         rf"(?:\s{{0,40}}+<value>)?{_CONTENT}",
         rf"{_NAMED_BY}[^<>]{{0,100}}?{_VALUE}",
         rf"{_VALUE}[^<>]{{0,100}}?{_NAMED_BY}",
+        rf"<t[dh]>{_NAME}</t[dh]>\s{{0,40}}+<td>(?=[^<\d]{{0,40}}\d){_CONTENT}",
         rf"(?i:name|key)>{_NAME}</[\w:-]{{1,30}}>\s{{0,40}}+<(?i:string|[\w:-]{{0,20}}value)>{_CONTENT}",
         rf"""\b(?i:name|key)"?: ?"?{_NAME}"?, ?"?(?i:value)"?: ?"(?P<value>[^"]{{1,400}}+)\"""",
     )
@@ -43,6 +44,8 @@ def _kind(name: str, value: str) -> str | None:
         return None
     if label.kind in ("key", "login"):
         trusted = label.is_setting or name.lower() == "token"
+        if name.lower().endswith("secret") and is_mixed(value) and is_quoted_password(value):
+            return "key or token"
         return "key or token" if is_key(value, trusted=trusted) else None
     sure = label.kind != "weak" or is_mixed(value) or name.lower() == "pass"
     return "password" if sure and is_quoted_password(value) else None

@@ -20,6 +20,9 @@ _OTHER_SCRIPTS = lazy(
     "|トーク|キー|シーク|비[밀번]|패스|암호|토큰|시크|키"
 )
 _PASSED_TEST = lazy(r"[ *(](?i:pass)(?![a-z])(?!\W{0,4}[:=]| phrase)")
+_OTHER_PASS = lazy(
+    r"(?i)(?:proxy|cgi|uwsgi|grpc|first|second|last|single|one|two|multi|render|all|must|should|did|has|is)_$"
+)
 _SETTING = lazy(
     r"(?:_KEY|_TOKEN|(?i:secret|(?:api|secret|access|auth|account).?(?:key|token)))$",
 )
@@ -70,15 +73,15 @@ def labels(line: str, start: int = 0, end: int | None = None) -> Iterator[Label]
     for match in pattern.finditer(line[start:end].replace("İ", "i").lower()):
         first, last = start + match.start(), start + match.end()
         following, kind = line[last : last + 1], kinds[_spaced(match[0])]
-        if following.islower() or (following.isupper() and following.isascii()):
+        if match[0][-1].islower() and following.islower():  # a longer word
             continue
         if kind == "weak":
             text, previous = line[first:last], line[first - 1 : first] if first else ""
             if previous.isalpha() and previous.isascii() and not (previous.islower() and text[0].isupper()):
                 continue
-            if text.lower().startswith("pin") and not text.startswith("PIN"):
+            if text.lower().startswith("pin") and (previous == "_" or not text.startswith("PIN")):
                 continue
-            if previous == "_" and text in ("PASS", "PW", "PSK"):
+            if previous == "_" and not _OTHER_PASS().search(line, max(first - 12, 0), first):
                 kind = "password"
         yield Label(line, first, last, kind)
 
@@ -103,7 +106,9 @@ def _pattern() -> re.Pattern[str]:
     rests: dict[str, list[str]] = {}
     for label in sorted(_kinds(), key=len, reverse=True):
         rests.setdefault(label[0], []).append(label[1:].replace(" ", "[ _-]"))
-    return re.compile("|".join(f"{first}(?:{'|'.join(rest)})(?![a-z])" for first, rest in rests.items()))
+    return re.compile(
+        "|".join(f"{first}(?:{'|'.join(rest)})(?!(?<=[a-z])[a-z])" for first, rest in rests.items())
+    )
 
 
 @cache

@@ -20,7 +20,8 @@ _FORMS = [
         rf"(?:{_STATEMENT}|with\s|encrypted\s|login\s)password\s{{0,9}}{_STRING}",
         rf"set\spassword\s(?:for\s[^=]{{1,100}}+)?=\s?(?:password\()?{_STRING}",
         rf"(?:password|passwd|pwd)\w{{0,9}}\s?=\s?(?:password|crypt|md5|sha[12]?)\({_STRING}",
-        rf"(?-i:PASSWORD)\({_STRING}",
+        rf"(?-i:PASSWORD)\s?\({_STRING}",
+        rf"pragma\s(?:re)?key\s?=\s?{_STRING}",
         rf"sp_addlogin\s\S{{1,80}}+\s?{_STRING}",
         rf"identity\s?=\s?'[^']{{1,100}}+',\s?secret\s?=\s?{_STRING}",
         rf"connect\sto\s\S{{1,80}}+\suser\s\S{{1,80}}+\susing\s(?:{_STRING}|{_BARE})",
@@ -32,7 +33,7 @@ _ROW = lazy(r"\s?,?\s?\(")
 _FIELD = lazy(r"\s{0,9}+(?:'(?:[^']|'')*+'|\((?:'[^']*+'|[^()']|\([^()]*+\))*+\)|[^,()'])*+(?P<end>[,)])")
 _LITERAL = lazy(rf"\s*(?:\w+\()?{_STRING}")
 _HINT = lazy(r"""['"]|IDENTIFIED|identified|@|sysdba|SYSDBA|using|USING""")
-_CUES = frozenset(b"identified password passwd pwd addlogin identity connect conn insert".split())
+_CUES = frozenset(b"identified password passwd pwd addlogin identity connect conn insert pragma".split())
 
 
 def sql_passwords(source: Source) -> Iterator[Span]:

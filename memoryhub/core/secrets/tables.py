@@ -55,13 +55,12 @@ def _header(source: Source, number: int) -> tuple[list[_Cell], Iterator[list[_Ce
     if _BAR().search(line):
         if (fence := _fence_above(source, number)) is not None:
             return _asciidoc(source, fence)
-        cells = _cells(source, number)
         underlined = number + 1 < len(lines) and _RULE().match(lines[number + 1])
         if underlined or line.startswith("||"):
-            return cells, _rows(source, number + 1)
+            return _cells(source, number), _rows(source, number + 1)
         # Without a rule, two columns may as well be names and their values.
-        if len(cells) > 2 and line.startswith("|") and not (number and "|" in lines[number - 1]):
-            return cells, _rows(source, number + 1)
+        if line.count("|") > 3 and line.startswith("|") and not (number and "|" in lines[number - 1]):
+            return _cells(source, number), _rows(source, number + 1)
     elif separated := _SEPARATED().match(line):
         cells = _separated(source, number, separated[1])
         return cells, _separated_rows(source, number + 1, separated[1], len(cells))
@@ -163,9 +162,8 @@ def _secret_in(cell: _Cell, kind: str) -> Span | None:
         value = code[1]
     else:
         value = re.sub(r"""^(\*\*|["'*])(.+)\1$""", r"\2", value)
-        if " " in value and is_phrase(value, expected=kind == "phrase"):
-            pass
-        elif " " in value:  # a value and a remark, or a sentence
+        if " " in value and not is_phrase(value, expected=kind == "phrase"):
+            # A value and a remark, or a sentence.
             if is_position(value, 0) or not (is_mixed(first := value.split()[0]) or f"{first} (" in value):
                 return None
             value = first
@@ -176,8 +174,7 @@ def _secret_in(cell: _Cell, kind: str) -> Span | None:
     elif kind == "weak":
         found = is_mixed(value) and len(value) >= 6 and not is_stand_in(value)
     else:
-        # `admin` is talk in a sentence, but the commonest password in a column.
-        found = is_quoted_password(value) and bool(code or value == "admin" or not is_talk(value))
+        found = is_quoted_password(value) and bool(code or not is_talk(value))
     start = offset + content.find(value)
     name = "key or token" if kind in ("key", "setting") else "password"
     return Span(start, start + len(value), name) if found else None

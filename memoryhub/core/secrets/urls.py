@@ -10,6 +10,7 @@ _CUE = lazy(r"@(?<=\S@)[\w\[(/$<{]")
 _URL = lazy(r"""://(?P<user>[^\s:/\[`"]{0,200}+):(?P<rest>(?:(?!://)\S){1,400}+)""")
 _AT_HOST = lazy(r"@(?=[\w\[$<{])")
 _AT_WHOLE_HOST = lazy(r"@(?:localhost|[\w-]++(?:(?:\.[\w-]++)++|(?=:\d)))(?::\d++)?+(?![\w@!$%&*#+=^~-])")
+_AT_HOST_NAME = lazy(r"@(?:[a-z]|\d+(?:\.\d+){3})(?!ha256|atest)")
 _PORT = lazy(r"(?:\d{1,5}|(?i:port)|\$\w+|\$?\{[^}]*\}+|<\w+>)(?:[/?#,;)\]\"'`>]|$)")
 _WEB = lazy(r"(?:https?|wss?|docker|oci)$")
 _TOKEN_AS_USER = lazy(r"https?://(\w{20,200}+)(?::(?:x-oauth-basic)?)?@")
@@ -60,7 +61,12 @@ def _password(url: re.Match[str]) -> str | None:
     if _PORT().match(password) and not password.isdigit():
         # `host:8000/@ada` has a port and a path, and no password.
         on_the_web = _WEB().search(url.string[max(url.start() - 6, 0) : url.start()])
-        if on_the_web or re.search(r"\.|host", url["user"]) or re.search(r"^\D|^\d{4}|[=?]|/$", password):
+        like_a_path = re.search(r"^\D|[=?]|/$", password) or (on_the_web and password == password.lower())
+        if (
+            like_a_path
+            or re.search(r"\.|host", url["user"])
+            or not _AT_HOST_NAME().match(rest, len(password))
+        ):
             return None
     return None if is_placeholder(password) else password
 

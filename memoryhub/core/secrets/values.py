@@ -33,6 +33,7 @@ _POSITION = lazy(
     (?:@\ ?)?(?:
         [(\[{{]\ ?(?:"?x"?\ ?[=:]\ ?)?{_NUMBER}\ ?[,;x×\ ]\ ?(?:"?y"?\ ?[=:]\ ?)?{_NUMBER}\ ?[,)\]}}]
         | {_NUMBER}(?:(?:,\ ?|\ ?[x×]\ ?){_NUMBER}){{1,3}}(?![\w@#$%&!*])
+        | x\d{{1,4}},?\ y\d | \d{{1,4}}px\b | (?:top|bottom|middle|cent..)[-\ ](?:left|right|cent..)\b
         | (?:[xy]|top|left|row|col|line|bounds)\ ?[=:≈~]\ ?[(\[]?{_NUMBER}(?![\w@#$%&!*])
     )
     """,
@@ -127,6 +128,14 @@ def looks_random(word: str) -> bool:
 
 def is_key(value: str, *, trusted: bool) -> bool:
     """Tell whether a value is a key or a token. Unless its label is `trusted`, it must look random."""
-    if len(value) < 16 or not re.fullmatch(r"[\w+/.~@#$%&!*^-]+=*", value) or is_stand_in(value):
+    if len(value) < 12 or not re.fullmatch(r"[\w+/.~@#$%&!*^-]+=*", value) or is_stand_in(value):
         return False
+    if len(value) < 16:  # too short to tell from a name or a commit, unless its case changes too
+        return is_mixed(value) and is_scrambled(value)
     return is_mixed(value) and (trusted or looks_random(value))
+
+
+def is_scrambled(value: str) -> bool:
+    """Tell whether a word changes between capitals and small letters more often than any name does."""
+    pieces = _PIECE.findall(value)
+    return value.isalnum() and value not in (value.lower(), value.upper()) and len(value) < 2.6 * len(pieces)

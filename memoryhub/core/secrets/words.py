@@ -17,8 +17,10 @@ LABELS = {
         wachtwoordzin, парольная фраза, кодовая фраза, パスフレーズ, 密码短语, 助记词
     """),
     "password": _phrases("""
-        password, passwd, passcode, pwd, sshpass, pgpass, requirepass, storepass, keypass, rootpass, dbpass
-        adminpass, rootpw, bindpw, masterauth, mdp, mot de passe, motdepasse, passwort, kennwort, contraseña
+        password, passwords, passwd, pasword, pword, pswd, psw, passcode, pwd, mysqlpass
+        sshpass, pgpass, requirepass, storepass, keypass, rootpass, dbpass
+        adminpass, rootpw, bindpw, masterauth, mdp, mot de passe, motdepasse, passwort, passwörter
+        kennwort, contraseña
         contrasena, contrasenya, clave de acceso, senha, palavra passe, parola d'ordine, parola d’ordine
         parola di accesso, wachtwoord, hasło, haslo, heslo, geslo, lozinka, lösenord, passord, adgangskode
         kodeord, salasana, jelszó, şifre, şifresi, sifre, parolă, kata sandi, kata laluan, mật khẩu, пароль
@@ -39,7 +41,9 @@ LABELS = {
 }
 
 # What comes between a label and its value in a sentence.
-VERBS = r"is(?: now| still)?|was|(?:set|changed|reset) to|est|ist|lautet|es|era|é|è|to|jest|je|är|er|это|[—–]"
+VERBS = (
+    r"is(?: now| still)?|was|(?:set|changed|reset) to|est|ist|lautet|es|era|é|è|to|jest|je|är|er|это|[—–-]"
+)
 
 # Whole values that only name the thing.
 LABEL_WORDS = _words("""
@@ -50,7 +54,8 @@ LABEL_WORDS = _words("""
 # Whole values that give a type or a state.
 STATE_WORDS = _words("""
     none null nil true false str string text bytes bool boolean number integer varchar undefined any object
-    secretstr required optional empty blank unchanged n/a todo tbd yes no unset unknown same changed rotated
+    secretstr secretbytes
+    required optional empty blank unchanged n/a todo tbd yes no unset unknown same changed rotated
     reset expired missing hashed encrypted enabled disabled generated random default bcrypt scrypt done
     passed failed invalid incorrect wrong removed revoked stored configured provided omitted vault keychain
     keyring keepass bitwarden 1password lastpass prompt prompted pending updated
@@ -77,16 +82,16 @@ FUNCTION_WORDS = _words("""
 # No passphrase is about these.
 TALK_WORDS = _words("""
     password passwords passphrase passwd secret secrets credential credentials token key keys login username
-    user users account admin owner ask see use used uses using set get check enter type typed read stored
-    saved kept same via vault keychain keyring keepass bitwarden 1password lastpass manager env environment
-    variable file config settings field flag flags option options argument parameter param
-    prompt prompts prompted input
-    stdin required requires optional minimum maximum min max least length characters chars letters digits
-    hash hashed hashes hashing encrypted encrypt decrypt encryption bcrypt salted plain plaintext generated
-    rotated rotate changed change reset expired expires invalid incorrect wrong missing empty none default
-    defaults string auth authentication validation policy protected provided given needed needs works
-    working fails failed error forgot confirm please match matches sent shared above below instead support
-    supported supports disabled enabled removed unknown unchanged strength rules form page server database
+    user users account administrator owner ask see use used uses using set get check enter type typed read
+    stored saved kept same via vault keychain keyring keepass bitwarden 1password lastpass manager env
+    environment variable file config settings field flag flags option options argument parameter param
+    prompt prompts prompted input stdin required requires optional minimum maximum min max least length
+    characters chars letters digits hash hashed hashes hashing encrypted encrypt decrypt encryption bcrypt
+    salted plain plaintext generated rotated rotate changed change reset expired expires invalid incorrect
+    wrong missing empty none default defaults string auth authentication validation policy protected
+    provided given needed needs works working fails failed error forgot confirm please match matches sent
+    shared above below instead support supported supports disabled enabled removed unknown unchanged
+    strength rules form page server database
     passe voir demander stocké coffre même caractères fichier généré
     passwort kennwort siehe fragen steht liegt gespeichert tresor zeichen mindestens geändert erforderlich
     contraseña ver preguntar pregunta pedir guardada gestor caracteres mínimo misma
