@@ -1,14 +1,18 @@
 """Line diffs, in the shape that the `diff_view` tag draws."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import Match, SequenceMatcher
-from itertools import takewhile
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
-CONTEXT_LINES = 3
-_WORDS = re.compile(r"\w+|\W")
+from memoryhub.core.diff import Opcode, hunks
+
+MOST_ROWS = 5000
+MOST_CHARACTERS = 500_000
+MOST_ROW_CHARACTERS = 5000
+_CHARACTERS_BEFORE_CHANGE = 200
+_WORD = re.compile(r"\w*")
 
 
 class Row(NamedTuple):
@@ -18,58 +22,75 @@ class Row(NamedTuple):
     text: str
     # The characters that differ, where a line was reworded.
     reworded: range = range(0)
+    # How many characters of a long line are left out, before `text` and after it.
+    cut: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True)
 class Diff:
+    """As much of a diff as a page can show, and the counts of the whole."""
+
     hunks: list[list[Row]]
     added: int
     removed: int
-
-
-class _Matcher(SequenceMatcher[str]):
-    def find_longest_match(
-        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
-    ) -> Match:
-        """Find the longest match, preferring one near the middle of a long range.
-
-        Of equal matches difflib takes the first, which is quadratic when every other line changed.
-        """
-        first = super().find_longest_match(alo, ahi, blo, bhi)
-        if ahi is None or ahi - alo < 100:
-            return first
-        central = super().find_longest_match((alo + ahi) // 2, ahi, blo, bhi)
-        return central if central.size == first.size else first
+    rows_left_out: int
 
 
 def diff_lines(old: Sequence[str], new: Sequence[str]) -> Diff:
-    hunks = []
-    for group in _Matcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES):
-        rows = []
-        for operation, old_start, old_end, new_start, new_end in group:
-            before, after = range(old_start, old_end), range(new_start, new_end)
-            if operation == "equal":
-                rows += [Row("same", i + 1, j + 1, old[i]) for i, j in zip(before, after, strict=True)]
-            elif len(before) == len(after):
-                pairs = list(zip(before, after, strict=True))
-                rows += [Row("removed", i + 1, None, old[i], _reworded(old[i], new[j])) for i, j in pairs]
-                rows += [Row("added", None, j + 1, new[j], _reworded(new[j], old[i])) for i, j in pairs]
-            else:
-                rows += [Row("removed", i + 1, None, old[i]) for i in before]
-                rows += [Row("added", None, j + 1, new[j]) for j in after]
-        hunks.append(rows)
-    changes = [row.change for rows in hunks for row in rows]
-    return Diff(hunks, changes.count("added"), changes.count("removed"))
+    groups = hunks(old, new)
+    codes = [code for group in groups for code in group]
+    added = sum(len(code.new) for code in codes if code.tag != "equal")
+    removed = sum(len(code.old) for code in codes if code.tag != "equal")
+    shown: dict[int, list[Row]] = {}
+    rows = characters = 0
+    for number, row in (
+        (n, row) for n, group in enumerate(groups) for code in group for row in _rows(code, old, new)
+    ):
+        shown.setdefault(number, []).append(row := _shortened(row))
+        rows, characters = rows + 1, characters + len(row.text)
+        if rows >= MOST_ROWS or characters >= MOST_CHARACTERS:
+            break
+    return Diff(list(shown.values()), added, removed, added + sum(len(code.old) for code in codes) - rows)
+
+
+def _rows(code: Opcode, old: Sequence[str], new: Sequence[str]) -> Iterator[Row]:
+    if code.tag == "equal":
+        yield from (Row("same", i + 1, j + 1, old[i]) for i, j in zip(code.old, code.new, strict=True))
+    elif len(code.old) == len(code.new):
+        for i, j in zip(code.old, code.new, strict=True):
+            yield Row("removed", i + 1, None, old[i], _reworded(old[i], new[j]))
+        for i, j in zip(code.old, code.new, strict=True):
+            yield Row("added", None, j + 1, new[j], _reworded(new[j], old[i]))
+    else:
+        yield from (Row("removed", i + 1, None, old[i]) for i in code.old)
+        yield from (Row("added", None, j + 1, new[j]) for j in code.new)
+
+
+def _shortened(row: Row) -> Row:
+    """Cut a long line down to the part where it starts to differ."""
+    if (excess := len(row.text) - MOST_ROW_CHARACTERS) <= 0:
+        return row
+    start = min(max(row.reworded.start - _CHARACTERS_BEFORE_CHANGE, 0), excess)
+    return row._replace(
+        text=row.text[start : start + MOST_ROW_CHARACTERS],
+        reworded=range(row.reworded.start - start, min(row.reworded.stop - start, MOST_ROW_CHARACTERS)),
+        cut=(start, excess - start),
+    )
 
 
 def _reworded(line: str, other: str) -> range:
     """What lies between the words that both start and end with. Nothing, if they have little in common."""
-    words, others = _WORDS.findall(line), _WORDS.findall(other)
-    head = _shared_start(words, others)
-    tail = _shared_start(words[len(head) :][::-1], others[len(head) :][::-1])
-    start, end = sum(map(len, head)), len(line) - sum(map(len, tail))
+    start = _shared_start(line, other)
+    end = len(line) - _shared_start(line[start:][::-1], other[start:][::-1])
     return range(start, end) if 3 * (start + len(line) - end) >= min(len(line), len(other)) else range(0)
 
 
-def _shared_start(words: list[str], others: list[str]) -> list[str]:
-    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(words, others, strict=False))]
+def _shared_start(line: str, other: str) -> int:
+    """Count the characters of the whole words that both start with."""
+    shared = commonprefix([line, other])  # noqa: RUF071 (these are not paths)
+    is_within_word = any(_word_length(side[len(shared) : len(shared) + 1]) for side in (line, other))
+    return len(shared) - (_word_length(shared[::-1]) if is_within_word else 0)
+
+
+def _word_length(text: str) -> int:
+    return word.end() if (word := _WORD.match(text)) else 0

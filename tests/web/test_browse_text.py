@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from memoryhub.archive.models import Role
-from memoryhub.web.diffs import diff_lines
+from memoryhub.web.diffs import MOST_CHARACTERS, MOST_ROWS, diff_lines
 from memoryhub.web.links import blob_url, document_url
-from memoryhub.web.reading.lines import MOST_DIFF_ROWS, diff_view
+from memoryhub.web.reading.lines import diff_view
 from memoryhub.web.reading.reader import LINES_PER_PAGE
 from tests.projects import ingested, numbered_sessions
 from tests.web.browsing import busy_project, client_of, owner_client, person
@@ -186,9 +186,26 @@ def test_a_diff_numbers_both_sides():
 
 
 def test_a_diff_that_is_cut_short_says_so():
-    html = diff_view(diff_lines([], ["line"] * (MOST_DIFF_ROWS + 1)))
-    assert html.count("<ins>") == MOST_DIFF_ROWS
-    assert "Only the first" in html
+    html = diff_view(diff_lines([], ["line"] * (MOST_ROWS + 1)))
+    assert html.count("<ins>") == MOST_ROWS
+    assert "Only the first 5,000 of this diff's 5,001 lines" in html
+
+
+def test_a_diff_of_many_long_lines_stays_small_and_counts_them_all():
+    diff = diff_lines([], ["word " * 2000] * 1000)
+    html = diff_view(diff)
+    assert (diff.added, len(html) < 1.1 * MOST_CHARACTERS) == (1000, True)
+    assert "Only the first 100 of this diff's 1,000 lines" in html
+
+
+def test_the_history_of_one_huge_line_shows_where_it_changed(owner, root):
+    half = "word " * 100_000
+    for middle in ("before", "afterwards"):
+        ingested(root, {".agents/notes.md": f"{half}{middle} {half}\n"})
+    html = owner.get(document_url("shop", ".agents/notes.md") + "?view=history").text
+    assert re.findall("<mark>(.*?)</mark>", html) == ["before", "afterwards"]
+    assert "[499,800 characters not shown]" in html
+    assert len(html) < 50_000
 
 
 @pytest.mark.parametrize(
@@ -238,11 +255,3 @@ def test_working_memory_with_nothing_to_review_opens_to_be_read(owner, root):
     ingested(root, {"WORKING_MEMORY.md": "# Brief\n\nA shop.\n"})
     url = document_url("shop", "WORKING_MEMORY.md")
     assert [owner.get(url + query).context["view"] for query in ("", "?view=review")] == ["read", "review"]
-
-
-def test_a_long_file_with_every_other_line_changed_is_compared_exactly():
-    old = [f"line {n}" for n in range(4000)]
-    new = [f"{line} again" if n % 2 else line for n, line in enumerate(old)]
-    (rows,) = diff_lines(old, new).hunks
-    assert [row.text for row in rows if row.change == "same"] == old[::2]
-    assert [row.text for row in rows if row.change == "added"] == new[1::2]

@@ -5,9 +5,9 @@ from html import escape
 
 from django.utils.safestring import SafeString, mark_safe
 
+from memoryhub.core.text import count
 from memoryhub.web.diffs import Diff, Row
 
-MOST_DIFF_ROWS = 5000
 _DIFF_TAGS = {"same": "span", "added": "ins", "removed": "del"}
 
 
@@ -34,9 +34,11 @@ def source_lines(
 
 def diff_view(diff: Diff) -> SafeString:
     rows = [row for hunk in diff.hunks for row in ("<hr>", *map(_diff_row, hunk))][1:]
-    html = f'<div class="lines diff">{"".join(rows[:MOST_DIFF_ROWS])}</div>'
-    if len(rows) > MOST_DIFF_ROWS:
-        html += f'<p class="card-footer muted">Only the first {MOST_DIFF_ROWS:,} lines are shown.</p>'
+    html = f'<div class="lines diff">{"".join(rows)}</div>'
+    if diff.rows_left_out:
+        shown = sum(map(len, diff.hunks))
+        note = f"Only the first {shown:,} of this diff's {shown + diff.rows_left_out:,} lines are shown."
+        html += f'<p class="card-footer muted">{note}</p>'
     return mark_safe(html)
 
 
@@ -47,4 +49,5 @@ def _diff_row(row: Row) -> str:
     if span := row.reworded:
         before, after = escape(row.text[: span.start]), escape(row.text[span.stop :])
         text = f"{before}<mark>{escape(row.text[span.start : span.stop])}</mark>{after}"
-    return f'<div class="{row.change}">{gutters}<{tag}>{text}</{tag}></div>'
+    start, end = (f'<em class="muted">[{count(n, "character")} not shown]</em>' if n else "" for n in row.cut)
+    return f'<div class="{row.change}">{gutters}<{tag}>{start}{text}{end}</{tag}></div>'
