@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from django.db import transaction
 
@@ -25,6 +24,7 @@ from memoryhub.core.text import EditableText
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, edit_entry, retire_entry
+from memoryhub.distill.entries.rewording import Originals
 from memoryhub.distill.entries.scope import Scope, active_entries, entries_in, may_curate, scope_of
 from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
@@ -97,11 +97,11 @@ def block_changes(actor: Actor, document: Document) -> list[Change]:
     dropped = [active[mark] for mark in exported if mark in active and mark not in present]
     gone = {entry.text: entry for entry in dropped if may_curate(actor, scope_of(entry))}
 
-    known, changes = _known(project), []
+    known, originals, changes = _known(project), Originals(gone), []
     for item in _usable(items):
         if (mark := fingerprint(item.text)) not in active:
-            close = get_close_matches(item.text, gone, n=1)
-            entry = gone.pop(close[0]) if close else None
+            original = originals.take(item.text)
+            entry = gone.pop(original) if original else None
             doubt = "Memory said this before, and no longer does." if mark in known else _wider_reach(entry)
             changes.append(Change(item, entry, doubt))
         elif _is_retouched(item, active[mark], exported.get(mark)) and may_curate(
