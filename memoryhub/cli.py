@@ -29,14 +29,16 @@ def main() -> None:
 
             run_hook_and_exit(arguments)
         case [] | ["--help" | "-h" | "help"]:
-            from memoryhub.management.overview import overview
+            from memoryhub.management.overview import exit_on_full_disk, overview
 
-            print(overview(os.path.basename(sys.argv[0])))
+            with exit_on_full_disk():
+                print(overview(os.path.basename(sys.argv[0])))
         case _:
-            from memoryhub.management.overview import run_command
+            from memoryhub.management.overview import exit_on_full_disk, run_command
 
             try:
-                run_command(sys.argv)
+                with exit_on_full_disk():
+                    run_command(sys.argv)
                 sys.stdout.flush()
             except BrokenPipeError:
                 # `| head` has read enough. Python would fail again as it flushes at exit.

@@ -10,6 +10,7 @@ from typing import Any
 import dj_database_url
 import tzlocal
 
+from memoryhub.core.full_disk import explain_full_disk
 from memoryhub.core.home import data_folder
 from memoryhub.core.limits import MAX_REQUEST_BYTES
 from memoryhub.core.public_url import LOOPBACK_HOSTS, parse_public_url
@@ -17,21 +18,27 @@ from memoryhub.core.public_url import LOOPBACK_HOSTS, parse_public_url
 DATA_FOLDER = data_folder()
 # With both of these nothing is kept there, and a service may have nowhere to write.
 if not (os.environ.get("DATABASE_URL", "").startswith("postgres") and os.environ.get("MEMORYHUB_SECRET_KEY")):
-    DATA_FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with explain_full_disk(DATA_FOLDER):
+        DATA_FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 
+@explain_full_disk(DATA_FOLDER)
 def _stored_secret_key() -> str:
     path = DATA_FOLDER / "secret-key"
     if not path.exists():
         # Linked into place whole, so that two first commands agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=DATA_FOLDER) as draft, suppress(FileExistsError):
-            print(secrets.token_urlsafe(50), file=draft, flush=True)
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)
+        descriptor, name = tempfile.mkstemp(dir=DATA_FOLDER)
+        try:
+            with open(descriptor, "w") as draft, suppress(FileExistsError):
+                print(secrets.token_urlsafe(50), file=draft, flush=True)
+                os.fsync(descriptor)
+                os.link(name, path)
+        finally:
+            os.unlink(name)
     return path.read_text().strip()
 
 

@@ -16,3 +16,7 @@ class ForbiddenError(HubError):
 
 class HubDownError(HubError):
     """The hub cannot be reached or used. The folder may still serve."""
+
+
+class DiskFullError(HubDownError):
+    """There is no room to write. The same request works once there is."""

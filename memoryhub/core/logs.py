@@ -5,6 +5,8 @@ import re
 import traceback
 from typing import Any
 
+from memoryhub.core.full_disk import full_disk
+
 _SECRET = re.compile(r"(/sign-in/+|/join/+|mhub_)[\w-]{8,}", re.IGNORECASE)
 
 
@@ -20,7 +22,7 @@ class DiscreetFormatter(logging.Formatter):
     def formatException(self, exc_info: Any) -> str:
         if self.debug or exc_info[1] is None:
             return super().formatException(exc_info)
-        return _outline(exc_info[1])
+        return str(full_disk(exc_info[1]) or _outline(exc_info[1]))
 
 
 def _outline(error: BaseException) -> str:

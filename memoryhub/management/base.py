@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
 from memoryhub.core.errors import HubError, UsageError
+from memoryhub.core.full_disk import explain_full_disk
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import configured_hub
 
@@ -42,16 +43,20 @@ class HubCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            if self.needs_database:
-                if configured_hub():
-                    self.warn("This command uses this machine's own database, not the hub in MEMORYHUB_HUB.")
-                ensure_database()
-            return super().execute(*args, **options)
+            with explain_full_disk():
+                if self.needs_database:
+                    self._ready_database()
+                return super().execute(*args, **options)
         except HubError as error:
             status = 2 if isinstance(error, UsageError) else 1
             raise Error(printable(str(error)), returncode=status) from error
         except OperationalError as error:
             raise Error(f"The database cannot be used: {error}") from error
+
+    def _ready_database(self) -> None:
+        if configured_hub():
+            self.warn("This command uses this machine's own database, not the hub in MEMORYHUB_HUB.")
+        ensure_database()
 
     def say(self, text: str) -> None:
         self.stdout.write(printable(text))

@@ -7,6 +7,7 @@ from functools import partial
 
 from memoryhub.agents.interface import Opener, ProjectMemory
 from memoryhub.core.errors import HubDownError
+from memoryhub.core.full_disk import full_disk
 
 HOOK_LOCK_SECONDS = 0.5
 
@@ -49,7 +50,7 @@ def open_memory(name: str | None, wait: float = 10) -> Iterator[ProjectMemory]:
         ensure_database()
         yield LocalMemory(LocalAgent(None), find_checkout(name))
     except Error as error:
-        raise HubDownError(f"The database cannot be used: {error}") from error
+        raise full_disk(error) or HubDownError(f"The database cannot be used: {error}") from error
     finally:
         # Each call may come in a thread of its own, with a connection of its own.
         connection.close()

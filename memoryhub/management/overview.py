@@ -1,12 +1,16 @@
 """The list of commands, ours first."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 import memoryhub
+from memoryhub.core.errors import DiskFullError
+from memoryhub.core.full_disk import explain_full_disk
 
 GROUPS = {
     "Everyday": ["serve", "ingest", "rotate", "status", "search", "embed", "remember", "export"],
@@ -27,6 +31,16 @@ def overview(program: str) -> str:
             lines.append(f"  {name:<10}{summary}")
     lines += ["", f"Django's own commands work too: `{program} help --commands` lists them."]
     return "\n".join(lines)
+
+
+@contextmanager
+def exit_on_full_disk() -> Iterator[None]:
+    """Exit with one line where no `HubCommand` can: while the settings load, and in Django's own commands."""
+    try:
+        with explain_full_disk():
+            yield
+    except DiskFullError as error:
+        sys.exit(f"Error: {error}")
 
 
 def run_command(arguments: list[str]) -> None:

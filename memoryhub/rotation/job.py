@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from memoryhub.core.errors import HubDownError, HubError
+from memoryhub.core.full_disk import explain
 from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.folders.disk import (
@@ -45,10 +46,10 @@ def run_job(archive: Archive, request: Request, result: Result, wait: float = WA
 
 
 def note_failure(result: Result, error: Exception) -> None:
-    if not isinstance(error, HubError):
+    if not (known := explain(error)):
         logger.error("The job failed in %s", result.root, exc_info=error)
-    result.failure = error
-    result.error = result.error or (str(error) if isinstance(error, HubError) else f"unexpected {error!r}")
+    result.failure = known or error
+    result.error = result.error or (str(known) if known else f"unexpected {error!r}")
 
 
 def finish_interrupted_work(archive: Archive) -> Outcome | None:

@@ -1,5 +1,7 @@
 """What a person sees when a request is refused or fails."""
 
+import sys
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
@@ -7,8 +9,9 @@ from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError
+from memoryhub.core.full_disk import HUB_IS_FULL, full_disk
 
-_TITLES = {400: "That did not work", 403: "Not allowed", 404: "Nothing here"}
+_TITLES = {400: "That did not work", 403: "Not allowed", 404: "Nothing here", 507: "The disk is full"}
 
 
 def refuse(request: HttpRequest, error: HubError) -> HttpResponse:
@@ -45,6 +48,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if full_disk(sys.exception()):
+        return _explain(request, 507, HUB_IS_FULL) if _is_htmx(request) else _plain_page(507, HUB_IS_FULL)
     return _plain_page(500, "The hub met an error that it did not expect. Its log has the details.")
 
 

@@ -12,7 +12,8 @@ from memoryhub import __version__
 from memoryhub.agents.arguments import parse_arguments
 from memoryhub.agents.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from memoryhub.agents.target import Target
-from memoryhub.core.errors import HubError, UsageError
+from memoryhub.core.errors import UsageError
+from memoryhub.core.full_disk import explain
 
 logger = logging.getLogger(__name__)
 
@@ -66,9 +67,9 @@ def _call(target: Target, name: str, given: dict[str, Any]) -> tuple[str, bool]:
         if name not in TOOLS:
             raise UsageError(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
         return TOOLS[name].run(target, parse_arguments(TOOLS[name].arguments, given)), False
-    except HubError as error:
-        return str(error), True
-    except Exception:
+    except Exception as error:
+        if known := explain(error):
+            return str(known), True
         logger.exception("%s failed", name)
         return (
             "memoryhub met an error that it did not expect. The server's standard error has the details.",

@@ -11,7 +11,8 @@ from memoryhub.archive.blobs import store_blobs
 from memoryhub.archive.models import MESSAGES_MACHINE, Checkout, Project, Role
 from memoryhub.archive.projects import register_checkout
 from memoryhub.archive.store import age_logs, store_snapshot
-from memoryhub.core.errors import HubError, UsageError
+from memoryhub.core.errors import DiskFullError, HubError, UsageError
+from memoryhub.core.full_disk import explain_full_disk
 from memoryhub.core.limits import MAX_ARCHIVED_MESSAGES, MAX_FILE_BYTES
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.text import sha256
@@ -40,7 +41,12 @@ def checkpoint(
     # Before and after, so that the archive keeps what is replaced, and each checkpoint as a revision.
     catch_up(checkout)
     written = write_checkpoint(root, sections, append)
-    catch_up(checkout)
+    try:
+        with explain_full_disk():
+            catch_up(checkout)
+    except DiskFullError:
+        # Not an error: the agent would write it a second time.
+        written["notices"].append("It is in the file, and the hub will store it once its disk has room.")
     return written
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.full_disk import NO_ROOM
 from memoryhub.core.git import Repository
 from memoryhub.core.layout import WAVES_PATH, is_document
 from memoryhub.formats.registry import is_memory, may_hold_memory
@@ -96,4 +97,5 @@ def explain_errors(doing: str) -> Iterator[None]:
         if error.errno in (errno.EACCES, errno.EPERM):
             cause += ", read-only or another user's"
         where = f" ({error.filename})" if error.filename and str(error.filename) not in doing else ""
-        raise HubError(f"could not {doing}: {cause}{where}") from error
+        way_out = "; free some room, then try again" if error.errno in NO_ROOM else ""
+        raise HubError(f"could not {doing}: {cause}{where}{way_out}") from error

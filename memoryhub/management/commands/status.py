@@ -38,6 +38,10 @@ class Command(HubCommand):
         else:
             texts = [_describe(each, reviews[each.project.pk]) for each in statuses]
             self.say("\n\n".join(texts) or "No projects yet. Add some with `ingest PATH`.")
+        for result in results:
+            # A full disk, say, leaves no room to keep the error with the checkout.
+            if result.error and result.error != result.checkout.error:
+                self.warn(f"{result.checkout.project.slug}: {result.error}")
         if any(result.error for result in results):
             sys.exit(1)
 

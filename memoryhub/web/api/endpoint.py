@@ -17,6 +17,7 @@ from memoryhub.agents.arguments import Arguments, parse_arguments
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
+from memoryhub.core.full_disk import HUB_IS_FULL, full_disk
 from memoryhub.core.limits import MAX_REQUEST_BYTES
 from memoryhub.folders.disk import ProjectBusyError
 from memoryhub.web.access import HubRequest, Rule, View
@@ -33,6 +34,7 @@ ERROR_CODES = {
     413: "too_large",
     500: "server_error",
     503: "busy",
+    507: "disk_full",
 }
 # The first that fits.
 _STATUSES = {NotFoundError: 404, UsageError: 400, ForbiddenError: 403, ProjectBusyError: 503, HubError: 409}
@@ -133,6 +135,9 @@ def _query(request: HubRequest, own: Endpoint) -> dict[str, object]:
 
 
 def _explain(request: HubRequest, error: Exception) -> JsonResponse:
+    if full := full_disk(error):
+        logger.error("%s", full)
+        return error_response(507, HUB_IS_FULL)
     if isinstance(error, HubError):
         return error_response(next(s for kind, s in _STATUSES.items() if isinstance(error, kind)), str(error))
     if isinstance(error, RequestDataTooBig):
