@@ -2,23 +2,30 @@ import base64
 import gzip
 import json
 import os
-import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import BinaryField
 from django.utils import timezone
 
 from memoryhub import __version__
 from memoryhub.archive.backup.contents import FORMAT, VERSION, backed_up_models, read_header
-from memoryhub.core.errors import HubError
+from memoryhub.archive.backup_copies import (
+    SNAPSHOT_FILE,
+    remove_abandoned_copies,
+    remove_abandoned_in,
+    work_folder,
+)
+from memoryhub.core.errors import DiskFullError, HubError
+from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import SCRATCH_PREFIX
 from memoryhub.folders.disk.paths import explain_errors
 from memoryhub.folders.disk.system import sync_folder
@@ -36,20 +43,34 @@ def write_backup(path: Path) -> int:
             raise HubError(f"{path} exists and is not a memoryhub backup, so it was not replaced.")
         if not path.parent.is_dir():
             raise HubError(f"There is no folder {path.parent}.")
-        # Readable by its owner alone: it holds password hashes and unmasked secrets.
-        descriptor, draft = tempfile.mkstemp(prefix=SCRATCH_PREFIX, dir=path.parent)
-        try:
-            with open(descriptor, "wb") as file, _snapshot() as database:
+        remove_abandoned_copies()
+        remove_abandoned_in(path.parent)
+        _remove_unmarked_drafts(path.parent)
+        with work_folder(path.parent) as folder:
+            draft = folder / "draft"
+            # Readable by its owner alone: it holds password hashes and unmasked secrets.
+            draft.touch(0o600)
+            with draft.open("wb") as file, _snapshot() as database:
                 with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file) as packed:
                     for record in _records(database):
                         packed.write(json.dumps(record, default=_as_text).encode() + b"\n")
                 file.flush()
-                os.fsync(descriptor)
+                os.fsync(file.fileno())
             os.replace(draft, path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
         sync_folder(path.parent)
     return int(record["rows"])
+
+
+def _remove_unmarked_drafts(folder: Path) -> None:
+    """Remove the drafts that earlier releases left: backups that are cut short, under a temporary name."""
+    for file in folder.glob(SCRATCH_PREFIX + "[a-z0-9_]" * 8):
+        with suppress(OSError, zlib.error):
+            if file.is_file() and read_header(file):
+                try:
+                    with gzip.open(file) as packed:
+                        packed.seek(0, os.SEEK_END)
+                except EOFError:
+                    file.unlink()
 
 
 def _records(database: str) -> Iterator[dict[str, Any]]:
@@ -86,10 +107,15 @@ def _snapshot() -> Iterator[str]:
             yield DEFAULT_DB_ALIAS
         return
     # A reader can hold up SQLite's writers, so read from a copy, which is much quicker to make.
-    with tempfile.TemporaryDirectory(dir=settings.DATA_FOLDER) as folder:
+    with work_folder(settings.DATA_FOLDER) as folder:
         copy = connection.copy(_SNAPSHOT)
-        copy.settings_dict["NAME"] = os.path.join(folder, "snapshot.sqlite3")
-        connection.cursor().execute("VACUUM INTO %s", [copy.settings_dict["NAME"]])
+        copy.settings_dict["NAME"] = str(folder / SNAPSHOT_FILE)
+        try:
+            connection.cursor().execute("VACUUM INTO %s", [copy.settings_dict["NAME"]])
+        except OperationalError as error:
+            if full := full_disk(error, settings.DATA_FOLDER):
+                raise DiskFullError(f"A backup needs room for a copy of the database. {full}") from error
+            raise
         connections[_SNAPSHOT] = copy
         try:
             yield _SNAPSHOT

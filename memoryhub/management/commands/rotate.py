@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 
+from memoryhub.archive.backup_copies import remove_abandoned_copies
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import NotFoundError, UsageError
@@ -62,6 +63,8 @@ class Command(HubCommand):
             )
         in_full = now or dry_run or resume or bool(named.logbooks) or self.stdout.isatty()
         request = Request(now=now, dry_run=dry_run, commit=options["commit"], is_scheduled=not in_full)
+        if request.is_scheduled:
+            remove_abandoned_copies()
         results = run_in_each(checkouts, request, named_paths(projects))
         results += (
             rotate_logbooks(root, replace(request, only=paths)) for root, paths in named.logbooks.items()
