@@ -185,9 +185,9 @@ def _surroundings(checkout: Checkout) -> Surroundings:
 
 
 def _contents(checkout: Checkout, paths: Iterable[str]) -> dict[str, bytes]:
-    rows = (
-        row
-        for batch in batches(paths)
-        for row in checkout.documents.filter(path__in=batch).values_list("path", "blob__data")
-    )
-    return {path: bytes(data) for path, data in sorted(rows)}
+    documents = checkout.documents.select_related("blob").order_by("path")
+    return {
+        each.path: each.blob.content
+        for batch in batches(sorted(paths))
+        for each in documents.filter(path__in=batch)
+    }

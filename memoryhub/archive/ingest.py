@@ -5,18 +5,22 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memoryhub.archive.assess import assess
-from memoryhub.archive.blobs import BlobWriter
 from memoryhub.archive.following import follow_folder
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Checkout, Revision
+from memoryhub.archive.screening import Screen
 from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
 from memoryhub.core.errors import HubError
+from memoryhub.core.full_disk import explain
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.disk.lock import WAIT_SECONDS
 from memoryhub.folders.snapshot import take_snapshot
+
+if TYPE_CHECKING:
+    from memoryhub.folders.past_reading import PastRead
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +34,7 @@ class IngestResult:
     error: str | None = None
     # Worktrees and spare clones come and go, and that is no failure.
     is_gone: bool = False
+    past: "PastRead | None" = None
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -42,6 +47,7 @@ class IngestResult:
             "sessions": self.checkout.project.sessions.count(),
             "warnings": self.checkout.file_warnings,
             "error": self.error,
+            **({"history": self.past.as_json()} if self.past else {}),
         }
 
 
@@ -79,9 +85,9 @@ def try_ingest(checkout: Checkout, progress: Progress | None = None) -> IngestRe
         if not follow_folder(checkout):
             return IngestResult(checkout, is_gone=True)
         return IngestResult(checkout, ingest_checkout(checkout, progress=progress))
-    except HubError as error:
-        return IngestResult(checkout, error=str(error))
     except Exception as error:
+        if known := explain(error):
+            return IngestResult(checkout, error=str(known))
         logger.exception("Could not ingest %s", checkout.path)
         return IngestResult(checkout, error=f"unexpected {error!r}")
 
@@ -101,14 +107,15 @@ def _keeping_error(checkout: Checkout) -> Iterator[None]:
 def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None) -> Changes:
     # Another process may have ingested, or changed the settings, while we waited for the lock.
     checkout.refresh_from_db(from_queryset=Checkout.objects.select_related("project"))
-    known, writer = known_files(checkout), BlobWriter()
+    known, screen = known_files(checkout), Screen(checkout.project)
     snapshot = take_snapshot(
-        checkout.root, known, writer.add, progress, logbooks_to_read(checkout, checkout.root)
+        checkout.root, known, screen.add, progress, logbooks_to_read(checkout, checkout.root)
     )
     if known and not snapshot.files and not any(checkout.root.iterdir()):
         raise HubError(f"{checkout.path} is empty. Is its disk mounted?")
+    snapshot = screen.snapshot(snapshot, known)
     refuse_other_work(
         checkout, snapshot.git.identity, known, {seen.sha256 for seen in snapshot.files.values()}
     )
-    writer.flush()
+    screen.flush()
     return store_snapshot(checkout, snapshot, known, cause)

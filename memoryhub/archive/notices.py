@@ -1,5 +1,6 @@
 """What a person should know about a checkout's stored files."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from django.db.models import OuterRef, Subquery
@@ -11,7 +12,7 @@ from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.layout import markup_of
 from memoryhub.core.notices import Notice, NoticeKind, Place, name_some
-from memoryhub.core.text import count
+from memoryhub.core.text import count, is_text_but_for_nul
 from memoryhub.folders.disk import CONFLICT_PREFIX
 from memoryhub.folders.disk.transaction import conflict_copy_notice
 from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
@@ -30,11 +31,17 @@ def upkeep_notices(checkout: Checkout) -> list[Notice]:
 
 
 def _undecodable(checkout: Checkout) -> Iterator[Notice]:
-    damaged = checkout.documents.present().filter(blob__first_undecodable_line__isnull=False)
-    rows = damaged.filter(kind__in=_TEXTS).values_list("path", "blob__first_undecodable_line")
-    if places := [Place(path, line or 0) for path, line in rows.order_by("path")]:
+    damaged = checkout.documents.present().filter(blob__first_undecodable_line__isnull=False, kind__in=_TEXTS)
+    places = defaultdict(list)
+    for document in damaged.select_related("blob").order_by("path"):
+        place = Place(document.path, document.blob.first_undecodable_line or 0)
+        places[is_text_but_for_nul(document.blob.content)].append(place)
+    if places[False]:
         lead = "Not UTF-8, so some characters show as \ufffd (the bytes are kept)"
-        yield Notice.listing(NoticeKind.NOT_UTF8, lead, places)
+        yield Notice.listing(NoticeKind.NOT_UTF8, lead, places[False])
+    if places[True]:
+        lead = "Holds the control character NUL, which shows as \ufffd (the bytes are kept)"
+        yield Notice.listing(NoticeKind.NOT_UTF8, lead, places[True])
 
 
 def _missing(checkout: Checkout) -> Iterator[Notice]:
@@ -54,8 +61,8 @@ def _shrunk(checkout: Checkout) -> Iterator[Notice]:
 
 
 def _secrets(checkout: Checkout) -> Iterator[Notice]:
-    holders = checkout.documents.present().exclude(blob__secrets=[]).filter(kind__in=_TEXTS)
-    rows = holders.order_by("wave", "path").values_list("path", "blob__secrets")
+    holders = checkout.documents.present().filter(blob__findings__isnull=False, kind__in=_TEXTS)
+    rows = holders.order_by("wave", "path").values_list("path", "blob__findings__secrets")
     if places := [Place(path, secrets[0][0]) for path, secrets in rows]:
         lead = "Secrets are masked in the hub, but are still in the files. Revoke them"
         yield Notice.listing(NoticeKind.SECRET, lead, places)
@@ -82,7 +89,7 @@ def _hand_rotation(checkout: Checkout) -> Iterator[Notice]:
     instructions = checkout.documents.live().filter(kind__in=kinds_that(lambda kind: kind.is_instructions))
     orders = {
         document.path: found
-        for document in instructions.select_related("blob").order_by("path")
+        for document in instructions.select_related("blob__findings").order_by("path")
         if (found := find_hand_rotation(shown_lines(document.blob), markup_of(document.path)))
     }
     if orders:

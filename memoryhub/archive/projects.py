@@ -1,4 +1,4 @@
-"""Registers folders as projects, finds them again by slug or path, and forgets them."""
+"""Registers folders as projects, and finds them again by slug or path."""
 
 import itertools
 import os
@@ -8,7 +8,6 @@ from difflib import get_close_matches
 from pathlib import Path, PurePath
 
 from django.db import transaction
-from django.db.models import Exists, ManyToOneRel, OuterRef, Q, QuerySet
 from django.utils.text import slugify
 
 from memoryhub.archive.access import Actor
@@ -18,8 +17,7 @@ from memoryhub.archive.following import (
     project_with_identity,
     relocate,
 )
-from memoryhub.archive.models import Blob, Checkout, Forgetting, Hub, Project, Role
-from memoryhub.archive.reading import batches
+from memoryhub.archive.models import Checkout, Hub, Project
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import read_git_state
 from memoryhub.folders.discovery import enclosing_project, find_projects
@@ -155,32 +153,6 @@ def register_checkout(machine: str, path: str, identity: str, project: Project |
             project = Project.objects.create(slug=slug, identity=identity)
         is_first = not project.checkouts.exists()
         return project.checkouts.create(machine=machine, path=path, is_primary=is_first, is_leading=is_first)
-
-
-@transaction.atomic
-def forget_project(actor: Actor, project: Project) -> None:
-    """Remove a project and every blob that nothing else holds. Its folders are not touched."""
-    actor.require(Role.ADMIN, project)
-    log = Forgetting.objects.create(slug=project.slug, who=actor.name, is_open=True)
-    held = Blob.objects.filter(
-        Q(pk__in=project.documents.values("revisions__blob"))
-        | Q(pk__in=project.waves.values("files__blob"))
-        | Q(pk__in=project.uploads.values("blob"))
-    )
-    digests = list(held.values_list("pk", flat=True))
-    Project.objects.filter(pk=project.pk).delete()
-    for batch in batches(digests):
-        _unused_blobs().filter(pk__in=batch).only("pk").delete()
-    Forgetting.objects.filter(pk=log.pk).update(is_open=False)
-
-
-def _unused_blobs() -> QuerySet[Blob]:
-    unused = Blob.objects.all()
-    for relation in Blob._meta.get_fields(include_hidden=True):
-        if isinstance(relation, ManyToOneRel):
-            holders = relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
-            unused = unused.exclude(Exists(holders))
-    return unused
 
 
 def _project_named(name: str) -> Project | None:

@@ -20,7 +20,7 @@ def read_documents(checkout: Checkout) -> Reader:
     """Give a reader of a checkout's files, as they were last stored."""
 
     def read(paths: list[str]) -> dict[str, list[str]]:
-        documents = checkout.documents.select_related("blob")
+        documents = checkout.documents.select_related("blob__findings")
         return {
             each.path: shown_lines(each.blob)
             for batch in batches(paths)

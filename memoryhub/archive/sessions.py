@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
+from typing import Any
 
 from django.db.models import F, Q
 
 from memoryhub.archive.checkout_progress import furthest_checkout
-from memoryhub.archive.models import Checkout, Document, Session, SessionPart
+from memoryhub.archive.models import Blob, Checkout, Document, Project, Session, SessionPart
 from memoryhub.archive.reading import batches, load_blobs, shown_lines
 from memoryhub.core.layout import Tier
+from memoryhub.core.secrets import mask_text
 from memoryhub.core.text import sha256
+from memoryhub.formats.base import SessionText
 from memoryhub.formats.kinds import Sessions
 from memoryhub.formats.registry import classify, find_sessions
 
@@ -49,6 +52,41 @@ def update_leader(project_id: int) -> None:
         _regroup(checkout, keys, [])
 
 
+def read_parts_again(project: Project, digests: Collection[str]) -> None:
+    """Read the sessions in these contents afresh, since what may be shown of them has changed."""
+    parts = SessionPart.objects.filter(session__project=project).select_related("document")
+    keys = set()
+    for batch in batches(digests, 100):
+        holders = defaultdict(list)
+        for part in parts.filter(blob__in=batch):
+            holders[part.blob_id, part.document.path, part.document.kind].append(part)
+        for (digest, path, kind), stored in holders.items():
+            lines = shown_lines(Blob.objects.get(pk=digest))
+            texts = {text.start: text for text in find_sessions(path, kind, lines)}
+            for part in stored:
+                keys.add(part.base_key)
+                fields = {"title": mask_text(part.title)}
+                if text := texts.get(part.start_line):
+                    fields = _fields_of(text, lines)
+                    keys.add(text.key)
+                SessionPart.objects.filter(pk=part.pk).update(**fields)
+    for batch in batches(sorted(keys)):
+        _regroup(project.leading_checkout(), batch, [])
+
+
+def _fields_of(text: SessionText, lines: Sequence[str]) -> dict[str, Any]:
+    return {
+        "start_line": text.start,
+        "end_line": text.end,
+        "text_hash": sha256("\n".join(lines[text.start - 1 : text.end]).strip().encode()),
+        "base_key": text.key,
+        "number": text.number,
+        "label": text.label,
+        "position": text.position,
+        **vars(text.facts),
+    }
+
+
 def _read_parts(checkout: Checkout, documents: list[Document]) -> Iterator[SessionPart]:
     holders = defaultdict(list)
     for document in documents:
@@ -58,17 +96,7 @@ def _read_parts(checkout: Checkout, documents: list[Document]) -> Iterator[Sessi
         for document in holders[blob.pk]:
             for text in find_sessions(document.path, document.kind, lines):
                 yield SessionPart(
-                    document=document,
-                    blob_id=blob.pk,
-                    branch=checkout.branch,
-                    start_line=text.start,
-                    end_line=text.end,
-                    text_hash=sha256("\n".join(lines[text.start - 1 : text.end]).strip().encode()),
-                    base_key=text.key,
-                    number=text.number,
-                    label=text.label,
-                    position=text.position,
-                    **vars(text.facts),
+                    document=document, blob_id=blob.pk, branch=checkout.branch, **_fields_of(text, lines)
                 )
 
 

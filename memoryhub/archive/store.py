@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, Subquery
 from django.utils import timezone
 
 from memoryhub.archive.models import (
@@ -26,7 +26,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Tier
 from memoryhub.core.memory_block import without_exported_block
 from memoryhub.core.notices import as_json
-from memoryhub.core.text import read_lines
+from memoryhub.core.text import holds_every_line, read_lines
 from memoryhub.core.waves import WaveFolder, locate_in_wave
 from memoryhub.folders.discovery import holds_memory
 from memoryhub.folders.moves import is_other_work
@@ -156,6 +156,7 @@ class _Recording:
         self.now = timezone.now()
         self.first_hot_day = _first_hot_day(checkout.project)
         self.newly_sealed_ledgers: list[Document] = []
+        self.only_grew: set[str] = set()
 
     def record(self, paths: list[str]) -> Changes:
         stored = {
@@ -178,6 +179,7 @@ class _Recording:
         self.newly_sealed_ledgers = [
             each for each in changed if each.wave and each.traits.is_many_sessions and each.path not in former
         ]
+        self._mark_outgrown([each for each in changed if each.path in former and not each.absence], former)
         Revision.objects.bulk_create(
             self._revision(each, former.get(each.path), each.path not in stored, sealed) for each in changed
         )
@@ -219,7 +221,8 @@ class _Recording:
             batch_size=500,
             update_conflicts=True,
             unique_fields=["checkout", "path"],
-            update_fields=["blob", "signature", "absence", "changed_at"],
+            # With the kind and tier, for a path that only git's history had told of.
+            update_fields=["blob", "signature", "absence", "changed_at", "kind", "tier"],
         )
 
     def _sealed(self, digests: list[str]) -> set[str]:
@@ -241,12 +244,21 @@ class _Recording:
             document.absence = Absence.MOVED
         self._save(moved)
 
+    def _mark_outgrown(self, edited: list[Document], former: Mapping[str, str]) -> None:
+        for batch in batches(edited, 8):
+            blobs = Blob.objects.in_bulk({pk for each in batch for pk in (each.blob_id, former[each.path])})
+            for document in batch:
+                if holds_every_line(blobs[document.blob_id].content, blobs[former[document.path]].content):
+                    self.only_grew.add(document.path)
+                    last = document.revisions.values("pk")[:1]
+                    Revision.objects.filter(pk=Subquery(last)).update(is_outgrown=True)
+
     def _revision(self, document: Document, former: str | None, is_new: bool, sealed: set[str]) -> Revision:
         seen = self.snapshot.files.get(document.path)
         cause, shrank = self.cause, False
         if cause == Cause.EDIT and is_new:
             cause = Cause.FOUND
-        elif cause == Cause.EDIT and former:
+        elif cause == Cause.EDIT and former and document.path not in self.only_grew:
             shrank = bool(seen) and _shrank(document, former)
             # Whoever rotated, here or on a teammate's machine, sealed what the file held.
             # Pulled with later sessions, the wave has those lines but not that very content.

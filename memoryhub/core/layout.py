@@ -37,7 +37,7 @@ _MARKUP_BY_EXTENSION = {
     "md": Markup.MARKDOWN,
     "markdown": Markup.MARKDOWN,
 }
-_PLAIN_EXTENSIONS = frozenset({"txt", "log"})
+DOCUMENT_EXTENSIONS = (*_MARKUP_BY_EXTENSION, "txt", "log")
 
 
 def lies_within(path: str, places: Iterable[str]) -> bool:
@@ -51,7 +51,7 @@ def markup_of(path: str) -> Markup:
 
 def is_document(name: str) -> bool:
     """Whether a file's name is that of AsciiDoc, Markdown or plain text."""
-    return markup_of(name) is not Markup.PLAIN or name.rpartition(".")[2].lower() in _PLAIN_EXTENSIONS
+    return name.rpartition(".")[2].lower() in DOCUMENT_EXTENSIONS
 
 
 def stem_of(path: str) -> str:

@@ -22,6 +22,7 @@ class NoticeKind(StrEnum):
     MISSING = "missing"
     SHRANK = "shrank"
     SECRET = "secret"
+    REDACTED = "redacted"
     CONFLICT_COPY = "conflict-copy"
     WAVE_CHANGED = "wave-changed"
     HAND_ROTATION = "hand-rotation"

@@ -15,6 +15,8 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _CARRIAGE_RETURN_LINE = re.compile(r"[^\r]*\r|[^\r]+")
 # Pasted from a terminal. Left in, it would join the next word: `31mFAILED`.
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+# A picture pasted into the text. As words it would fill hundreds of passages, and a whole briefing.
+_INLINE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/]{200,}+={0,2}")
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 
 
@@ -38,9 +40,11 @@ def split_lines(text: str) -> list[str]:
 def read_lines(data: bytes) -> list[str]:
     """Decode a content into lines to read, without their ends.
 
-    What cannot be decoded, or stored as text, becomes U+FFFD.
+    What cannot be decoded, or stored as text, becomes U+FFFD. A data URL's payload gives way to its size.
     """
     text, _ = webencodings.decode(data, "utf-8")
+    if ";base64," in text:
+        text = _INLINE_DATA.sub(lambda found: f"[{len(found[0]) * 3 // 4:,}-bytes-of-data]", text)
     lines = [line.rstrip("\r\n") for line in split_lines(text.replace("\0", "\ufffd"))]
     return [_COLOUR_CODE.sub("", line) for line in lines] if "\x1b" in text else lines
 
@@ -55,6 +59,19 @@ def first_undecodable_line(data: bytes) -> int | None:
     except UnicodeDecodeError as error:
         return error.object.count(b"\n", 0, error.start) + 1
     return text.count("\n", 0, text.index("\0")) + 1 if "\0" in text else None
+
+
+def is_text_but_for_nul(data: bytes) -> bool:
+    """Tell whether NUL is all that is wrong with a content. After every other byte, it is UTF-16 instead."""
+    text, _ = webencodings.decode(data, "utf-8")
+    return "\ufffd" not in text and not re.search(r"(?:[^\0]\0){8}", text)
+
+
+def holds_every_line(later: bytes, earlier: bytes) -> bool:
+    """Tell whether a version lacks nothing that an earlier one said."""
+    if later.startswith(earlier) or later.endswith(earlier):
+        return True
+    return {b"", *later.split(b"\n")}.issuperset(earlier.split(b"\n"))
 
 
 @dataclass(frozen=True)

@@ -44,11 +44,14 @@ class Snapshot:
 def take_snapshot(
     root: Path,
     known: Mapping[str, SeenFile],
-    keep: Callable[[bytes], str],
+    keep: Callable[[bytes, str | None], str],
     progress: Callable[[int, int], None] | None = None,
     logbooks: Collection[str] = (),
 ) -> Snapshot:
-    """Read the files whose signature has changed. `keep` takes their bytes and returns their hash."""
+    """Read the files whose signature has changed.
+
+    `keep` takes their bytes and the hash of what they held before, and returns their hash.
+    """
     listed_at = time.time_ns()
     listing = list_memory(root, logbooks=logbooks)
     snapshot = Snapshot(git=read_git_state(root))
@@ -65,7 +68,8 @@ def take_snapshot(
                 listing.skipped[path] = str(error)
                 continue
             if data is not None:
-                snapshot.files[path] = SeenFile(keep(data), signature, stat.S_IMODE(status.st_mode))
+                digest = keep(data, known[path].sha256 if path in known else None)
+                snapshot.files[path] = SeenFile(digest, signature, stat.S_IMODE(status.st_mode))
             if progress:
                 progress(done, len(listing.files))
     snapshot.skipped += listing.skipped

@@ -30,6 +30,8 @@ MEMORY = Kind(
 REFERENCE = Kind("reference", "Reference", "References", may_be_logbook=True)
 # In a wave, and no document: checksums, images, scripts.
 ATTACHMENT = Kind("attachment", "Attachment")
+# No file: the message of a commit that touched memory files.
+COMMIT = Kind("commit", "Commit message", "Commit messages")
 
 _STEMS = {
     INSTRUCTIONS: re.compile(r"agents?|soul|user|identity|tools|.+[_-]essentials"),
@@ -46,7 +48,7 @@ class CommonFiles(Format):
     It comes last, and takes any document in a memory folder that no format has claimed.
     """
 
-    kinds = (MEMORY, INSTRUCTIONS, REFERENCE, ATTACHMENT)
+    kinds = (MEMORY, INSTRUCTIONS, REFERENCE, ATTACHMENT, COMMIT)
 
     def classify(self, folders: Sequence[str], name: str) -> MemoryFile | None:
         in_agents = bool(folders) and folders[0] == AGENTS_FOLDER

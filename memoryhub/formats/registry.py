@@ -18,7 +18,7 @@ from memoryhub.core.layout import (
 from memoryhub.formats.base import Files, Format, Reader, SessionText, Stray
 from memoryhub.formats.briefing import Material
 from memoryhub.formats.checklist import Checklist
-from memoryhub.formats.common import ATTACHMENT, CommonFiles
+from memoryhub.formats.common import ATTACHMENT, COMMIT, CommonFiles
 from memoryhub.formats.daily import DailyLogs
 from memoryhub.formats.kinds import Kind, MemoryFile
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
@@ -31,6 +31,7 @@ from memoryhub.formats.working.format import WorkingDocuments
 FORMATS: Sequence[Format] = (Logbooks(), NumberedSessions(), DailyLogs(), WorkingDocuments(), CommonFiles())
 
 KINDS = {kind.name: kind for each in FORMATS for kind in each.kinds}
+MESSAGE_KIND = COMMIT
 _FORMAT_OF = {kind: each for each in FORMATS for kind in each.kinds}
 _FOLDERS = [folder for each in FORMATS for folder in each.folders]
 # Those in a project's root.

@@ -88,7 +88,7 @@ def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
 def look_at_git(status: ProjectStatus) -> None:
     """Replace what the job last said of waiting and committing by what it would say now."""
     primary = status.primary
-    is_in_git = primary.is_local and (primary.branch or primary.commit) and not primary.error
+    is_in_git = primary.is_local and primary.is_in_git and not primary.error
     if not (is_in_git and (primary.due or status.waves or status.job_notices)):
         return
     request = Request(dry_run=True, export=False)

@@ -2,7 +2,7 @@ import json
 import re
 import sys
 from argparse import SUPPRESS, RawDescriptionHelpFormatter
-from typing import Any
+from typing import Any, TextIO
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
@@ -64,10 +64,10 @@ class HubCommand(BaseCommand):
     def warn(self, text: str) -> None:
         self.stderr.write(printable(text), style_func=str)
 
-    def confirm(self, question: str) -> bool:
+    def confirm(self, question: str, answers: TextIO | None = None) -> bool:
         self.stdout.write(f"{question} [y/N] ", ending="")
         self.stdout.flush()
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        return (answers or sys.stdin).readline().strip().lower() in ("y", "yes")
 
     def print_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, default=str))

@@ -2,16 +2,17 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection, transaction
 
+from memoryhub.archive.models import Hub
 from memoryhub.core.errors import HubError
 from memoryhub.core.home import keep_private
+from memoryhub.core.secrets import RULES_VERSION
 
 _MIGRATION_LOCK = 0x6D656D6F
 
@@ -23,13 +24,30 @@ def ensure_database() -> None:
     shipped, applied = _shipped_migrations(), _applied_migrations()
     if any(app == "archive" for app, _ in applied - shipped):
         raise HubError("This database was written by a newer memoryhub. Upgrade this one.")
-    if shipped <= applied:
-        return
-    with _one_migrator():
-        _refuse_another_programs_database()
-        if not applied and connection.vendor == "sqlite" and _wal_is_safe(sqlite3.sqlite_version_info):
-            connection.cursor().execute("PRAGMA journal_mode=WAL")
-        call_command("migrate", verbosity=0, skip_checks=True)
+    if not shipped <= applied:
+        from memoryhub.archive.schema import migrate
+
+        with _one_migrator():
+            _refuse_another_programs_database()
+            if not applied and connection.vendor == "sqlite" and _wal_is_safe(sqlite3.sqlite_version_info):
+                connection.cursor().execute("PRAGMA journal_mode=WAL")
+            migrate()
+    if (hub := Hub.current()).secret_rules != RULES_VERSION or hub.needs_purge:
+        with _one_migrator():
+            _finish_upkeep()
+
+
+def _finish_upkeep() -> None:
+    """Scan by new rules for secrets, and purge what a killed `redact` or `forget` left."""
+    from memoryhub.archive.erasing import purge_database
+    from memoryhub.projects.rescanning import scan_again
+
+    if Hub.current().secret_rules != RULES_VERSION:
+        scan_again()
+    if Hub.current().needs_purge:
+        # It needs room for a copy of the database. Without, the hub still works and the next command tries.
+        with suppress(HubError, OperationalError):
+            transaction.on_commit(purge_database)
 
 
 def _refuse_another_programs_database() -> None:

@@ -3,18 +3,28 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from memoryhub.archive.access import Actor
+from memoryhub.archive.history import ingest_history
 from memoryhub.archive.ingest import IngestResult, try_ingest
 from memoryhub.archive.models import Checkout
+from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
 from memoryhub.management.terminal import progress_bar
 
 
-def ingest_with_progress(checkouts: Sequence[Checkout]) -> Iterator[IngestResult]:
+def ingest_with_progress(checkouts: Sequence[Checkout], *, history: bool = False) -> Iterator[IngestResult]:
     for checkout in checkouts:
         with progress_bar(checkout.project.slug) as progress:
             result = try_ingest(checkout, progress)
-        if not result.is_gone:
-            yield result
+        if result.is_gone:
+            continue
+        if history and not result.error:
+            try:
+                with progress_bar(f"{checkout.project.slug}, past versions") as progress:
+                    result.past = ingest_history(Actor.shell(), checkout, progress)
+            except HubError as error:
+                result.error = f"its files are stored, but not their history: {error}"
+        yield result
 
 
 def summary_line(result: IngestResult) -> str:
@@ -31,5 +41,6 @@ def summary_line(result: IngestResult) -> str:
         for each in checkout.logbooks
         if each.due and not each.rotates
     )
+    past = f"; {result.past}" if result.past else ""
     sessions = count(checkout.project.sessions.count(), "session")
-    return f"{name}: {documents} ({news_text}), {sessions}{''.join(savings)}"
+    return f"{name}: {documents} ({news_text}), {sessions}{past}{''.join(savings)}"

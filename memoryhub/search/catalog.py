@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.utils.timezone import localdate
 from numpy.typing import NDArray
 
 from memoryhub.archive.models import Session
@@ -20,6 +21,7 @@ _STATES = {state: code for code, state in enumerate(Source.State.values)}
 _TIERS = {tier.value: code for code, tier in enumerate(Tier)}
 _KINDS = {name: code for code, name in enumerate(KINDS)}
 CURRENT = _STATES[Source.State.CURRENT]
+PAST = _STATES[Source.State.PAST]
 COLD = _TIERS[Tier.COLD]
 _RECORD_KINDS = [_KINDS[name] for name in kinds_that(lambda kind: kind.has_checkpoints or kind.is_semantic)]
 
@@ -67,6 +69,10 @@ class Catalog:
 
 def load_catalog(states: Sequence[IndexState], filters: Filters) -> Catalog:
     places = _places_of(states)
+    if filters.current_only:
+        # Not even the weight of a word may depend on whether git's history was read.
+        is_seen = places["state"] != PAST
+        places = {name: column[is_seen] for name, column in places.items()}
     in_any_tier, in_tier = _apply(filters, places)
     passes = in_any_tier & in_tier
     # A passage's places lie together, best first. Take the first that passes, or else the first.
@@ -105,6 +111,8 @@ def _apply(filters: Filters, places: Columns) -> tuple[NDArray[np.bool_], NDArra
         passes &= (places["day"] >= period.first.toordinal()) & (places["day"] <= period.last.toordinal())
     if filters.current_only:
         passes &= places["state"] == CURRENT
+    if filters.past_only:
+        passes &= places["state"] != CURRENT
     if filters.tiers:
         in_tier &= np.isin(places["tier"], [_TIERS[tier] for tier in filters.tiers])
     if filters.without_cold_of:
@@ -137,9 +145,16 @@ def _read_places(project_ids: Sequence[int]) -> NDArray[np.void]:
     days = defaultdict(int, {pk: day.toordinal() for pk, day in dated if day})
     sources = Source.objects.filter(project__in=project_ids)
     facts = {
-        pk: (project, hash(wave), _STATES[state], _TIERS[tier], _KINDS[kind])
-        for pk, project, wave, state, tier, kind in sources.values_list(
-            "pk", "project", "wave", "state", "tier", "kind"
+        pk: (
+            project,
+            hash(wave),
+            _STATES[state],
+            _TIERS[tier],
+            _KINDS[kind],
+            at and localdate(at).toordinal(),
+        )
+        for pk, project, wave, state, tier, kind, at in sources.values_list(
+            "pk", "project", "wave", "state", "tier", "kind", "commit__at"
         )
     }
     occurrences = Occurrence.objects.filter(source__project__in=project_ids)
@@ -148,9 +163,8 @@ def _read_places(project_ids: Sequence[int]) -> NDArray[np.void]:
         "passage", "pk", "source", "session", "passage__term_count"
     ):
         if source in facts:  # else it was indexed between the two queries
-            project, wave, state, tier, kind = facts[source]
-            rows.append(
-                (passage, pk, project, session or -source, wave, length, days[session], state, tier, kind)
-            )
+            project, wave, state, tier, kind, committed = facts[source]
+            day = days[session] or committed or 0
+            rows.append((passage, pk, project, session or -source, wave, length, day, state, tier, kind))
     places = np.array(rows, _PLACE)
     return places[np.lexsort([places[name] for name in ("occurrence", "tier", "state", "passage")])]

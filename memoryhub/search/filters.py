@@ -22,6 +22,8 @@ class Filters:
     period: Period | None = None
     # Leaves out earlier versions, missing files and other branches.
     current_only: bool = False
+    # Only those, and commits' messages.
+    past_only: bool = False
     # The ids of projects whose cold tier is left out, whatever `tiers` says.
     without_cold_of: Collection[int] = ()
 

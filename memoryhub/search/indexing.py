@@ -12,6 +12,7 @@ from django.db.models import F
 
 from memoryhub.archive.models import Blob, Project, Session
 from memoryhub.archive.reading import batches, shown_lines
+from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
 from memoryhub.formats.registry import KINDS, find_sessions
@@ -21,7 +22,7 @@ from memoryhub.search.sources import SourceToIndex, wanted_sources
 from memoryhub.search.terms import terms_of
 
 # Raise it when passages, terms or tokens change: each hub then rebuilds its index by itself.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 # SQLite has one writer, so a long build lets others in this often.
 _TRANSACTION_SECONDS = 1.0
 _FILES_A_BATCH = 50
@@ -63,8 +64,8 @@ def _refresh(project: Project, deadline: float) -> bool:
             with _waiting_until(deadline), transaction.atomic():
                 if _advance(project, wanted_at, wait=deadline == math.inf):
                     return True
-        except OperationalError:
-            if deadline == math.inf:
+        except OperationalError as error:
+            if deadline == math.inf or full_disk(error):
                 raise
             break  # another process is writing
     return False
@@ -159,9 +160,8 @@ def _source_row(project: Project, source: SourceToIndex) -> Source:
 def _excerpts(source: SourceToIndex, blobs: dict[str, Blob]) -> list[Excerpt]:
     lines = shown_lines(blobs[source.blob_id])
     edges = [(entry.start, entry.end) for entry in source.entries]
-    if (
-        source.successor_id and KINDS[source.kind].is_many_sessions
-    ):  # the archive keeps only some of its entries
+    is_earlier = source.successor_id or source.state == Source.State.PAST
+    if is_earlier and KINDS[source.kind].is_many_sessions:  # the archive keeps only some of its entries
         edges = [(entry.start, entry.end) for entry in find_sessions(source.path, source.kind, lines)]
     cuts = [line for start, end in edges for line in (start, end + 1)]
     excerpts = cut_passages(lines, markup_of(source.path), cuts)

@@ -4,11 +4,12 @@ Passages and their ids do not outlive a rebuild: to remember one, keep its proje
 """
 
 import uuid
+from typing import Self
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from memoryhub.archive.models import Blob, Document, Project, Session, WaveFile
+from memoryhub.archive.models import Blob, Commit, Document, Project, Session, WaveFile
 
 HEADING_SEPARATOR = " › "
 
@@ -35,13 +36,15 @@ class Source(models.Model):
         BRANCH = "branch", "on another branch"
         MISSING = "missing", "missing file"
         EARLIER = "earlier", "earlier version"  # only the passages that the next revision lost
+        PAST = "past", "in git's history"  # the same, of a version that only git held; or a commit's message
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sources")
-    path = models.TextField()  # from the project's root
+    path = models.TextField()  # from the project's root or, for a commit's message, the commit's name
     blob = models.ForeignKey(Blob, models.PROTECT, related_name="sources")
-    # At least one of the two is set.
+    # At least one of the three is set.
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="sources")
     wave_file = models.ForeignKey(WaveFile, models.CASCADE, null=True, related_name="sources")
+    commit = models.ForeignKey(Commit, models.CASCADE, null=True, related_name="sources")
     kind = models.CharField(max_length=16)  # a layout.Kind
     tier = models.CharField(max_length=8)  # a layout.Tier
     wave = models.TextField(blank=True)
@@ -52,6 +55,10 @@ class Source(models.Model):
     @property
     def is_gone(self) -> bool:
         return self.state != self.State.CURRENT
+
+    @property
+    def is_message(self) -> bool:
+        return self.document_id is None and self.wave_file_id is None
 
     def get_state_display(self) -> str:  # type: ignore[no-redef]
         """Name the state. A dropped checkout's file is ranked as a missing one, but did not go missing."""
@@ -81,6 +88,12 @@ class Passage(models.Model):
         return next((title for title in titles if any(map(str.isalpha, title))), "")
 
 
+class OccurrenceQuerySet(models.QuerySet["Occurrence"]):
+    def seen(self) -> Self:
+        """Leave out the places that only git's history tells of."""
+        return self.exclude(source__state=Source.State.PAST)
+
+
 class Occurrence(models.Model):
     """A place where a passage stands. Its date is its session's."""
 
@@ -90,6 +103,8 @@ class Occurrence(models.Model):
     start_line = models.PositiveIntegerField()
     end_line = models.PositiveIntegerField()
     heading = models.TextField(blank=True)  # the path of headings, joined by HEADING_SEPARATOR
+
+    objects = OccurrenceQuerySet.as_manager()
 
 
 class TokensField(models.TextField):

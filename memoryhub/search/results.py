@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from django.utils.timezone import localdate
+
 from memoryhub.archive.models import Project
 from memoryhub.core.layout import Tier
 from memoryhub.search.models import Occurrence, Passage, Source
@@ -28,11 +30,14 @@ class Hit:
 
     @property
     def date(self) -> date | None:
-        return self.place.session.date if self.place.session else None
+        session, commit = self.place.session, self.place.source.commit
+        return (session and session.date) or (localdate(commit.at) if commit else None)
 
     @property
     def title(self) -> str:
-        session = self.place.session
+        session, source = self.place.session, self.place.source
+        if source.is_message:
+            return f"Commit {source.path[:7]}"
         session_title = session.title if session and not session.day else ""  # a day's is its first entry's
         return self.place.heading or session_title or self.place.source.path.rpartition("/")[2]
 
@@ -88,7 +93,9 @@ class Match:
 def load_hits(matches: Sequence[Match]) -> list[Hit]:
     places = defaultdict(list)
     found = Occurrence.objects.filter(passage__in=[match.passage.pk for match in matches])
-    for place in sorted(found.select_related("source__document", "session"), key=_preference):
+    for place in sorted(
+        found.select_related("source__document", "source__commit", "session"), key=_preference
+    ):
         places[place.passage_id].append(place)
     return [
         Hit(match.passage, place, _elsewhere(place, places[match.passage.pk]), match.score, match.weak)
@@ -109,16 +116,20 @@ def _preference(place: Occurrence) -> tuple[int, int, str, int]:
 
 
 def _elsewhere(shown: Occurrence, places: Sequence[Occurrence]) -> list[Occurrence]:
-    """One place for each other file."""
+    """One place for each other file. What is current gains nothing by its copies in git's history."""
     by_path: dict[str, Occurrence] = {}
     for place in places:
-        if place.source.path != shown.source.path:
+        is_past = place.source.state == Source.State.PAST and shown.source.state != Source.State.PAST
+        if place.source.path != shown.source.path and not is_past:
             by_path.setdefault(place.source.path, place)
     return list(by_path.values())
 
 
 def _place_as_json(place: Occurrence) -> dict[str, Any]:
-    source = place.source
+    source, commit = place.source, place.source.commit
+    named = (
+        {"commit": {"id": commit.sha, "author": commit.author, "at": commit.at.isoformat()}} if commit else {}
+    )
     return {
         "path": source.path,
         "start_line": place.start_line,
@@ -127,4 +138,5 @@ def _place_as_json(place: Occurrence) -> dict[str, Any]:
         "kind": source.kind,
         "wave": source.wave or None,
         "state": source.state,
+        **named,
     }

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memoryhub.archive.checkout_progress import outdated_documents
-from memoryhub.archive.models import Document, Revision, SessionPart, WaveFile
+from memoryhub.archive.models import Commit, Document, Revision, SessionPart, WaveFile
 from memoryhub.archive.waves import altered_files
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
 from memoryhub.core.waves import WaveFolder
-from memoryhub.formats.registry import KINDS, classify
+from memoryhub.formats.registry import KINDS, MESSAGE_KIND, classify
 from memoryhub.search.models import Source
 
 _STATE_BY_ABSENCE: dict[str, str] = {
@@ -42,6 +42,7 @@ class SourceToIndex:
     state: str
     document_id: int | None = None
     wave_file_id: int | None = None
+    commit_id: int | None = None
     entries: tuple[SessionSpan, ...] = ()
     # Of an earlier version, the content that replaced it.
     successor_id: str = ""
@@ -80,10 +81,14 @@ def wanted_sources(project_id: int) -> list[SourceToIndex]:
         wanted[place] = replace(wanted.get(place, sealed), wave_file_id=sealed.wave_file_id)
 
     held = {blob_id for _, blob_id in wanted}
-    for source in (*latest, *_earlier_versions(project_id, documents)):
+    committed = Revision.with_past.filter(origin__checkout__project=project_id).order_by("-seen_at", "-pk")
+    commits = dict(committed.filter(is_outgrown=False).values_list("blob", "origin"))
+    for source in (*latest, *_earlier_versions(project_id, documents), *_past_versions(project_id)):
         if source.blob_id not in held:
             held.add(source.blob_id)
-            wanted[source.path, source.blob_id] = source
+            wanted[source.path, source.blob_id] = replace(source, commit_id=commits.get(source.blob_id))
+    for source in _commit_messages(project_id):
+        wanted.setdefault((source.path, source.blob_id), source)
     return _with_entries(project_id, [source for source in wanted.values() if KINDS[source.kind].is_text])
 
 
@@ -111,12 +116,39 @@ def _earlier_versions(project_id: int, documents: dict[int, SourceToIndex]) -> I
     rows = Revision.objects.filter(document__project=project_id, blob__isnull=False).order_by(
         "document", "-pk"
     )
-    for (later_document, successor_id, cause), (document, blob_id, _) in pairwise(
-        rows.values_list("document", "blob", "cause")
+    for (later_document, successor_id, cause, _), (document, blob_id, _, is_outgrown) in pairwise(
+        rows.values_list("document", "blob", "cause", "is_outgrown")
     ):
-        if document == later_document and document in documents:
+        if document == later_document and document in documents and not is_outgrown:
             state = Source.State.BRANCH if cause == Revision.Cause.BRANCH else Source.State.EARLIER
             yield replace(documents[document], blob_id=blob_id, state=state.value, successor_id=successor_id)
+
+
+def _past_versions(project_id: int) -> Iterator[SourceToIndex]:
+    """List the versions that git's history gave, each file's latest first. They belong to no wave."""
+    rows = Revision.with_past.filter(
+        origin__checkout__project=project_id, cause=Revision.Cause.HISTORY, blob__isnull=False
+    ).order_by("document", "-pk")
+    fields = ["path", "kind", "tier", "blob", "absence"]
+    successors: dict[int, str] = {}
+    for pk, blob_id, is_outgrown, path, kind, tier, last, absence in rows.values_list(
+        "document", "blob", "is_outgrown", *(f"document__{field}" for field in fields)
+    ):
+        successor = successors.get(pk, "" if absence == Document.Absence.PAST else last)
+        successors[pk] = blob_id
+        if not is_outgrown:
+            yield SourceToIndex(
+                path, blob_id, kind, tier, "", Source.State.PAST.value, pk, successor_id=successor
+            )
+
+
+def _commit_messages(project_id: int) -> Iterator[SourceToIndex]:
+    commits = Commit.objects.filter(checkout__project=project_id).order_by("pk")
+    for pk, sha, message in commits.values_list("pk", "sha", "message"):
+        kind = MESSAGE_KIND
+        yield SourceToIndex(
+            sha, message, kind.name, kind.tier.value, "", Source.State.PAST.value, commit_id=pk
+        )
 
 
 def _with_entries(project_id: int, sources: list[SourceToIndex]) -> list[SourceToIndex]:

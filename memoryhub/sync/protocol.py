@@ -1,10 +1,11 @@
 """What a teammate's machine and the hub say to each other. Each side checks what it hears against this.
 
 A machine offers the hashes of its files. The hub names those that the project lacks, the machine uploads
-them and offers again, and the hub then stores the whole offer at once.
+what they add to the versions before and offers again, and the hub then stores the whole offer at once.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import accumulate
 from typing import Annotated, Literal, Self
@@ -20,8 +21,10 @@ from memoryhub.core.memory_items import EntryKind
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.waves import WaveFolder
 from memoryhub.folders.memory_export import Route
+from memoryhub.folders.past_reading import MAX_AUTHOR_CHARACTERS, MAX_COMMITS_A_BATCH
 from memoryhub.formats.plan import Trigger
 from memoryhub.formats.registry import classify, may_be_logbook, may_hold_memory
+from memoryhub.sync.patching import Outline
 
 MAX_PATH_CHARACTERS = 500
 MAX_MACHINE_CHARACTERS = 40
@@ -150,6 +153,12 @@ class Offer(Folder):
         [], max_length=MAX_REPORTS, description="Logbooks to rotate from now on."
     )
     files: dict[MemoryPath, File] = Field(max_length=MAX_FILES_PER_PROJECT)
+    since: Hash | None = Field(
+        None, description="The last confirmed digest, if `files` are only the changes."
+    )
+    gone: list[Text] = Field(
+        [], max_length=MAX_FILES_PER_PROJECT, description="The paths that went since then."
+    )
     skipped: list[Sentence] = Field(
         [], max_length=MAX_FILES_PER_PROJECT, description="There, but not read: not gone."
     )
@@ -162,6 +171,19 @@ class Offer(Folder):
         if not all(path in self.files and may_be_logbook(path) for path in self.choose):
             raise ValueError("only a document among the files can be chosen")
         return self
+
+    def completed(self, known: Mapping[str, str]) -> Self | None:
+        """Give the offer with all its files. None if the hub's are not those that it starts from."""
+        if self.since is None:
+            return self
+        if self.since != digest_of(known):
+            return None
+        files = {path: File(sha256=known[path], mode=0o644) for path in known.keys() - self.gone} | self.files
+        with suppress(ValueError):
+            _check_tree(files)
+            if len(files) <= MAX_FILES_PER_PROJECT:
+                return self.model_copy(update={"files": files, "since": None})
+        return None
 
 
 class JobReport(Folder):
@@ -176,15 +198,59 @@ class Reported(TypedDict):
     is_dropped: bool
 
 
+class Patch(Arguments):
+    packed: Base64Bytes = Field(description="A Zstandard frame whose prefix is the shared bytes, in base 64.")
+    base: Hash | None = Field(None, description="The version before, which the project holds.")
+    shared: list[tuple[Count, Count]] = Field([], description="Ranges of the base's bytes, in their order.")
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if (edges := [edge for pair in self.shared for edge in pair]) != sorted(edges):
+            raise ValueError("the shared ranges overlap")
+        return self
+
+
 class Contents(Arguments):
-    contents: list[Base64Bytes] = Field(max_length=MAX_CONTENTS, description="Whole files, in base 64.")
-    is_compressed: bool = Field(False, description="Each with zlib, so that a large logbook fits a request.")
+    contents: list[Patch] = Field(max_length=MAX_CONTENTS)
 
 
 class Stored(TypedDict):
-    """The hash of each content, as the hub worked it out."""
+    """The hash of each content, as the hub worked it out. Null for one whose base the project lacks."""
 
-    hashes: list[Hash]
+    hashes: list[Hash | None]
+
+
+class SentVersion(Arguments):
+    path: MemoryPath
+    sha256: Hash | None = Field(description="Null for a file that the commit removed.")
+    mode: int = Field(ge=0, le=0o777)
+    renamed_from: Text
+
+
+class SentCommit(Arguments):
+    sha: str = Field(pattern=r"^[0-9a-f]{40,64}$")
+    author: str = Field(max_length=MAX_AUTHOR_CHARACTERS, pattern=r"^[^\x00]*$")
+    at: AwareDatetime = Field(ge=datetime(1970, 1, 1, tzinfo=UTC))
+    message: Hash
+    is_mainline: bool
+    files: list[SentVersion] = Field(max_length=2 * MAX_FILES_PER_PROJECT)
+
+
+class PastOffer(Folder):
+    commits: list[SentCommit] = Field([], max_length=MAX_COMMITS_A_BATCH, description="Oldest first.")
+    gaps: list[Sentence] | None = Field(None, max_length=MAX_REPORTS, description="Given once all is sent.")
+
+
+class PastReceipt(TypedDict):
+    """Until `missing` is empty, none of the commits is stored."""
+
+    missing: list[Hash]
+
+
+class KnownCommits(TypedDict):
+    """The commits that the hub holds of a folder, each with the number of files that were read from it."""
+
+    changes: dict[str, int]
 
 
 class MemoryItem(TypedDict):
@@ -260,11 +326,12 @@ class Terms(TypedDict):
 
 
 class SyncedFolder(SharedProject):
-    """`digest` covers the offered files as stored."""
+    """`digest` covers the offered files as stored. Those in `screened` are stored otherwise, and stay put."""
 
     terms: Terms
     checkout: int
     digest: Hash
+    screened: list[str]
     due: list[str]
     hot_lines: Count
     changed: Count
@@ -272,9 +339,13 @@ class SyncedFolder(SharedProject):
 
 
 class Receipt(TypedDict):
-    """Until `missing` is empty, nothing of the offer is stored, and `synced` is null."""
+    """Until `missing` is empty, nothing of the offer is stored, and `synced` is null.
+
+    If both are empty, the hub wants the offer with all its files. `outlines` go by missing hash.
+    """
 
     project: Slug
     first_sync: FirstSync
     missing: list[Hash]
+    outlines: dict[str, Outline]
     synced: SyncedFolder | None

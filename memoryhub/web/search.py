@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
@@ -98,6 +99,7 @@ def _filters(asked: QueryDict, project: Project | None) -> Filters:
         tiers=list(filter(None, asked.getlist("tier"))),
         kinds=list(filter(None, asked.getlist("kind"))),
         wave=asked.get("wave", ""),
+        past_only=bool(asked.get("past")),
         period=read_period(when, project.today() if project else timezone.localdate()) if when else None,
     )
 
@@ -114,6 +116,8 @@ def _shown(hit: Hit, answer: Answer) -> ShownHit:
 
 def place_url(project: Project, place: Occurrence) -> str:
     source, lines = place.source, (place.start_line, place.end_line)
+    if source.is_message:
+        return reverse("commit", args=[project, source.path])
     if source.is_gone or not source.document:
         return blob_url(project, source.blob_id, *lines)
     if source.wave_file_id and (in_wave := locate_in_wave(source.path)):

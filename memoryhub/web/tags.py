@@ -5,13 +5,15 @@ from typing import Any
 
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 
-from memoryhub.archive.models import Project, Role, SessionPart
+from memoryhub.archive.models import Commit, Project, Role, SessionPart
+from memoryhub.archive.reading import shown_lines
 from memoryhub.core.text import estimate_tokens
 from memoryhub.formats.registry import KINDS
 from memoryhub.web import links
@@ -53,6 +55,17 @@ def may(context: template.Context, role: str, project: Project) -> bool:
     return bool(context["request"].actor.may(Role[role.upper()], project))
 
 
+@register.inclusion_tag("redaction/selection.html", takes_context=True)
+def redact_selection(context: template.Context) -> dict[str, Any]:
+    """Offer to redact selected text, in the projects of which the reader is an admin."""
+    actor, project = context["request"].actor, context.get("project")
+    projects = [project] if project else actor.projects(Role.ADMIN)
+    addresses = {
+        one.slug: reverse("redact", args=[one.slug]) for one in projects if actor.may(Role.ADMIN, one)
+    }
+    return {"addresses": addresses}
+
+
 @register.filter
 def number(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
@@ -76,6 +89,11 @@ def ago(moment: datetime | None) -> str:
         date_format(timezone.localtime(moment), "j M Y, H:i T"),
         "just now" if is_fresh else f"{timesince(moment, depth=1)} ago",
     )
+
+
+@register.filter
+def subject(commit: Commit) -> str:
+    return next(iter(shown_lines(commit.message)), "")
 
 
 @register.filter

@@ -1,8 +1,9 @@
 import pytest
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.erasing import forget_project
 from memoryhub.archive.models import Blob, ColdWave, Forgetting, Project
-from memoryhub.archive.projects import find_checkout, forget_project, select_checkouts
+from memoryhub.archive.projects import find_checkout, select_checkouts
 from memoryhub.core.errors import NotFoundError
 from tests.projects import commit_all, contents, git, ingested, write
 

@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from tests.archive.rotating import WAVE, due_folder
 from tests.projects import write
+from tests.support.commands import MANAGE
 from tests.support.programs import skip_missing
 
 RELEASE = "ca195e4"
@@ -50,3 +52,37 @@ def test_all_is_there_and_its_block_is_still_its_own(
     assert hub.run("rotate").stderr == ""
     assert "HS256" not in (root / ".agents/MEMORY.md").read_text()
     assert WAVE in hub.run("undo", "shop").stdout
+
+
+KILLED_WHILE_PACKING = """
+import os, runpy, sys
+from django.db.backends.utils import CursorWrapper
+_, statement, *sys.argv = sys.argv
+execute, seen = CursorWrapper.execute, []
+def dying(self, sql, params=None):
+    seen.extend([sql] if statement in sql else [])
+    return os._exit(9) if len(seen) == 3 else execute(self, sql, params)
+CursorWrapper.execute = dying
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def test_every_version_outlives_a_migration_that_is_killed_again_and_again(
+    make_hub, run_database, released_program, tmp_path
+):
+    hub = make_hub(run_database, empty=True)
+    released, root, versions = replace(hub, program=released_program), tmp_path / "shop", {}
+    text = "".join(f"Line {n} of {n * 7919}.\n" for n in range(300)) + "Run mysql -u app -pTr0ub4dor-77\n"
+    for n in range(4):
+        text += f"\nAddition {n}.\n"
+        released.run("ingest", write(root, {".agents/NOTES.md": text}))
+        versions[datetime.now(UTC).isoformat()] = text
+    assert released.json("search", "Tr0ub4dor", "--exact")["results"]
+
+    for statement in ('INSERT INTO "django_migrations"', 'UPDATE "archive_blob" SET "base_id"'):
+        program = (sys.executable, "-c", KILLED_WHILE_PACKING, statement, MANAGE)
+        replace(hub, program=program).run("status", status=9, cwd=MANAGE.parent)
+    for n, (moment, text) in enumerate(versions.items()):
+        hub.run("restore", "shop", tmp_path / f"{n}", "--as-of", moment)
+        assert (tmp_path / f"{n}/.agents/NOTES.md").read_text() == text
+    assert not hub.json("search", "Tr0ub4dor", "--exact")["results"]

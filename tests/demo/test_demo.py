@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.erasing import forget_project
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Rotation, Session
-from memoryhub.archive.projects import forget_project
 from memoryhub.demo import load_demo
 from memoryhub.demo.story import read_stories
 from memoryhub.distill.models import MemoryEntry

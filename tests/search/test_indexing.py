@@ -5,7 +5,7 @@ import pytest
 from django.db import connection, transaction
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.projects import forget_project
+from memoryhub.archive.erasing import forget_project
 from memoryhub.search import indexing
 from memoryhub.search.filters import Filters
 from memoryhub.search.indexing import drop_index, refresh_index

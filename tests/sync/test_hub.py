@@ -8,9 +8,10 @@ import pytest
 from memoryhub.accounts.models import User
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
+from memoryhub.archive.erasing import forget_project
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Role
-from memoryhub.archive.projects import forget_project
 from memoryhub.core.limits import MAX_FILE_BYTES
+from memoryhub.core.packing import pack
 from memoryhub.core.text import sha256
 
 LOG, TEXT = "memory/2026-03-13.md", b"The merger is on Friday.\n"
@@ -35,7 +36,7 @@ class Caller:
         return self.post("sync/offer", body | given, status)
 
     def upload(self, slug, *contents, status=200):
-        body = {"contents": [b64encode(content).decode() for content in contents]}
+        body = {"contents": [{"packed": b64encode(pack(content)).decode()} for content in contents]}
         return self.post(f"projects/{slug}/sync/contents", body, status)
 
     def sync(self, **given):

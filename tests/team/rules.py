@@ -3,8 +3,11 @@
 `{names}` are filled in from the project in `world.py`.
 """
 
+from base64 import b64encode
 from enum import IntEnum
 from typing import NamedTuple
+
+from memoryhub.core.packing import pack
 
 
 class Level(IntEnum):
@@ -73,6 +76,10 @@ PAGES = {
     "documents": [get(READER), get(READER, "checkout={checkout_id}")],
     "document": [get(READER), get(READER, "view=history&revision={revision_id}")],
     "blob": [get(READER)],
+    "dropped": [get(READER)],
+    "commit": [get(READER)],
+    "read-history": [post(ADMIN)],
+    "redact": [get(ADMIN), post(ADMIN, {"text": "Not in any file"})],
     "waves": [get(READER)],
     "wave": [get(READER)],
     "wave-file": [get(READER, path="INDEX.md")],
@@ -160,6 +167,9 @@ API = {
     "api-sync-project": [get(READER, "machine=desk&path=/code&identity={identity}")],
     "api-sync-terms": [get(READER, "machine=desk&path=/code&identity={identity}")],
     "api-sync-report": [post(CURATOR, {"machine": "desk", "path": "/code", "identity": "{identity}"})],
-    "api-sync-contents": [post(CURATOR, {"contents": ["aGVsbG8="]})],
+    "api-sync-contents": [post(CURATOR, {"contents": [{"packed": b64encode(pack(b"hello")).decode()}]})],
+    # With a checkout of one's own: sync/test_history.py.
+    "api-sync-commits": [],
+    "api-sync-history": [],
     "api-messages": [post(CURATOR, {"messages": [{"role": "user", "content": "Hello."}]})],
 }

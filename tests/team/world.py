@@ -2,10 +2,14 @@
 
 from types import SimpleNamespace
 
+from django.utils import timezone
+
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
+from memoryhub.archive.history import StoredPast
 from memoryhub.archive.models import Role
 from memoryhub.archive.projects import register_checkout
+from memoryhub.core.text import sha256
 from memoryhub.distill.entries.citations import locate_lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry, propose_entry
@@ -13,6 +17,7 @@ from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.distill.models import Mention
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.ranking import refresh_desk
+from memoryhub.folders.past_reading import Content, PastCommit, PastFile
 from memoryhub.search.indexing import refresh_index
 from tests.projects import contents, export_checkout, ingested, numbered_sessions, rotate_checkout
 from tests.web.browsing import person
@@ -40,6 +45,10 @@ def project_with_everything(root, last_session):
     project, shell = checkout.project, Actor.shell()
     project.identity = f"example.org/repository-{last_session}"
     project.save(update_fields=["identity"])
+    message, sha = f"Tidy {name}".encode(), f"{last_session:040}"
+    files = [PastFile(".agents/gone.md", sha256(message), 0o644, "")]
+    commit = PastCommit(sha, f"{name} author", timezone.now(), sha256(message), True, files)
+    StoredPast(shell, checkout).keep([commit], {sha256(message): Content(message)})
     path = f".agents/sessions/{last_session:03}-{name}.md"
     cited = locate_lines(shell, project, f".agents/sessions/{last_session - 5:03}-{name}.md")
     own = Scope.of(project)
@@ -52,6 +61,7 @@ def project_with_everything(root, last_session):
         project=project,
         slug=name,
         root=root,
+        sha=sha,
         identity=project.identity,
         path=path,
         key=f"{last_session}",

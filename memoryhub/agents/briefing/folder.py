@@ -59,12 +59,13 @@ def read_folder(
     root: Path,
     paths: Iterable[str],
     known_secrets: Callable[[list[str]], Mapping[str, list[Secret]]] = lambda digests: {},
+    scrub: Callable[[bytes], bytes] = bytes,
 ) -> dict[str, list[str]]:
     """The masked lines of each file that can be read. A content whose secrets are known is not scanned."""
     contents = {}
     for path in paths:
         with suppress(HubError):
-            contents[path] = read_file(root, path) or b""
+            contents[path] = scrub(read_file(root, path) or b"")
     known = known_secrets([sha256(data) for data in contents.values()])
     texts = {}
     for path, data in contents.items():

@@ -14,6 +14,7 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
 from memoryhub.archive.reading import read_documents, shown_lines
+from memoryhub.archive.screening import Screen
 from memoryhub.archive.waves import altered_files
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.layout import Tier
@@ -22,6 +23,7 @@ from memoryhub.core.text import count
 from memoryhub.core.waves import locate_in_wave
 from memoryhub.distill.export.publication import live_files, publication_for
 from memoryhub.folders.listing import is_storable, list_memory
+from memoryhub.formats.base import Reader
 from memoryhub.formats.registry import classify
 
 # About 17,000 tokens of English: tools cut an MCP result at 25,000.
@@ -69,15 +71,30 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
     if checkout.is_local:
         with suppress(HubError):
             if paths := list_memory(checkout.root, with_waves=False, logbooks=logbooks).files:
-                read = partial(read_folder, checkout.root, known_secrets=_known_secrets)
-                return compose(paths, read, notice=git_notice(checkout.root, paths))
+                names, read = _screened_folder(checkout, paths)
+                return compose(names, read, notice=git_notice(checkout.root, paths))
     return compose(
         live_files(checkout), read_documents(checkout), notice=UNREADABLE if checkout.is_local else ""
     )
 
 
+def _screened_folder(checkout: Checkout, paths: Collection[str]) -> tuple[list[str], Reader]:
+    """Give a folder's files as they would be stored: their names, and a reader."""
+    screen = Screen(checkout.project)
+    real = {screen.name(path): path for path in paths}
+
+    def read(names: list[str]) -> dict[str, list[str]]:
+        texts = read_folder(
+            checkout.root, map(real.__getitem__, names), _known_secrets, screen.scrubber.content
+        )
+        return {name: texts[real[name]] for name in names if real[name] in texts}
+
+    return list(real), read
+
+
 def _known_secrets(digests: list[str]) -> dict[str, list[Secret]]:
-    return dict(Blob.objects.filter(pk__in=digests).values_list("pk", "secrets"))
+    rows = Blob.objects.filter(pk__in=digests).values_list("pk", "findings__secrets")
+    return {digest: secrets or [] for digest, secrets in rows}
 
 
 def get(actor: Actor, checkout: Checkout, path: str, start: int = 1, lines: int = DEFAULT_LINES) -> Excerpt:

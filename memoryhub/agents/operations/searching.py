@@ -62,6 +62,8 @@ def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]
     hub = Hub.current().uuid.hex if texts else ""
     for hit in hits:
         snippet = cast(Snippet, hit.as_json())
+        for place in snippet["also_in"]:
+            cast(dict[str, object], place).pop("commit", None)
         if hit.project.pk in closed:
             snippet["also_in"] = [place for place in snippet["also_in"] if place["tier"] != Tier.COLD]
         lines = texts.get(hit.place.source.blob_id, [])

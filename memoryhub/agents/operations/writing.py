@@ -10,6 +10,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.blobs import store_blobs
 from memoryhub.archive.models import MESSAGES_MACHINE, Checkout, Project, Role
 from memoryhub.archive.projects import register_checkout
+from memoryhub.archive.screening import scrubber_of
 from memoryhub.archive.store import age_logs, store_snapshot
 from memoryhub.core.errors import DiskFullError, HubError, UsageError
 from memoryhub.core.full_disk import explain_full_disk
@@ -70,6 +71,7 @@ def archive_messages(actor: Actor, project: Project, messages: Sequence[Message]
     """
     actor.require(Role.CURATOR, project)
     data = _transcript(messages, plain_title(title) or "Evicted messages").encode()
+    data = scrubber_of([project]).content(data)
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(
             f"Those messages hold over {MAX_FILE_BYTES >> 20} MiB of text. Send fewer at a time."

@@ -9,14 +9,13 @@ from pathlib import Path
 from django.apps import apps
 from django.apps.registry import Apps
 from django.core.exceptions import ValidationError
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.db.models import DateField, Model
 
 from memoryhub.archive.backup.contents import VERSION, backed_up_models, read_header
 from memoryhub.archive.models import Hub
+from memoryhub.archive.schema import Executor, migrate
 from memoryhub.core.errors import HubError
 from memoryhub.folders.disk.paths import explain_errors
 
@@ -30,7 +29,7 @@ def load_backup(path: Path) -> int:
         if not (header := read_header(path)):
             raise HubError(f"{path} is not a memoryhub backup.")
         try:
-            executor = MigrationExecutor(connection)
+            executor = Executor()
             written_under = {(app, name) for app, name in header["migrations"]}
             if header["version"] > VERSION or written_under - set(executor.loader.graph.nodes):
                 raise HubError(f"{path} was written by a newer memoryhub. Upgrade this one, then load it.")
@@ -41,7 +40,7 @@ def load_backup(path: Path) -> int:
                     lines.readline()
                     return _insert_rows(registry, lines)
             finally:
-                call_command("migrate", verbosity=0, skip_checks=True)
+                migrate()
         except _DAMAGE as error:
             raise HubError(f"{path} is damaged or cut short ({error}). Nothing was loaded.") from error
         except (DataError, IntegrityError) as error:
@@ -56,7 +55,7 @@ def _require_empty_hub() -> None:
         )
 
 
-def _rewind_schema(executor: MigrationExecutor, migrations: set[tuple[str, str]]) -> Apps:
+def _rewind_schema(executor: Executor, migrations: set[tuple[str, str]]) -> Apps:
     loader = executor.loader
     everything = executor.migration_plan(loader.graph.leaf_nodes(), clean_start=True)
     if later := [(m, True) for m, _ in reversed(everything) if (m.app_label, m.name) not in migrations]:

@@ -1,4 +1,5 @@
-from memoryhub.archive.models.documents import Blob, Document, Revision, Upload
+from memoryhub.archive.models.contents import Blob, Findings, Upload
+from memoryhub.archive.models.documents import Commit, Document, Revision
 from memoryhub.archive.models.projects import (
     DROPPED_PREFIX,
     MESSAGES_MACHINE,
@@ -9,6 +10,7 @@ from memoryhub.archive.models.projects import (
     Project,
     Role,
 )
+from memoryhub.archive.models.redactions import Redaction, Replacement
 from memoryhub.archive.models.sessions import Session, SessionPart
 from memoryhub.archive.models.waves import ColdWave, Forgetting, HotSize, Rotation, RotationFile, WaveFile
 
@@ -18,13 +20,17 @@ __all__ = [
     "Blob",
     "Checkout",
     "ColdWave",
+    "Commit",
     "Document",
     "Event",
+    "Findings",
     "Forgetting",
     "HotSize",
     "Hub",
     "Membership",
     "Project",
+    "Redaction",
+    "Replacement",
     "Revision",
     "Role",
     "Rotation",

@@ -3,39 +3,10 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
+from memoryhub.archive.models.contents import Blob
 from memoryhub.archive.models.projects import Checkout, Project
 from memoryhub.formats.kinds import Kind
 from memoryhub.formats.registry import KINDS
-
-
-class Blob(models.Model):
-    """Exact bytes, stored once. Database triggers refuse to change or delete them.
-
-    Show its text only through `archive.reading`, which masks secrets.
-    """
-
-    sha256 = models.CharField(max_length=64, primary_key=True)
-    size = models.PositiveBigIntegerField()
-    line_count = models.PositiveIntegerField()
-    first_undecodable_line = models.PositiveIntegerField(null=True)
-    # [line, start column, end column, kind] for each secret.
-    secrets = models.JSONField(default=list)
-    # Last, so that SQLite reads the other columns without paging through it.
-    data = models.BinaryField()
-
-    @property
-    def content(self) -> bytes:
-        return bytes(self.data)
-
-
-class Upload(models.Model):
-    """A content that a teammate's machine sent for a project. A hash alone proves nothing; this does."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
-    blob = models.ForeignKey(Blob, models.PROTECT, related_name="uploads")
-
-    class Meta:
-        constraints = [models.UniqueConstraint("project", "blob", name="one_upload_a_content")]
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
@@ -52,6 +23,14 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         return self.present().exclude(wave="")
 
 
+class SeenDocuments(models.Manager["Document"]):
+    def get_queryset(self) -> models.QuerySet["Document"]:
+        return super().get_queryset().exclude(absence=Document.Absence.PAST)
+
+
+DocumentManager = SeenDocuments.from_queryset(DocumentQuerySet)
+
+
 class Document(models.Model):
     """A path in a checkout. When its file goes away it is marked so, and keeps its last content."""
 
@@ -60,6 +39,7 @@ class Document(models.Model):
         MOVED = "moved"  # the same bytes are in a wave, or at another path
         BRANCH = "branch"  # another git branch is checked out
         DROPPED = "dropped"  # its checkout is no longer part of the project
+        PAST = "past"  # only git's history tells of it
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="documents")
     checkout = models.ForeignKey(Checkout, models.CASCADE, related_name="documents")
@@ -75,7 +55,9 @@ class Document(models.Model):
     # While the file's size, times and inode give this, it is not read again.
     signature = models.CharField(max_length=100, blank=True)
 
-    objects = DocumentQuerySet.as_manager()
+    # What the hub has seen in the folder. Git's past must be asked for, so it cannot pass for the present.
+    objects = DocumentManager()
+    with_past = DocumentQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint("checkout", "path", name="one_document_a_path")]
@@ -89,6 +71,49 @@ class Document(models.Model):
         return self.path.rpartition("/")[2]
 
 
+class Commit(models.Model):
+    """A commit in a checkout's history that touched its memory files."""
+
+    checkout = models.ForeignKey(Checkout, models.CASCADE, related_name="commits")
+    sha = models.CharField(max_length=64)
+    author = models.CharField(max_length=300)
+    at = models.DateTimeField()
+    message = models.ForeignKey(Blob, models.PROTECT, related_name="commits")
+    # False on a branch that was merged in: the checked-out line never stood as this commit has it.
+    is_mainline = models.BooleanField()
+    # How many changes to memory files were read from it. It is read again if more are found.
+    changes = models.PositiveIntegerField()
+    # The hot files after it. Null until they are measured, and off the mainline.
+    hot_lines = models.PositiveIntegerField(null=True)
+    hot_tokens = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("checkout", "sha", name="one_commit_a_name")]
+
+    @property
+    def short(self) -> str:
+        return self.sha[:7]
+
+
+class SeenRevisions(models.Manager["Revision"]):
+    def get_queryset(self) -> models.QuerySet["Revision"]:
+        return super().get_queryset().exclude(cause=Revision.Cause.HISTORY)
+
+
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def in_time(self) -> Self:
+        """Order by when they happened, the latest first."""
+        return self.order_by("-seen_at", "-id")
+
+    def on_mainline(self) -> Self:
+        """Leave out what only a merged branch held."""
+        return self.exclude(cause=Revision.Cause.HISTORY, origin__is_mainline=False)
+
+    def before(self, revision: "Revision") -> Self:
+        at = revision.seen_at
+        return self.filter(models.Q(seen_at__lt=at) | models.Q(seen_at=at, pk__lt=revision.pk))
+
+
 class Revision(models.Model):
     """A content seen at a document's path or, without a blob, the moment that the file went away."""
 
@@ -100,6 +125,7 @@ class Revision(models.Model):
         EXPORT = "export"
         RESTORE = "restore"
         DROPPED = "dropped"
+        HISTORY = "history"
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="revisions")
     blob = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="revisions")
@@ -110,6 +136,15 @@ class Revision(models.Model):
     commit = models.CharField(max_length=64, blank=True)
     # An edit dropped much of a file that should only grow.
     shrank = models.BooleanField(default=False)
+    # The next revision holds all its lines, so it has none of its own to index.
+    is_outgrown = models.BooleanField(default=False)
+    # The commit that holds this version, once git's history has been read.
+    origin = models.ForeignKey(Commit, models.SET_NULL, null=True, related_name="revisions")
+    renamed_from = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="renamings")
+
+    # What the hub saw, in the order in which it did, whatever its clock said.
+    objects = SeenRevisions()
+    with_past = RevisionQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]

@@ -20,7 +20,7 @@ _PERCENT = [MaxValueValidator(100)]
 # The notices of text that was not stored, was lost, or cannot be shown as it is.
 _ABOUT_FILES = {
     *(NoticeKind.NOT_STORED, NoticeKind.UNCLEAR_NAME, NoticeKind.FOREIGN_JOURNAL),
-    *(NoticeKind.NOT_UTF8, NoticeKind.MISSING, NoticeKind.SHRANK, NoticeKind.SECRET),
+    *(NoticeKind.NOT_UTF8, NoticeKind.MISSING, NoticeKind.SHRANK, NoticeKind.SECRET, NoticeKind.REDACTED),
 }
 
 # The machines of checkouts that have no folder anywhere. This one's path is its project's slug.
@@ -34,6 +34,10 @@ class Hub(models.Model):
 
     uuid = models.UUIDField(default=uuid.uuid4)
     demo_offered = models.BooleanField(default=False)
+    # The version of the rules by which every stored content has been scanned for secrets.
+    secret_rules = models.PositiveIntegerField(default=0)
+    # Something was deleted that the database's own files may still hold.
+    needs_purge = models.BooleanField(default=False)
 
     @classmethod
     def current(cls) -> "Hub":
@@ -66,6 +70,8 @@ class Project(models.Model):
     waves_in_git = models.BooleanField(default=True)
     # The logbooks that people chose for rotation: by path, the branch for each checkout's id where one did.
     chosen_logbooks = models.JSONField(default=dict)
+    # The real paths of the files that have a token in their name, by the paths under which they are stored.
+    masked_names = models.JSONField(default=dict)
     # Off for a project that logbooks alone started, until a person says so.
     memory_block = models.BooleanField(default=True)
     team_memory = models.BooleanField(default=True)
@@ -165,6 +171,10 @@ class Checkout(models.Model):
     # Files and folders that are there but are not stored as they are now, so must not be rotated.
     skipped = models.JSONField(default=list)
 
+    # When git's history was last read to its end, and what that could not reach.
+    history_read_at = models.DateTimeField(null=True)
+    history_gaps = models.JSONField(default=list)
+
     # What `assess` last worked out from the stored files, and from which generation and policy.
     assessed_from = models.TextField(blank=True)
     hot_lines = models.PositiveIntegerField(default=0)
@@ -199,6 +209,10 @@ class Checkout(models.Model):
         False for a dropped checkout, and for the one in which the hub keeps evicted messages.
         """
         return self.is_local or ("@" in self.machine and not self.is_dropped)
+
+    @property
+    def is_in_git(self) -> bool:
+        return bool(self.branch or self.commit)
 
     @property
     def is_dropped(self) -> bool:

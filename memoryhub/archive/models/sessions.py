@@ -1,7 +1,8 @@
 from django.db import models
 from django.utils.formats import date_format
 
-from memoryhub.archive.models.documents import Blob, Document
+from memoryhub.archive.models.contents import Blob
+from memoryhub.archive.models.documents import Document
 from memoryhub.archive.models.projects import Project
 
 

@@ -3,7 +3,7 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from memoryhub.archive.models.documents import Blob
+from memoryhub.archive.models.contents import Blob
 from memoryhub.archive.models.projects import Checkout, Project
 
 
@@ -76,7 +76,7 @@ class HotSize(models.Model):
 
 
 class Forgetting(models.Model):
-    """The log of `forget`. The triggers let a transaction delete only while it has one of these open."""
+    """The log of `forget` and `redact`. The triggers let a transaction delete only while it has one open."""
 
     slug = models.CharField(max_length=100)
     who = models.CharField(max_length=300)

@@ -22,7 +22,7 @@ from memoryhub.archive.recovery.seals import (
     wave_name,
 )
 from memoryhub.core.errors import HubError, NotFoundError
-from memoryhub.core.waves import group_by_wave
+from memoryhub.core.waves import WaveFolder, group_by_wave
 from memoryhub.folders.disk.copies import MARKER, CopiedFile, write_copy
 
 _ON_PURPOSE = (Revision.Cause.ROTATION, Revision.Cause.RESTORE)
@@ -56,8 +56,18 @@ def find_wave(project: Project, name: str, seal: int | None = None) -> ColdWave:
 def thaw_wave(wave: ColdWave, destination: Path) -> int:
     """Copy a sealed wave's files into a folder, and return their number."""
     hashes = dict(wave.files.values_list("path", "blob"))
-    write_copy(destination, _stored_files(hashes, _modes_in(wave)))
+    files = _stored_files(hashes, _modes_in(wave))
+    write_copy(destination, _under_real_names(files, wave.project, WaveFolder(wave.name).file("")))
     return len(hashes)
+
+
+def _under_real_names(
+    files: Iterator[CopiedFile], project: Project, folder: str = ""
+) -> Iterator[CopiedFile]:
+    """Give back their names to the files that have a token in them."""
+    for file in files:
+        path = project.masked_names.get(folder + file.path, file.path).removeprefix(folder)
+        yield CopiedFile(path, file.data, file.mode)
 
 
 def _modes_in(wave: ColdWave) -> dict[str, int]:
@@ -81,8 +91,8 @@ def zip_wave(wave: ColdWave, file: IO[bytes]) -> None:
 def restore_checkout(checkout: Checkout, destination: Path, as_of: datetime | None = None) -> Restoration:
     """Write a checkout's files from the archive into a folder.
 
-    As of a moment, they are exactly what the hub then knew. Without one, files that went missing come back
-    too.
+    As of a moment, they are what the hub then knew, or what git held. Without one, files that went
+    missing come back too.
     """
     restoration = Restoration()
     for path, digest, mode, is_missing in _last_known_files(checkout, as_of):
@@ -104,20 +114,24 @@ def restore_checkout(checkout: Checkout, destination: Path, as_of: datetime | No
         when = f" on {as_of:%Y-%m-%d at %H:%M %Z}" if as_of else ""
         raise HubError(f"The hub held no file of {checkout.project}{when}.")
     is_home = checkout.is_local and destination.resolve() == checkout.root
-    write_copy(destination, _stored_files(restoration.hashes, restoration.modes), marked=not is_home)
+    files = _stored_files(restoration.hashes, restoration.modes)
+    write_copy(destination, _under_real_names(files, checkout.project), marked=not is_home)
     return restoration
 
 
 def _last_known_files(checkout: Checkout, as_of: datetime | None) -> Iterator[tuple[str, str, int, bool]]:
-    revisions = Revision.objects.filter(document=OuterRef("pk"), seen_at__lte=as_of or timezone.now())
+    documents, revisions = checkout.documents.all(), Revision.objects.all()
+    if as_of:
+        documents = Document.with_past.filter(checkout=checkout)
+        revisions = Revision.with_past.filter(seen_at__lte=as_of).on_mainline().in_time()
     # Dropping a checkout took no file out of its folder.
-    revisions = revisions.exclude(cause=Revision.Cause.DROPPED)
-    documents = checkout.documents.order_by("path").annotate(
+    revisions = revisions.filter(document=OuterRef("pk")).exclude(cause=Revision.Cause.DROPPED)
+    annotated = documents.order_by("path").annotate(
         content=Subquery(revisions.values("blob")[:1]),
         cause=Subquery(revisions.values("cause")[:1]),
         mode=Subquery(revisions.exclude(blob=None).values("mode")[:1]),
     )
-    for path, last, absence, content, cause, mode in documents.values_list(
+    for path, last, absence, content, cause, mode in annotated.values_list(
         "path", "blob", "absence", "content", "cause", "mode"
     ):
         is_lost = absence == Document.Absence.DELETED and cause not in _ON_PURPOSE

@@ -54,6 +54,8 @@ def restore_revision(actor: Actor, revision: Revision) -> None:
         raise HubError("That revision marks the file's removal. Choose the one before it.")
     if document.wave:
         raise HubError("A wave is only ever put back as it was sealed. Repair it from its own page.")
+    if document.path in document.project.masked_names:
+        raise HubError("That file has a token in its name. Download the revision, and put it back by hand.")
     with project_lock(require_local(checkout)):
         ingest_checkout(checkout)
         document.refresh_from_db()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Revision, WaveFile
-from memoryhub.core.errors import HubError
+from memoryhub.archive.models.contents import DamagedContentError
 from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import sha256
@@ -120,5 +120,5 @@ def checked_content(blob: Blob) -> bytes:
     Nothing leaves the database for a folder without this.
     """
     if sha256(content := blob.content) != blob.pk:
-        raise HubError(f"The stored content {blob.pk[:12]} does not match its checksum. Run `verify`.")
+        raise DamagedContentError(blob.pk)
     return content

@@ -3,21 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project
+from memoryhub.archive.models.contents import DamagedContentError
 from memoryhub.archive.reading import batches
 from memoryhub.archive.recovery.seals import (
     Difference,
     Hashes,
     allow_for_git,
+    checked_content,
     compare_with_seals,
     ignored_in_wave,
     load_seals,
 )
+from memoryhub.archive.screening import masked_name
 from memoryhub.archive.waves import waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import HubError
@@ -136,12 +140,11 @@ def _findings_in(difference: Difference, folder: str) -> Iterator[Finding]:
 
 
 def _check_database(seals: dict[ColdWave, Hashes]) -> Iterator[Finding]:
-    sound = {
-        digest
-        for batch in batches({digest for hashes in seals.values() for digest in hashes.values()}, 16)
-        for digest, data in Blob.objects.filter(pk__in=batch).values_list("pk", "data")
-        if isinstance(data, bytes) and sha256(data) == digest
-    }
+    sound = set()
+    for batch in batches({digest for hashes in seals.values() for digest in hashes.values()}, 16):
+        for blob in Blob.objects.filter(pk__in=batch):
+            with suppress(DamagedContentError):
+                sound.add(sha256(checked_content(blob)))
     for seal, hashes in seals.items():
         if wave_digest(hashes) != seal.digest:
             yield Finding(Problem.CORRUPT, seal.name, "", "its list of files in the database was altered")
@@ -161,7 +164,7 @@ class _Folder:
     def check(self) -> list[Finding]:
         logbooks = logbooks_to_read(self.checkout, self.checkout.root)
         listing = list_memory(self.checkout.root, logbooks=logbooks)
-        waves = group_by_wave({path: path for path in listing.files})
+        waves = group_by_wave({masked_name(path): path for path in listing.files})
         for name, reasons in group_by_wave(listing.skipped).items():
             for path, reason in reasons.items():
                 self._note(Problem.UNSEALED, name, path, reason)
@@ -199,7 +202,11 @@ class _Folder:
 
     def _check_own_list(self, name: str, checksums: bytes, found: Hashes) -> None:
         """Check a wave against its own SHA256SUMS, to catch what was done before this hub first saw it."""
-        listed = {line[2]: line[1] for line in map(_CHECKSUM_LINE.fullmatch, read_lines(checksums)) if line}
+        listed = {
+            masked_name(line[2]): line[1]
+            for line in map(_CHECKSUM_LINE.fullmatch, read_lines(checksums))
+            if line
+        }
         lacking = {path for path in listed.keys() - found.keys() if is_relative(path)}
         if absent := ignored_in_wave(self.checkout, name, lacking):
             self._note(Problem.ABSENT, name, "", f"{count(len(absent), 'file')} {_KEPT_BY_GIT}")

@@ -7,10 +7,10 @@ on its line alone, or else on a table's header or a private key's first line.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import unified_diff
 from itertools import chain
 from typing import NamedTuple
 
+from memoryhub.core.diff import unified_diff
 from memoryhub.core.secrets.commands import command_passwords
 from memoryhub.core.secrets.headers import http_credentials
 from memoryhub.core.secrets.keys import private_keys, tokens
@@ -106,7 +106,7 @@ def masked_lines(content: bytes | None) -> list[str]:
 def masked_diff(path: str, before: bytes | None, after: bytes | None) -> Iterator[str]:
     """A unified diff. Each side is masked whole and first: a prefix, or a hunk's edge, would hide a key."""
     source = "/dev/null" if before is None else f"a/{path}"
-    return unified_diff(masked_lines(before), masked_lines(after), source, f"b/{path}", lineterm="")
+    return unified_diff(masked_lines(before), masked_lines(after), source, f"b/{path}")
 
 
 def _around_masks(span: Span, source: Source) -> Iterator[Span]:

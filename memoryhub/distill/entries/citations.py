@@ -45,7 +45,7 @@ def locate_blob_lines(actor: Actor, project: Project, blob_id: str, start: int, 
 
     Its path is where it lies now, if anywhere.
     """
-    seen = Revision.objects.filter(document__project=project, blob=blob_id).order_by(
+    seen = Revision.with_past.filter(document__project=project, blob=blob_id).order_by(
         "document__absence", "-pk"
     )
     sealed = WaveFile.objects.filter(wave__project=project, blob=blob_id)
@@ -80,7 +80,8 @@ def _held_blob(project: Project, path: str, blob_id: str) -> str | None:
     sealed = WaveFile.objects.filter(wave__project=project, wave__name=folder.name, path=inner).order_by(
         "-pk"
     )
-    seen = Revision.objects.filter(document__project=project, document__path=path, blob__isnull=False)
+    revisions = Revision.with_past if blob_id else Revision.objects
+    seen = revisions.filter(document__project=project, document__path=path, blob__isnull=False)
     for holders in (seen.order_by("-document__checkout__is_leading", "-pk"), sealed):
         if found := (holders.filter(blob=blob_id) if blob_id else holders).values_list("blob").first():
             return str(found[0])

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from memoryhub.archive.models import Project
+from memoryhub.archive.screening import scrubber_of
 from memoryhub.core.errors import UsageError
 from memoryhub.core.limits import MAX_ENTRY_CHARACTERS
 from memoryhub.core.memory_items import EntryKind, one_line, without_label
@@ -34,6 +36,9 @@ class Draft:
                 f"That seems to hold a secret ({secrets[0].kind}), and memory is written into files that "
                 "agents load. Say where the secret is kept instead."
             )
+        reached = Project.objects.all() if self.scope.is_team else self.scope.projects
+        if scrubber_of(reached).text(text) != text:
+            raise UsageError("That holds a text that was redacted. Say where the secret is kept instead.")
         if self.kind not in list(EntryKind):
             raise UsageError(f"The kind must be one of {', '.join(EntryKind)}.")
         if self.route not in list(Route):

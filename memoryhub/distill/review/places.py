@@ -11,7 +11,7 @@ def best_places(passage_ids: Iterable[int], wave: str = "") -> dict[int, Occurre
 
     The best is in `wave` if one is given, current, and in its session's own file.
     """
-    places = Occurrence.objects.filter(passage__in=passage_ids).select_related("passage")
+    places = Occurrence.objects.seen().filter(passage__in=passage_ids).select_related("passage")
     best: dict[int, Occurrence] = {}
     for place in sorted(places.select_related("source__project", "session"), key=lambda p: _rank(p, wave)):
         best.setdefault(place.passage_id, place)

@@ -10,7 +10,7 @@ from datetime import date
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
 from memoryhub.archive.models import Project
 from memoryhub.core.memory_block import NOTICE
@@ -68,6 +68,8 @@ def _rank_some(project_id: int, after: int) -> int | None:
         Candidate.objects.filter(project=project_id).delete()
         state = RankState(index=index, version=RANK_VERSION)
     unranked = Passage.objects.filter(project=project_id, pk__gt=after, candidate=None).order_by("pk")
+    # A passage that only git's history holds waits for no review, until a file holds it again.
+    unranked = unranked.filter(Exists(Occurrence.objects.seen().filter(passage=OuterRef("pk"))))
     passages = list(unranked[:_PASSAGES_A_COMMIT])
     if passages:
         _rank(index.project, passages, is_news=state.build == index.build)
@@ -133,7 +135,7 @@ def _rank(project: Project, passages: Sequence[Passage], is_news: bool) -> None:
 
 def _places(passages: Sequence[Passage]) -> dict[int, list[_Place]]:
     places = defaultdict(list)
-    rows = Occurrence.objects.filter(passage__in=passages)
+    rows = Occurrence.objects.seen().filter(passage__in=passages)
     for pk, *place in rows.values_list(
         "passage", "source__kind", "session", "session__number", "session__date"
     ):

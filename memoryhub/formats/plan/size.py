@@ -18,6 +18,9 @@ class Size:
     def tokens(self) -> int:
         return estimate_tokens(self.bytes)
 
+    def __add__(self, other: "Size") -> "Size":
+        return Size(self.lines + other.lines, self.bytes + other.bytes)
+
     def exceeds(self, policy: Policy, percent: int = 100) -> bool:
         return (
             self.lines * 100 > policy.max_hot_lines * percent

@@ -3,8 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.erasing import forget_project
 from memoryhub.archive.models import Project
-from memoryhub.archive.projects import forget_project, select_projects
+from memoryhub.archive.projects import select_projects
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.management.base import HubCommand
 from memoryhub.projects.forgetting import describe_losses

@@ -14,20 +14,21 @@ class Command(HubCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", metavar="PATH", nargs="*", help="default: refresh every project")
+        parser.add_argument("--history", action="store_true", help="also store the files' past, from git")
         parser.add_argument("--json", action="store_true", help="print JSON alone")
 
-    def handle(self, *, paths: list[str], json: bool, **options: Any) -> None:
+    def handle(self, *, paths: list[str], json: bool, history: bool, **options: Any) -> None:
         selection = select_checkouts(paths)
         for warning in selection.warnings:
             self.warn(warning)
         results = []
-        for result in ingest_with_progress(selection.checkouts):
+        for result in ingest_with_progress(selection.checkouts, history=history):
             results.append(result)
             if result.error:
                 self.warn(summary_line(result))
             elif not json:
                 self.say(summary_line(result))
-                for warning in result.checkout.file_warnings:
+                for warning in (*result.checkout.file_warnings, *(result.past.gaps if result.past else ())):
                     self.warn(f"  {warning}")
         refresh_index([result.checkout.project for result in results])
         if json:

@@ -25,7 +25,7 @@ class Command(HubCommand):
         parser.add_argument(
             "--as-of",
             metavar="DATE",
-            help="the files as the hub knew them at the end of 2026-05-19, or at 2026-05-19T14:30",
+            help="the files as they were at the end of 2026-05-19, or at 2026-05-19T14:30",
         )
 
     def handle(self, *, project: str, destination: Path, as_of: str | None, **options: Any) -> None:

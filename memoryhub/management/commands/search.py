@@ -49,6 +49,11 @@ class Command(HubCommand):
         modes.add_argument("--exact", action="store_true", help="this very text, as grep -F finds it")
         add("--tier", action="append", choices=[tier.value for tier in Tier], help="may be repeated")
         add("--kind", action="append", choices=list(KIND_NAMES), help="may be repeated")
+        add(
+            "--past",
+            action="store_true",
+            help="only earlier wordings, files that are gone, and commits' messages",
+        )
         add("--wave", default="", help="only in the wave of this name")
         add("--when", metavar="DATES", help='2026-03-13, "March 2026", yesterday, "last Tuesday", or A..B')
         add_hub_option(parser)
@@ -59,7 +64,7 @@ class Command(HubCommand):
     ) -> None:
         mode: Mode = "exact" if options["exact"] else "keyword" if options["keyword"] else "hybrid"
         if options["hub"]:
-            if when or options["tier"] or options["kind"] or options["wave"]:
+            if when or options["tier"] or options["kind"] or options["wave"] or options["past"]:
                 raise UsageError(
                     "A token searches as an agent does, without filters. Use the hub's Search page."
                 )
@@ -69,7 +74,9 @@ class Command(HubCommand):
         period = (
             read_period(when, projects[0].today() if projects else timezone.localdate()) if when else None
         )
-        filters = Filters(options["tier"] or (), options["kind"] or (), options["wave"], period)
+        filters = Filters(
+            options["tier"] or (), options["kind"] or (), options["wave"], period, past_only=options["past"]
+        )
 
         def ask(query: str) -> Answer:
             return search(
@@ -108,10 +115,12 @@ class Command(HubCommand):
         for hit in answer.hits:
             place, source = hit.place, hit.place.source
             gone = source.get_state_display() if source.is_gone else ""
-            labels = filter(None, [source.tier, str(hit.date or ""), gone, "weak match" if hit.weak else ""])
-            self.say(
-                f"{hit.project}  {source.path}:{place.start_line}-{place.end_line}  ({', '.join(labels)})"
+            commit = f"commit {source.commit.short} by {source.commit.author}" if source.commit else ""
+            labels = filter(
+                None, [source.tier, str(hit.date or ""), gone, commit, "weak match" if hit.weak else ""]
             )
+            where = "message" if source.is_message else f"{source.path}:{place.start_line}-{place.end_line}"
+            self.say(f"{hit.project}  {where}  ({', '.join(labels)})")
             self.say(f"  {hit.title}")
             for line in best_lines(hit, answer, _SHOWN_LINES):
                 self.say(f"  {line.number:>5}  {line.text}")

@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from memoryhub.management.base import HubCommand
 from memoryhub.management.named_files import NamedFiles, sort_names
 from memoryhub.management.remote import add_hub_option
 from memoryhub.management.reporting import print_aftermath, print_diff
+from memoryhub.management.terminal import progress_bar
 from memoryhub.rotation.result import Request
 from memoryhub.sync.client.connection import Connection, check_address
 from memoryhub.sync.client.selection import Selection, locate_included, select_folders
@@ -39,6 +41,7 @@ class Command(HubCommand):
         add("--now", action="store_true", help="rotate whatever can move, due or not")
         add("--commit", action="store_true", help="commit what was rotated and exported")
         add("--dry-run", action="store_true", help="show what would be sent and rotated, and do neither")
+        add("--history", action="store_true", help="also send the files' past, from git")
         add("--include", metavar="PATH", action="append", help="from now on, send this though git ignores it")
         add("--forget", action="store_true", help="stop syncing these folders; the hub keeps what it has")
         add("--json", action="store_true", help="print JSON alone")
@@ -47,9 +50,11 @@ class Command(HubCommand):
         if not hub:
             raise UsageError("Name the hub, with --hub URL or MEMORYHUB_HUB.")
         now, dry_run = options["now"], options["dry_run"]
-        others = ("rotate", "now", "commit", "dry_run", "include", "json")
+        others = ("rotate", "now", "commit", "dry_run", "include", "history", "json")
         if options["forget"] and (not paths or project or any(options[name] for name in others)):
             raise UsageError("--forget needs a PATH, and takes no other option.")
+        if options["history"] and dry_run:
+            raise UsageError("--history cannot be rehearsed. `git log` shows what it would send.")
         included = locate_included(options["include"] or [])
         hub, rotates = check_address(hub), options["rotate"] or now
         named = (
@@ -87,13 +92,17 @@ class Command(HubCommand):
             )
             jobs = [(root, replace(job, is_named=root in selection.named)) for root in selection.roots]
             jobs += ((root, replace(job, only=files)) for root, files in named.logbooks.items())
-            requests = [
-                SyncRequest(root, each, may_create, project, included.get(root, ())) for root, each in jobs
-            ]
-            for result in sync_folders(Connection.to(hub), requests):
-                if not options["json"]:
-                    self._report(result, in_full, hub)
-                results.append(result)
+            with progress_bar("past versions") if options["history"] else nullcontext() as progress:
+                requests = [
+                    SyncRequest(
+                        root, each, may_create, project, included.get(root, ()), options["history"], progress
+                    )
+                    for root, each in jobs
+                ]
+                for result in sync_folders(Connection.to(hub), requests):
+                    if not options["json"]:
+                        self._report(result, in_full, hub)
+                    results.append(result)
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
         if selection.unknown:
@@ -118,6 +127,10 @@ class Command(HubCommand):
             sent = f"{count(result.changed, 'file')} changed, {result.uploaded:,} uploaded"
             state = sent if result.changed else "nothing was sent" if result.unsent else "up to date"
             self.say(f"{name}: {state}" + (f"; not rotated: {result.reason}" if result.reason else ""))
+        if result.past:
+            self.say(f"{name}: {result.past}")
+            for gap in result.past.gaps:
+                self.warn(f"{name}: {gap}")
         if result.wave:
             self.say(f"{name}: {result.summary}")
         print_aftermath(self, name, result, in_full=in_full, hub=hub)

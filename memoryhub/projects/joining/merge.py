@@ -165,7 +165,8 @@ def _settle(project: Project, into: Project) -> None:
     into.generation = max(into.generation, project.generation) + 1
     for path, branches in project.chosen_logbooks.items():
         into.chosen_logbooks.setdefault(path, {}).update(branches)
-    into.save(update_fields=["identity", "is_demo", "generation", "chosen_logbooks"])
+    into.masked_names |= project.masked_names
+    into.save(update_fields=["identity", "is_demo", "generation", "chosen_logbooks", "masked_names"])
     if into.checkouts.exists():
         # None leads now, so this also works out every session again, from the parts of both.
         update_leader(into.pk)

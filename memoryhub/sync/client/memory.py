@@ -20,6 +20,7 @@ from memoryhub.folders.disk import project_lock
 from memoryhub.sync.client.connection import Connection, check_address
 from memoryhub.sync.client.push import Pusher, publication_in
 from memoryhub.sync.client.state import FolderState, remembered
+from memoryhub.sync.client.uploading import Uploader
 from memoryhub.sync.protocol import SharedProject
 
 # An agent is waiting. For a briefing, the folder alone is better than a wait.
@@ -112,7 +113,7 @@ class RemoteMemory:
 
     def refresh(self) -> None:
         with project_lock(self.folder(), FOLDER_WAIT_SECONDS):
-            Pusher(self._connect(PUSH_SECONDS), self._state()).push()
+            Pusher(Uploader(self._connect(PUSH_SECONDS)), self._state()).push()
 
     def catch_up(self) -> list[str]:
         """Sync the folder, and give a notice if the hub may lack its latest.

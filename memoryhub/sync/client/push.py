@@ -1,12 +1,10 @@
 """Brings the hub up to date with one folder, which it does not change."""
 
-import zlib
-from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from base64 import b64decode
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Literal
-from urllib.parse import quote
 
 from pydantic import ValidationError
 
@@ -24,8 +22,9 @@ from memoryhub.formats.registry import is_memory
 from memoryhub.sync.client.connection import Connection, first_problem
 from memoryhub.sync.client.personal import personal_files
 from memoryhub.sync.client.state import FolderState, Unreported
+from memoryhub.sync.client.uploading import Outgoing, Uploader
+from memoryhub.sync.patching import shared_with
 from memoryhub.sync.protocol import (
-    MAX_CONTENTS,
     MAX_NOTICES,
     MAX_REPORTS,
     File,
@@ -33,16 +32,12 @@ from memoryhub.sync.protocol import (
     Offer,
     Receipt,
     SentNotice,
-    Stored,
     SyncedFolder,
     Terms,
     check_memory_path,
     digest_of,
     sendable,
 )
-
-# A larger file travels alone.
-BATCH_BYTES = 2 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -60,7 +55,7 @@ class Pusher:
     Use it under the project's lock. Its counts add up over its pushes.
     """
 
-    connection: Connection
+    uploader: Uploader
     state: FolderState
     project: str | None = None
     may_create: bool = False
@@ -68,10 +63,12 @@ class Pusher:
     choose: Sequence[str] = ()
     first_sync: str | None = field(default=None, init=False)
     changed: int = field(default=0, init=False)
-    uploaded: int = field(default=0, init=False)
-    uploaded_bytes: int = field(default=0, init=False)
     # The files that the last look held back.
     personal: list[str] = field(default_factory=list, init=False)
+
+    @property
+    def connection(self) -> Connection:
+        return self.uploader.connection
 
     def push(self, cause: Literal["edit", "export"] = "edit") -> Confirmed:
         """Offer the folder to the hub, and upload what it lacks.
@@ -85,7 +82,7 @@ class Pusher:
             snapshot = self.look()
             receipt = self._offer(snapshot, cause)
             if receipt["missing"]:
-                self._upload(set(receipt["missing"]), snapshot)
+                self._upload(receipt, snapshot)
                 receipt = self._offer(snapshot, cause)
             if synced := receipt["synced"]:
                 return self._confirm(snapshot, synced)
@@ -110,7 +107,10 @@ class Pusher:
         """The folder as it would be offered."""
         root = self.state.root
         snapshot = take_snapshot(
-            root, self.state.files, sha256, logbooks={*self.state.logbooks_to_read(), *self.choose}
+            root,
+            self.state.files,
+            lambda data, former: sha256(data),
+            logbooks={*self.state.logbooks_to_read(), *self.choose},
         )
         if not snapshot.files and not any(root.iterdir()):
             raise HubError(f"{root} is empty. Is its disk mounted?")
@@ -144,6 +144,15 @@ class Pusher:
         ]
 
     def _offer(self, snapshot: Snapshot, cause: Literal["edit", "export"]) -> Receipt:
+        """Offer what has changed since the hub last confirmed or, if it holds something else, all files."""
+        receipt = self._offer_since(
+            {path: seen.sha256 for path, seen in self.state.files.items()}, snapshot, cause
+        )
+        return receipt if receipt["missing"] or receipt["synced"] else self._offer_since({}, snapshot, cause)
+
+    def _offer_since(
+        self, confirmed: dict[str, str], snapshot: Snapshot, cause: Literal["edit", "export"]
+    ) -> Receipt:
         state, git = self.state, snapshot.git
         try:
             offer = Offer(
@@ -157,7 +166,10 @@ class Pusher:
                 files={
                     path: File(sha256=seen.sha256, mode=seen.mode & 0o777)
                     for path, seen in snapshot.files.items()
+                    if confirmed.get(path) != seen.sha256 or path in self.choose
                 },
+                since=digest_of(confirmed) if confirmed else None,
+                gone=sorted(confirmed.keys() - snapshot.files.keys()),
                 skipped=[sendable(path) for path in (*snapshot.skipped, *state.sent_before)],
                 notices=[SentNotice.of(notice) for notice in snapshot.notices[:MAX_NOTICES]],
                 rotations=[one.report for one in state.unreported[:MAX_REPORTS]],
@@ -172,17 +184,17 @@ class Pusher:
             state.save()
         return receipt
 
-    def _upload(self, missing: set[str], snapshot: Snapshot) -> None:
-        route = f"projects/{quote(self.state.project)}/sync/contents"
-        for batch in _batches(self._contents(missing, snapshot)):
-            body = {
-                "contents": [b64encode(zlib.compress(content)).decode() for content in batch],
-                "is_compressed": True,
-            }
-            if self.connection.post(route, body, Stored)["hashes"] != [sha256(content) for content in batch]:
-                raise HubError("the hub received other bytes than were sent")
-            self.uploaded += len(batch)
-            self.uploaded_bytes += sum(map(len, batch))
+    def _upload(self, receipt: Receipt, snapshot: Snapshot) -> None:
+        def outgoing(content: bytes) -> Outgoing:
+            outline = receipt["outlines"].get(sha256(content))
+            return (
+                Outgoing(content, outline["base"], *shared_with(outline, content))
+                if outline
+                else Outgoing(content)
+            )
+
+        contents = self._contents(set(receipt["missing"]), snapshot)
+        self.uploader.upload(self.state.project, map(outgoing, contents))
 
     def _contents(self, missing: set[str], snapshot: Snapshot) -> Iterator[bytes]:
         """Yield the contents that the hub lacks. Whatever the hub asks for, only what was offered is sent."""
@@ -219,16 +231,3 @@ def publication_in(memory: Memory) -> Publication:
 def _written_by(rotation: Unreported) -> list[bytes]:
     listed = {path: digest for path, digest in rotation.report.sealed.items() if path != CHECKSUMS_FILE}
     return [format_checksums(listed), *map(b64decode, rotation.contents)]
-
-
-def _batches(contents: Iterable[bytes]) -> Iterator[list[bytes]]:
-    batch: list[bytes] = []
-    size = 0
-    for content in contents:
-        if batch and (size + len(content) > BATCH_BYTES or len(batch) == MAX_CONTENTS):
-            yield batch
-            batch, size = [], 0
-        batch.append(content)
-        size += len(content)
-    if batch:
-        yield batch

@@ -53,6 +53,7 @@ class RemoteArchive:
             confirmed.synced,
             confirmed.synced["terms"],
         )
+        self.snapshot.skipped += self.synced["screened"]
         notices = list(map(Notice.from_json, self.synced["notices"]))
         return self._assessment(self.synced["due"], self.synced["hot_lines"], notices)
 

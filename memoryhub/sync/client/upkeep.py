@@ -1,7 +1,7 @@
 """Runs the job in a teammate's folders, and tells the hub how it went."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,12 +12,15 @@ from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.text import count
 from memoryhub.folders.disk import project_lock
 from memoryhub.folders.moves import find_renamed
+from memoryhub.folders.past_reading import PastRead, read_past
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
 from memoryhub.sync.client.connection import Connection
+from memoryhub.sync.client.past import RemotePast
 from memoryhub.sync.client.push import Pusher
 from memoryhub.sync.client.remote_archive import RehearsedArchive, RemoteArchive
 from memoryhub.sync.client.state import FolderState, is_remembered
+from memoryhub.sync.client.uploading import Uploader
 from memoryhub.sync.protocol import MAX_NOTICES, JobReport, Reported, SentNotice
 
 
@@ -30,6 +33,8 @@ class SyncRequest:
     project: str | None = None
     # Paths in the project that git ignores, to be sent from now on.
     include: Sequence[str] = ()
+    history: bool = False
+    progress: Callable[[int, int], None] | None = None
 
 
 @dataclass
@@ -41,12 +46,14 @@ class SyncResult(Result):
     uploaded_bytes: int = 0
     # Of a dry run.
     unsent: list[str] | None = None
+    past: PastRead | None = None
 
     def as_json(self) -> dict[str, Any]:
         counts = {
             name: getattr(self, name) for name in ("first_sync", "changed", "uploaded", "uploaded_bytes")
         }
-        return super().as_json() | counts | ({} if self.unsent is None else {"unsent": self.unsent})
+        past = {"history": self.past.as_json()} if self.past else {}
+        return super().as_json() | counts | past | ({} if self.unsent is None else {"unsent": self.unsent})
 
 
 def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Iterator[SyncResult]:
@@ -80,6 +87,8 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
                 seen.add(result.root)
                 with project_lock(result.root):
                     _sync(connection, replace(request, root=result.root), result)
+                if request.history and not result.error:
+                    _send_history(connection, request, result)
         except Exception as error:
             note_failure(result, error)
         down = result.failure if isinstance(result.failure, HubDownError) else down
@@ -90,9 +99,8 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
     state = FolderState.load(connection.url, request.root)
     state.was_chosen |= request.may_create
     state.included = sorted({*state.included, *request.include})
-    pusher = Pusher(
-        connection, state, request.project, may_create=request.may_create, choose=request.job.only
-    )
+    uploader = Uploader(connection)
+    pusher = Pusher(uploader, state, request.project, may_create=request.may_create, choose=request.job.only)
     archive = RehearsedArchive(pusher) if request.job.dry_run else RemoteArchive(pusher)
     chosen_before, sent_before = state.chosen, {*state.logbooks, *request.job.only}
     run_job(archive, request.job, result)
@@ -102,7 +110,7 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         )
     result.slug = archive.terms["project"] if archive.terms else state.project or None
     result.first_sync, result.changed = pusher.first_sync, pusher.changed
-    result.uploaded, result.uploaded_bytes = pusher.uploaded, pusher.uploaded_bytes
+    result.uploaded, result.uploaded_bytes = uploader.contents, uploader.sent_bytes
     if isinstance(archive, RehearsedArchive):
         result.unsent = archive.unsent()
         result.folder_notices += _personal_notices(pusher.personal)
@@ -119,6 +127,20 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         result.news = [notice for notice in result.notices if notice.gist not in state.told]
         state.told, state.told_personal = [notice.gist for notice in result.notices], state.personal
         state.save()
+
+
+def _send_history(connection: Connection, request: SyncRequest, result: SyncResult) -> None:
+    """Send the past of the files that may be sent. It only reads, so the folder is not kept locked."""
+    state, uploader = FolderState.load(connection.url, result.root), Uploader(connection)
+    result.past = read_past(
+        state.root,
+        RemotePast(uploader, state),
+        state.logbooks,
+        withheld=state.personal,
+        progress=request.progress,
+    )
+    result.uploaded += uploader.contents
+    result.uploaded_bytes += uploader.sent_bytes
 
 
 def _report(connection: Connection, state: FolderState, job: Request, result: Result) -> None:

@@ -3,10 +3,11 @@
 from django.urls import path
 
 from memoryhub.archive.models import Project, Role
+from memoryhub.sync.hub.contents import receive_contents
 from memoryhub.sync.hub.joining import own_checkout, project_of
+from memoryhub.sync.hub.past import receive_past, stored_past
 from memoryhub.sync.hub.receiving import (
     describe_project,
-    receive_contents,
     receive_offer,
     receive_report,
     terms_for,
@@ -15,7 +16,10 @@ from memoryhub.sync.protocol import (
     Contents,
     Folder,
     JobReport,
+    KnownCommits,
     Offer,
+    PastOffer,
+    PastReceipt,
     Receipt,
     Reported,
     SharedProject,
@@ -56,7 +60,21 @@ def report_job(request: HubRequest, given: JobReport) -> Reported:
     return receive_report(request.actor, given)
 
 
+@endpoint("GET", Role.CURATOR)
+def list_commits(request: HubRequest, given: Folder) -> KnownCommits:
+    """List the commits that the hub holds of a folder's history."""
+    return {"changes": stored_past(request.actor, given).known()}
+
+
+@endpoint("POST", Role.CURATOR)
+def offer_history(request: HubRequest, given: PastOffer) -> PastReceipt:
+    """Offer commits, with their files by hash. They are stored once the project holds them all."""
+    return receive_past(request.actor, given)
+
+
 routes = [
+    path("sync/commits", list_commits, name="api-sync-commits"),
+    path("sync/history", offer_history, name="api-sync-history"),
     path("sync/offer", offer_files, name="api-sync-offer"),
     path("sync/project", find_project, name="api-sync-project"),
     path("sync/terms", find_terms, name="api-sync-terms"),

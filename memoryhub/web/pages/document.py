@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Case, F, When
+from django.db.models import Case, F, Q, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from memoryhub.archive.models import Blob, Document, Project, Revision, WaveFile
+from memoryhub.archive.models.documents import RevisionQuerySet
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.errors import NotFoundError
 from memoryhub.web.access import HubRequest, project_role
@@ -28,15 +29,15 @@ def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
         "reader": reader,
         "view": reader.view,
         "latest": document.revisions.first(),
-        "revision_count": document.revisions.count(),
+        "revision_count": (timeline := _timeline(document)).count(),
         "session": project.sessions.filter(parts__document=document).first()
         if document.traits.is_one_session
         else None,
     }
     view = request.GET.get("view", "review")
     if view == "history":
-        return render(request, "documents/history.html", context | _history(request, document))
-    if view == "review" and document.traits.has_checkpoints and not reader.marked:
+        return render(request, "documents/history.html", context | _history(request, timeline))
+    if view == "review" and document.traits.has_checkpoints and context["latest"] and not reader.marked:
         checkpoint = read_checkpoint(document, number_in(request, "revision"))
         # A project brief, say, lists no decision or task: until it changes, it is simply read.
         if checkpoint.sections or checkpoint.total > 1 or "view" in request.GET:
@@ -48,8 +49,8 @@ def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
 @project_role()
 def blob(request: HubRequest, project: Project, sha256: str) -> HttpResponse:
     """Show a content by its hash. Blobs are shared between projects, so this one must be shown to hold it."""
-    revisions = Revision.objects.filter(document__project=project, blob=sha256).select_related("document")
-    revision = revisions.order_by("document__wave", "-id").first()
+    revisions = Revision.with_past.filter(document__project=project, blob=sha256).select_related("document")
+    revision = revisions.order_by("document__wave", "-seen_at", "-id").first()
     sealed = WaveFile.objects.filter(wave__project=project, blob=sha256).select_related("wave").first()
     if revision:
         path = revision.document.path
@@ -73,21 +74,36 @@ def _find(project: Project, path: str, checkout: int | None) -> Document:
 
     By default it comes from a checkout that still has the file, the leading one first.
     """
-    documents = project.documents.filter(path=path).select_related("blob", "checkout")
+    documents = Document.with_past.filter(project=project, path=path).select_related("blob", "checkout")
     if checkout is not None:
         documents = documents.filter(checkout=checkout)
-    is_gone = Case(When(absence="", then=0), default=1)
+    is_gone = Case(When(absence="", then=0), When(absence=Document.Absence.PAST, then=2), default=1)
     if document := documents.order_by(is_gone, "-checkout__is_leading", "checkout").first():
         return document
     raise NotFoundError(f"{project} has no document at {path}.")
 
 
-def _history(request: HubRequest, document: Document) -> dict[str, Any]:
-    revisions = document.revisions.annotate(line_count=F("blob__line_count"))
+def _timeline(document: Document) -> RevisionQuerySet:
+    """Give a document's revisions, with those that it had under its earlier names."""
+    own, followed = Q(document=document), {document.pk}
+    renamings = Revision.with_past.filter(renamed_from__isnull=False).in_time()
+    renaming = renamings.filter(document=document).first()
+    while renaming and renaming.renamed_from_id and renaming.renamed_from_id not in followed:
+        followed.add(renaming.renamed_from_id)
+        earlier = Q(document=renaming.renamed_from_id, seen_at__lte=renaming.seen_at)
+        own |= earlier & Q(blob__isnull=False)
+        renaming = renamings.filter(earlier).first()
+    return Revision.with_past.filter(own).in_time()
+
+
+def _history(request: HubRequest, timeline: RevisionQuerySet) -> dict[str, Any]:
+    revisions = timeline.annotate(line_count=F("blob__line_count")).select_related(
+        "origin__message__findings", "renamed_from"
+    )
     page = page_of(request, revisions, REVISIONS_PER_PAGE)
     chosen = number_in(request, "revision")
     revision = get_object_or_404(revisions, pk=chosen) if chosen else page[0]
-    previous = revisions.filter(pk__lt=revision.pk).exclude(blob=None).first()
+    previous = timeline.before(revision).exclude(blob=None).first()
     before, after = previous.blob_id if previous else None, revision.blob_id
     lines = {blob.pk: shown_lines(blob) for blob in load_blobs(filter(None, [before, after]))}
     diff = diff_lines(lines[before] if before else [], lines[after] if after else [])

@@ -21,7 +21,8 @@ _SHOWN = {
     "missing": Q(absence=Absence.DELETED),
     "shrunk": Q(shrank=True),
     "moved": Q(absence__in=[Absence.MOVED, Absence.BRANCH]),
-    "secrets": _PRESENT & ~Q(blob__secrets=[]),
+    "past": Q(absence=Absence.PAST),
+    "secrets": _PRESENT & Q(blob__findings__isnull=False),
 }
 
 
@@ -43,13 +44,15 @@ def documents(request: HubRequest, project: Project) -> HttpResponse:
 
     latest = Revision.objects.filter(document=OuterRef("document")).values("pk")[:1]
     shrunk = Revision.objects.filter(document__checkout=checkout, shrank=True, pk=Subquery(latest))
-    found = checkout.documents.filter(matching_words(request.GET.get("q", ""), "path"))
+    found = Document.with_past.filter(matching_words(request.GET.get("q", ""), "path"), checkout=checkout)
     found = found.annotate(shrank=Exists(shrunk.filter(document=OuterRef("pk"))))
     counts = found.aggregate(**{f"n_{name}": Count("pk", filter=each) for name, each in filters.items()})
     warmth = {tier.value: rank for rank, tier in enumerate(Tier)}
     rows = found.filter(filters[show]).values_list("pk", "tier", "path")
     page = page_of(request, sorted(rows, key=lambda row: (warmth[row[1]], in_reading_order(row[2]))))
-    listed = with_sizes(found).annotate(secrets=F("blob__secrets")).in_bulk([row[0] for row in page])
+    listed = (
+        with_sizes(found).annotate(secrets=F("blob__findings__secrets")).in_bulk([row[0] for row in page])
+    )
     context = {
         "project": project,
         "checkout": checkout,

@@ -9,6 +9,7 @@ from memoryhub.formats.registry import kinds_that
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.pages.documents import with_sizes
+from memoryhub.web.pages.past import history_offer
 from memoryhub.web.paging import number_in
 from memoryhub.web.summaries.calendar import activity_calendar
 from memoryhub.web.summaries.chart import hot_chart
@@ -40,6 +41,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "working_documents": with_contents(
             hot.filter(kind__in=kinds_that(lambda kind: kind.has_checkpoints)).order_by("path")[:12]
         ),
+        "history": history_offer(checkout),
         "rotations": rotations[:5],
     }
     return render(request, "project/overview.html", context)

@@ -29,7 +29,7 @@ FILES_PER_PAGE = 10
 @project_role()
 def download_wave(request: HubRequest, project: Project, name: str) -> FileResponse:
     wave = chosen_seal(request, project, name)
-    _guard_secrets(request, project, wave.files.exclude(blob__secrets=[]).exists())
+    _guard_secrets(request, project, wave.files.filter(blob__findings__isnull=False).exists())
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     zip_wave(wave, file)
     file.seek(0)
@@ -38,7 +38,7 @@ def download_wave(request: HubRequest, project: Project, name: str) -> FileRespo
 
 @project_role()
 def download_revision(request: HubRequest, project: Project, revision_id: int) -> FileResponse:
-    revision = get_object_or_404(Revision, pk=revision_id, document__project=project)
+    revision = get_object_or_404(Revision.with_past, pk=revision_id, document__project=project)
     if revision.blob is None:
         raise NotFoundError("That revision marks the file's removal, and has no content.")
     _guard_secrets(request, project, bool(revision.blob.secrets))
@@ -82,7 +82,7 @@ def accept(request: HubRequest, project: Project, name: str) -> HttpResponse:
 @project_role(Role.ADMIN)
 @require_POST
 def restore(request: HubRequest, project: Project, revision_id: int) -> HttpResponse:
-    revision = get_object_or_404(Revision, pk=revision_id, document__project=project)
+    revision = get_object_or_404(Revision.with_past, pk=revision_id, document__project=project)
     restore_revision(request.actor, revision)
     document = revision.document
     messages.success(request, f"Restored {document.name}. Its history keeps every other version.")

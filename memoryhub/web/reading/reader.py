@@ -14,6 +14,7 @@ from memoryhub.archive.models import Blob, Project
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup.render import Heading, outline, render_document
+from memoryhub.core.text import is_text_but_for_nul
 from memoryhub.web.reading.lines import source_lines
 from memoryhub.web.reading.mentions import link_mentions
 
@@ -52,6 +53,10 @@ class Reader:
         """
         is_damaged = self.blob.first_undecodable_line is not None
         return is_damaged and markup_of(self.path) is Markup.PLAIN and b"\0" in self.blob.content
+
+    @property
+    def has_only_nul(self) -> bool:
+        return is_text_but_for_nul(self.blob.content)
 
     @cached_property
     def page(self) -> "Page[Any]":

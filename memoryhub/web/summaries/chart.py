@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from itertools import dropwhile, groupby
+from operator import itemgetter
 
 from django.db.models import F, Max, Sum
 from django.utils import timezone
 
 from memoryhub.archive.models import Checkout, HotSize, Rotation, SessionPart
+from memoryhub.archive.reading import batches
 from memoryhub.formats.registry import kinds_that
 
 MOST_MEASURED = 120
@@ -22,6 +25,7 @@ class Point:
     day: date
     estimated_at_session: int | None = None
     rotation: Rotation | None = None
+    commit: str = ""
     x: float = 0
     y: float = 0
 
@@ -76,13 +80,30 @@ def hot_chart(checkout: Checkout, unit: str) -> Chart | None:
     for rotation in checkout.rotations.select_related("wave")[:MOST_MEASURED]:
         if (index := _index_after(rotation, sizes)) is not None:
             measured[index].rotation = rotation
-    points = _estimate_earlier(checkout, sizes[0], unit, MOST_ESTIMATED - len(sizes)) + measured
+    points = _with_commits(checkout, list(zip((size.at for size in sizes), measured, strict=True)), unit)
+    if len(points) == len(measured):
+        points = _estimate_earlier(checkout, sizes[0], unit, MOST_ESTIMATED - len(sizes)) + measured
     limit = getattr(checkout.project, f"max_hot_{unit}")
     chart = Chart(unit, points, limit, top=_round_up(max(limit, *(point.value for point in points))))
     for index, point in enumerate(points):
         point.x = round(100 * index / (len(points) - 1), 2) if len(points) > 1 else 100
         point.y = chart.height_of(point.value)
     return chart
+
+
+def _with_commits(checkout: Checkout, measured: list[tuple[datetime, Point]], unit: str) -> list[Point]:
+    """Add the sizes that git's history gives. Of too many, each stretch keeps its lowest and its highest."""
+    commits = checkout.commits.filter(hot_lines__isnull=False, at__lt=measured[-1][0]).order_by("at", "pk")
+    rows = dropwhile(lambda row: not row[1], commits.values_list("at", f"hot_{unit}", "sha"))
+    steps = [next(same) for _, same in groupby(rows, itemgetter(1))]
+    kept = {0, len(steps) - 1} if steps else set()
+    for stretch in batches(range(len(steps)), math.ceil(2 * len(steps) / MOST_MEASURED) or 1):
+        kept |= {pick(stretch, key=lambda index: steps[index][1]) for pick in (min, max)}
+    past = [
+        (at, Point(value, timezone.localdate(at), commit=sha[:7]))
+        for at, value, sha in map(steps.__getitem__, sorted(kept))
+    ]
+    return [point for _, point in sorted([*past, *measured], key=itemgetter(0))]
 
 
 def _index_after(rotation: Rotation, sizes: list[HotSize]) -> int | None:

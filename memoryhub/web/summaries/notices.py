@@ -24,6 +24,7 @@ class ShownNotice(NamedTuple):
     message: SafeString
     remedy: SafeString
     is_about_the_job: bool
+    can_be_redacted: bool
 
 
 def show_notices(checkout: Checkout, notices: Iterable[Notice]) -> list[ShownNotice]:
@@ -43,7 +44,13 @@ def show_notices(checkout: Checkout, notices: Iterable[Notice]) -> list[ShownNot
         return mark_safe("".join([*pieces, with_code(rest)]))
 
     return [
-        ShownNotice(one.severity, linked(one), with_code(one.remedy), one.kind in _ABOUT_THE_JOB)
+        ShownNotice(
+            one.severity,
+            linked(one),
+            with_code(one.remedy),
+            one.kind in _ABOUT_THE_JOB,
+            one.kind in (NoticeKind.SECRET, NoticeKind.REDACTED),
+        )
         for one in notices
     ]
 

@@ -1,0 +1,110 @@
+"""Finds text that was once in a memory file and is now in no file or wave, in these words or in others."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef
+
+from memoryhub.archive.models import Project
+from memoryhub.core.memory_block import NOTICE
+from memoryhub.core.memory_items import fingerprint, has_label
+from memoryhub.distill.models import EntryChange
+from memoryhub.distill.review.recurrence import subject_words
+from memoryhub.search.models import IndexState, Occurrence, Passage, Source
+
+# A line is a rewording if one place holds this share of its words, each weighed by its rarity.
+_REWORDED_SHARE = 0.55
+_LEAST_WORDS_A_LINE = 3
+_LEAST_WORDS_A_PASSAGE = 5
+# A rewording is looked for among the last places that hold one of a line's rarest words.
+_RAREST_WORDS, _PLACES_A_WORD = 4, 50
+_STILL_THERE = [Source.State.CURRENT, Source.State.BRANCH]
+
+
+class Dropped(NamedTuple):
+    """A passage's place in its last version, and which of its lines, counted from 0, are gone."""
+
+    occurrence_id: int
+    text_hash: str
+    lines: list[int]
+    # How many different words those lines hold.
+    substance: int
+
+
+def dropped_text(project: Project) -> list[Dropped]:
+    """List what the index knows to have been dropped, the most substantial first."""
+    stamp = IndexState.objects.filter(project=project).values_list("passages_stamp", flat=True).first()
+    return _dropped(project.pk, stamp) if stamp else []
+
+
+@lru_cache(maxsize=8)
+def _dropped(project_id: int, stamp: UUID) -> list[Dropped]:
+    places = Occurrence.objects.filter(source__project=project_id)
+    kept = Exists(Occurrence.objects.filter(passage=OuterRef("pk"), source__state__in=_STILL_THERE))
+    passages = Passage.objects.filter(project=project_id)
+    gone = places.filter(passage__in=passages.exclude(kept), source__document__isnull=False)
+    # The latest wording first, so that it is the one shown.
+    latest_first = gone.order_by(F("source__commit__at").desc(nulls_first=True), "pk")
+    if not (rows := list(latest_first.values_list("pk", "passage__text_hash", "passage__text"))):
+        return []
+    said = _Said(passages.filter(kept).values_list("text", flat=True).iterator())
+    published = set(EntryChange.objects.values_list("fingerprint", flat=True))
+    found = []
+    for pk, text_hash, text in rows:
+        lines = {
+            index: words
+            for index, line in enumerate(text.split("\n"))
+            if not _is_from_the_hub(line, published) and (words := said.unsaid_words(line))
+        }
+        said.add(text)
+        if (substance := len(set().union(*lines.values()))) >= _LEAST_WORDS_A_PASSAGE:
+            found.append(Dropped(pk, text_hash, list(lines), substance))
+    return sorted(found, key=lambda dropped: -dropped.substance)
+
+
+def _is_from_the_hub(line: str, published: set[str]) -> bool:
+    return line == NOTICE or "memoryhub:begin" in line or (has_label(line) and fingerprint(line) in published)
+
+
+class _Said:
+    """The words of some texts, two lines at a time, since a paragraph may have been wrapped anew."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.lines: set[str] = set()
+        self.places: list[frozenset[str]] = []
+        self.places_of: dict[str, list[int]] = defaultdict(list)
+        for text in texts:
+            self.add(text)
+
+    def add(self, text: str) -> None:
+        lines = [line for line in map(str.strip, text.split("\n")) if line]
+        for line, following in pairwise([*lines, ""]):
+            if line not in self.lines:
+                self.lines.add(line)
+                self.places.append(words := _words(line) | _words(following))
+                for word in words:
+                    self.places_of[word].append(len(self.places) - 1)
+
+    def unsaid_words(self, line: str) -> frozenset[str]:
+        """Give a line's words, unless it says little, or no more than some place does."""
+        if line.strip() in self.lines or len(words := _words(line.strip())) < _LEAST_WORDS_A_LINE:
+            return frozenset()
+        weights = {word: math.log(2 + len(self.places) / (len(self.places_of[word]) + 2)) for word in words}
+        enough = _REWORDED_SHARE * sum(weights.values())
+        shares = (sum(map(weights.__getitem__, words & place)) for place in self._likely_places(words))
+        return frozenset() if any(share >= enough for share in shares) else words
+
+    def _likely_places(self, words: frozenset[str]) -> Iterator[frozenset[str]]:
+        known = sorted((len(self.places_of[word]), word) for word in words if self.places_of[word])
+        for _, word in known[:_RAREST_WORDS]:
+            yield from (self.places[index] for index in self.places_of[word][-_PLACES_A_WORD:])
+
+
+@lru_cache(maxsize=16)
+def _words(line: str) -> frozenset[str]:
+    return frozenset(subject_words(line))
