@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.notices import Notice, NoticeKind, Place
-from memoryhub.core.secrets import mask_text
+from memoryhub.core.secrets import find_secrets, mask, mask_text
 from memoryhub.core.text import count, estimate_tokens, read_lines
 from memoryhub.core.waves import WaveFolder
 from memoryhub.formats.base import Pointer
@@ -168,26 +168,28 @@ class _Planner:
         titles = dict(book.standing_headings)
         if book.block:
             titles[book.block.start] = "Memory block"
+        shown = self._masked(titles | {start: entry.heading for start, entry in entries.items()})
         starts = sorted({1, *entries, *titles, *(each.end + 1 for each in book.entries)})
         spacing = book.rules | {each.line for each in book.pointers}
         for start, following in zip(starts, [*starts[1:], len(self.lines) + 1], strict=True):
             used = [n for n in range(start, following) if self.lines[n - 1].strip() and n not in spacing]
             if entry := entries.get(start):
                 fate = Fate.LEAVES if entry in leaving else Fate.STAYS
-                yield OutlineItem(
-                    start, used[-1], self._shown(start, entry.heading), fate, entry.date, entry.held_by
-                )
+                yield OutlineItem(start, used[-1], shown[start], fate, entry.date, entry.held_by)
             elif used:
-                yield OutlineItem(used[0], used[-1], self._shown(start, titles.get(start, "")), Fate.STANDS)
+                yield OutlineItem(used[0], used[-1], shown.get(start, ""), Fate.STANDS)
 
-    def _shown(self, start: int, title: str) -> str:
-        """Mask a title by the lines that it came from: without its markup, a secret may not look like one."""
-        written = (
-            " ".join(self.lines[start - 1 : start + 1])
-            if not any(map(str.isalnum, self.lines[start - 1]))
-            else self.lines[start - 1]
-        )
-        return title if not title or (masked := mask_text(written)) == written else masked.strip("#=-* ")
+    def _masked(self, titles: dict[int, str]) -> dict[int, str]:
+        """Mask titles by the lines that they came from: without markup, a secret may not look like one."""
+        written = [
+            line if any(map(str.isalnum, line := self.lines[n - 1])) else " ".join(self.lines[n - 1 : n + 1])
+            for n in titles
+        ]
+        masked = mask(written, find_secrets(written))
+        return {
+            start: title if not title or shown == line else shown.strip("#=-* ")
+            for (start, title), line, shown in zip(titles.items(), written, masked, strict=True)
+        }
 
     def _pointer_notices(self, around: Surroundings) -> Iterator[Notice]:
         pointers = self.book.pointers

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
 from operator import attrgetter
 
-from memoryhub.core.layout import Markup, markup_of
+from memoryhub.core.layout import markup_of
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.memory_block import marked_lines
-from memoryhub.core.text import sha256
 from memoryhub.formats.base import Pointer
 from memoryhub.formats.logbook.headings import (
     MARKED,
@@ -25,6 +22,7 @@ from memoryhub.formats.logbook.model import Logbook, LogEntry
 from memoryhub.formats.logbook.order import age_of, settle_ages
 from memoryhub.formats.logbook.outline import find_runs
 from memoryhub.formats.logbook.sections import Section, nest_sections
+from memoryhub.formats.scan_cache import keeping_last
 
 # As `pointer_line` writes it, or a formatter leaves it.
 _POINTER = re.compile(r"[_*]Older entries[_*]: .{0,40}`[^`/]+/backup/([^`/]+)/`")
@@ -36,27 +34,10 @@ _QUOTED = (BlockKind.COMMENT, BlockKind.FRONT_MATTER)
 _OUTWEIGHS = 3
 
 
+@keeping_last(2)
 def scan_logbook(path: str, lines: Sequence[str]) -> Logbook:
-    """Read any text as a logbook. One that is none has no entries, or few. Do not change the result."""
-    return _scan_once(_Text(markup_of(path), sha256("\n".join(lines).encode(errors="replace")), [lines]))
-
-
-@dataclass(frozen=True)
-class _Text:
-    """A key by content. The lines are handed over in a list, so that the cache does not keep them."""
-
-    markup: Markup
-    digest: str
-    lines: list[Sequence[str]] = field(compare=False)
-
-
-# One rotation stores, assesses, plans and seals the same text.
-@lru_cache(maxsize=2)
-def _scan_once(text: _Text) -> Logbook:
-    return _scan(text.lines.pop(), text.markup)
-
-
-def _scan(lines: Sequence[str], markup: Markup) -> Logbook:
+    """Read any text as a logbook. One that is none has no entries, or few."""
+    markup = markup_of(path)
     book = Logbook(block=marked_lines(lines))
     book.pointers = [
         Pointer(number, found[1]) for number, line in enumerate(lines, 1) if (found := _POINTER.match(line))

@@ -20,6 +20,7 @@ from memoryhub.formats.numbered.ledgers.model import Form, Ledger, LedgerEntry
 from memoryhub.formats.numbered.ledgers.one_liners import read_one_liners
 from memoryhub.formats.numbered.ledgers.pointers import find_pointers
 from memoryhub.formats.numbered.ledgers.rows import RowReader, TablePlace
+from memoryhub.formats.scan_cache import keeping_last
 
 # `Prochaine session 12`, `since session 3`: the heading is about something else.
 _ONLY_REFERS = re.compile(
@@ -38,6 +39,7 @@ _FILLER = (BlockKind.BLANK, BlockKind.RULE)
 _FOOTER_LINES = 3
 
 
+@keeping_last(8)
 def scan_ledger(path: str, lines: Sequence[str]) -> Ledger:
     return _LedgerScanner(path, lines).scan()
 
