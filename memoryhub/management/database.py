@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import DatabaseError, OperationalError, connection, transaction
 
 from memoryhub.archive.models import Hub
 from memoryhub.core.errors import HubError
@@ -73,9 +73,12 @@ def _shipped_migrations() -> set[tuple[str, str]]:
 
 def _applied_migrations() -> set[tuple[str, str]]:
     with connection.cursor() as cursor:
-        if "django_migrations" not in connection.introspection.table_names(cursor):
+        try:
+            cursor.execute("SELECT app, name FROM django_migrations")
+        except DatabaseError:
+            if "django_migrations" in connection.introspection.table_names(cursor):
+                raise
             return set()
-        cursor.execute("SELECT app, name FROM django_migrations")
         return set(cursor.fetchall())
 
 

@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from django.db import connection, models
@@ -8,7 +8,9 @@ from memoryhub.archive.models.projects import Project
 from memoryhub.core.errors import HubError
 from memoryhub.core.packing import UnpackingError, unpack
 from memoryhub.core.secrets import Secret
+from memoryhub.core.text import sha256
 
+_MOST_CACHED_BYTES = 1024 * 1024
 # UNION, so that damage cannot make it loop.
 _CHAIN = """
 WITH RECURSIVE chain (digest) AS (
@@ -57,7 +59,9 @@ class Blob(models.Model):
 
     @cached_property
     def content(self) -> bytes:
-        return unpack_chain([*load_chain(self.base_id), Link(self.pk, self.step, self.data)])  # type: ignore[arg-type]
+        read = _recent_content if self.size <= _MOST_CACHED_BYTES else stored_content
+        base = read(self.base_id) if self.base_id else b""
+        return unpack_chain([Link(self.pk, self.step, self.data)], base)  # type: ignore[arg-type]
 
     @property
     def secrets(self) -> list[Secret]:
@@ -79,9 +83,19 @@ def load_chain(digest: str | None) -> list[Link]:
     return chain[::-1]
 
 
-def unpack_chain(chain: Iterable[Link]) -> bytes:
-    """Give the content of a chain's last blob."""
-    content = b""
+def stored_content(digest: str) -> bytes:
+    """Read a content from the database as it is now, and check it against its hash."""
+    if sha256(content := unpack_chain(load_chain(digest))) != digest:
+        raise DamagedContentError(digest)
+    return content
+
+
+# One ingest reads a changed file several times. Bytes that match their hash cannot go stale.
+_recent_content = lru_cache(maxsize=16)(stored_content)
+
+
+def unpack_chain(chain: Iterable[Link], content: bytes = b"") -> bytes:
+    """Give the content of a chain's last blob, from that on which its first rests."""
     for link in chain:
         try:
             content = unpack(link.data, content)

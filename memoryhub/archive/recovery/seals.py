@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Revision, WaveFile
-from memoryhub.archive.models.contents import DamagedContentError
+from memoryhub.archive.models.contents import DamagedContentError, stored_content
 from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import sha256
@@ -119,6 +119,8 @@ def checked_content(blob: Blob) -> bytes:
 
     Nothing leaves the database for a folder without this.
     """
+    if blob.base_id:
+        return stored_content(blob.pk)
     if sha256(content := blob.content) != blob.pk:
         raise DamagedContentError(blob.pk)
     return content
