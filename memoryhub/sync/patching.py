@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing_extensions import TypedDict
 
 _LEAST_BLOCK_BYTES = 512
+# More than a line, since a blank line or a rule would be chosen everywhere or nowhere.
+_DECIDING_BYTES = 128
 
 Ranges = list[tuple[int, int]]
 
@@ -46,11 +48,12 @@ def take_ranges(content: bytes, ranges: Sequence[tuple[int, int]]) -> bytes:
 
 
 def _blocks(content: bytes, lines_a_block: int) -> Iterator[bytes]:
-    """Cut after lines that are chosen by their own text, so that an insertion moves no other cut."""
+    """Cut at line ends that are chosen by the bytes before them, so that an insertion moves no far cut."""
     start = end = 0
     for line in content.splitlines(keepends=True):
         end += len(line)
-        if end - start >= _LEAST_BLOCK_BYTES and zlib.crc32(line) % lines_a_block == 0:
+        is_long_enough = end - start >= _LEAST_BLOCK_BYTES
+        if is_long_enough and zlib.crc32(content[end - _DECIDING_BYTES : end]) % lines_a_block == 0:
             yield content[start:end]
             start = end
     if start < end:

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from random import Random
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_only_what_the_project_lacks_is_uploaded_and_an_idle_run_reads_no_file(a
 
 
 def test_more_than_one_request_holds_is_sent_in_several(ana):
-    files = {f".agents/backup/w/{n}.bin": bytes([n]) * MAX_FILE_BYTES for n in (1, 2)}
+    files = {f".agents/backup/w/{n}.bin": Random(n).randbytes(MAX_FILE_BYTES) for n in (1, 2)}
     root = ana.clone({**SHOP, **files, ".agents/huge.md": b"x" * (MAX_FILE_BYTES + 1)})
     result = ana.sync(root)
     assert result.uploaded_bytes > 2 * MAX_FILE_BYTES

@@ -9,8 +9,8 @@ from memoryhub.accounts.models import User
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.erasing import forget_project
-from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Role
-from memoryhub.core.limits import MAX_FILE_BYTES
+from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Revision, Role
+from memoryhub.core.limits import MAX_FILE_BYTES, MAX_LOGBOOK_BYTES
 from memoryhub.core.packing import pack
 from memoryhub.core.text import sha256
 
@@ -122,8 +122,13 @@ def test_a_checkout_of_another_project_cannot_be_read_through_ones_own(caller, c
 def test_a_content_over_the_limit_is_refused(caller):
     ana = caller("ana")
     ana.offer()
-    assert "10 MiB" in ana.upload("shop", b"x" * (MAX_FILE_BYTES + 1), status=400)["error"]["message"]
+    assert "50 MiB" in ana.upload("shop", b"x" * (MAX_LOGBOOK_BYTES + 1), status=400)["error"]["message"]
     assert not Blob.objects.exists()
+
+    # Only its path tells whether a content is a logbook's.
+    ana.upload("shop", large := b"x" * (MAX_FILE_BYTES + 1))
+    assert "10 MiB" in ana.offer({LOG: large}, status=400)["error"]["message"]
+    assert not Revision.objects.exists()
 
 
 def test_a_git_remote_finds_a_project_and_gives_no_right_in_it(caller):
