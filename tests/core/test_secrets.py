@@ -105,6 +105,13 @@ def test_the_marker_is_never_a_secret(case):
     assert find_secrets(re.sub("⟦.*?⟧", MASK, case).split("\n")) == []
 
 
+def test_spaces_that_do_not_break_hide_nothing():
+    assert (
+        mask_text("mysql\u00a0-u\u00a0app\u00a0-pZx81-q7\u00a0db")
+        == f"mysql\u00a0-u\u00a0app\u00a0-p{MASK}\u00a0db"
+    )
+
+
 def test_a_secret_beside_the_marker_is_found_without_it():
     line = f"Password: Tulip42{MASK}"
     assert [line[start:end] for _, start, end, _ in find_secrets([line])] == ["Tulip42"]

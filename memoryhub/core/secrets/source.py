@@ -51,7 +51,8 @@ class Source:
     """Lines joined into one text. Lines are counted from 0 here."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
+        # A command that was pasted from a web page has spaces that do not break.
+        self.lines = lines = [line.replace("\u00a0", " ").replace("\u202f", " ") for line in lines]
         self.text = "\n".join(lines)
         self.starts = [0, *map(add, accumulate(map(len, lines)), count(1))]
         self.plain = self.text.encode("ascii", "replace")  # one byte for each character, so offsets agree
