@@ -90,7 +90,11 @@ def test_new_text_does_not_rest_on_damage():
 def test_every_table_that_holds_a_content_is_known_to_forget_and_redact():
     holders = {(field.model._meta.label, field.name) for field in references_to(Blob)}
     # These go with their blob, or with the index.
-    assert holders - HOLDERS.keys() == {("archive.Blob", "base"), ("search.Source", "blob")}
+    assert holders - HOLDERS.keys() == {
+        ("archive.Blob", "base"),
+        ("archive.Findings", "blob"),
+        ("search.Source", "blob"),
+    }
 
 
 def test_better_rules_reach_what_is_stored(tmp_path, monkeypatch):

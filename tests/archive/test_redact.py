@@ -238,7 +238,7 @@ def test_the_command_asks_and_leaves_nothing_in_the_database_or_a_later_backup(h
     assert (shown.returncode, "--yes" in shown.stderr, SECRET in shown.stdout) == (1, True, False)
     assert ".agents/INDEX.md:" in shown.stdout
     assert holders_on_disk(root)
-    assert "does not hold" in hub.run("redact", "shop", "--yes", input="something else", status=1).stderr
+    assert "does not hold" in hub.run("redact", "shop", "--yes", input="something else", status=2).stderr
 
     assert "git's history" in hub.run("redact", "shop", "--yes", input=f"\ufeff{SECRET}\r\n").stdout
     assert (in_data_folder(hub), holders_on_disk(root)) == ([], [])

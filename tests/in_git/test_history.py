@@ -172,7 +172,7 @@ def test_a_folder_with_no_commit_has_no_past(root, in_git):
 def test_the_chart_is_measured(root):
     shas = with_a_past(root)
     chart = hot_chart(read_history(root)[0], "lines")
-    ledgers = (INDEX, ".agents/SESSIONS_HISTORY.md", ".agents/archives/COMPLETED_TASKS_ARCHIVE_2026-03.md")
+    ledgers = (INDEX, ".agents/archives/COMPLETED_TASKS_ARCHIVE_2026-03.md")
     lines = [
         sum(
             git(root, "grep", "-hc", "", sha, "--", path)

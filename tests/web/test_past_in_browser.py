@@ -28,9 +28,9 @@ def test_an_admin_redacts_a_selection(page, sign_in, live_server, tmp_path):
     root = ingested(tmp_path / "shop", leaky_files()).root
     sign_in(person("owner", is_owner=True))
     page.goto(f"{live_server.url}/projects/shop/documents/{SESSION}")
-    select = """(paragraph, text) => {
-        const start = paragraph.firstChild.data.indexOf(text);
-        getSelection().setBaseAndExtent(paragraph.firstChild, start, paragraph.firstChild, start + text.length);
+    select = """({firstChild: node}, text) => {
+        const start = node.data.indexOf(text);
+        getSelection().setBaseAndExtent(node, start, node, start + text.length);
     }"""
     page.get_by_text("The gate opens").evaluate(select, SECRET)
     page.get_by_role("button", name="Redact…").click()

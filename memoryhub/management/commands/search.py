@@ -116,10 +116,10 @@ class Command(HubCommand):
             place, source = hit.place, hit.place.source
             gone = source.get_state_display() if source.is_gone else ""
             commit = f"commit {source.commit.short} by {source.commit.author}" if source.commit else ""
-            labels = filter(
-                None, [source.tier, str(hit.date or ""), gone, commit, "weak match" if hit.weak else ""]
-            )
-            where = "message" if source.is_message else f"{source.path}:{place.start_line}-{place.end_line}"
+            tier = "" if source.commit and source.is_gone else source.tier
+            labels = filter(None, [tier, str(hit.date or ""), gone, commit, "weak match" if hit.weak else ""])
+            lines = f"{source.path}:{place.start_line}-{place.end_line}"
+            where = "a commit's message" if source.is_message else lines
             self.say(f"{hit.project}  {where}  ({', '.join(labels)})")
             self.say(f"  {hit.title}")
             for line in best_lines(hit, answer, _SHOWN_LINES):

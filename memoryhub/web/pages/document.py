@@ -1,5 +1,6 @@
 """One document: its text, its history, and any content that it ever had."""
 
+from itertools import pairwise
 from typing import Any
 
 from django.db.models import Case, F, Q, When
@@ -102,7 +103,9 @@ def _history(request: HubRequest, timeline: RevisionQuerySet) -> dict[str, Any]:
     )
     page = page_of(request, revisions, REVISIONS_PER_PAGE)
     chosen = number_in(request, "revision")
-    revision = get_object_or_404(revisions, pk=chosen) if chosen else page[0]
+    # What the hub first saw is most often the last commit over again.
+    changes = (later for later, earlier in pairwise(page) if later.blob_id != earlier.blob_id)
+    revision = get_object_or_404(revisions, pk=chosen) if chosen else next(changes, page[0])
     previous = timeline.before(revision).exclude(blob=None).first()
     before, after = previous.blob_id if previous else None, revision.blob_id
     lines = {blob.pk: shown_lines(blob) for blob in load_blobs(filter(None, [before, after]))}
