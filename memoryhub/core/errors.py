@@ -6,6 +6,10 @@ class UsageError(HubError):
     """The request itself is wrong: a command exits with 2."""
 
 
+class ConflictError(HubError):
+    """Someone else changed it first. Nothing was overwritten."""
+
+
 class NotFoundError(UsageError):
     """It does not exist, or the asker may not know that it does."""
 

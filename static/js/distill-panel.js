@@ -3,21 +3,28 @@
 export const panel = document.getElementById("panel");
 export const addresses = document.querySelector("meta[name=distill]").dataset;
 
-// What was typed and not saved, by the address that opened the panel. Esc must not lose it.
+// What was typed or chosen and not saved, by the address that opened the panel. Esc must not lose it.
+// It keeps the versions that it began from, so the hub can tell if they are stale.
 const unsaved = new Map();
+const DRAFTED = "textarea, fieldset input, [name=starter], .editor > [name^=version]";
 let openedFrom = null;
 let returnFocusTo = null;
-let isOpening = false;
 
 export async function openPanel(address) {
   if (!panel.contains(document.activeElement)) returnFocusTo = document.activeElement;
-  isOpening = true;
-  await htmx
-    .ajax("GET", address, { source: panel, target: panel, swap: "innerHTML settle:0" })
-    .finally(() => (isOpening = false));
+  await htmx.ajax("GET", address, { source: panel, target: panel, swap: "innerHTML settle:0" });
   openedFrom = address;
-  const field = panel.querySelector("textarea");
-  if (field && unsaved.has(address)) write(field, unsaved.get(address));
+  const form = panel.querySelector("form:has(textarea)");
+  if (form && unsaved.has(address)) restore(form, unsaved.get(address));
+}
+
+function restore(form, draft) {
+  for (const field of form.querySelectorAll(DRAFTED)) {
+    if (field.matches("[type=radio], [type=checkbox]")) field.checked = draft.getAll(field.name).includes(field.value);
+    else field.value = draft.get(field.name) ?? field.value;
+  }
+  form.querySelector("[data-draft]").hidden = false;
+  write(form.text, form.text.value);
 }
 
 function write(field, text) {
@@ -41,15 +48,38 @@ new MutationObserver(() => {
   }
 }).observe(panel, { childList: true });
 
-document.addEventListener("distilled", () => unsaved.delete(openedFrom));
+panel.addEventListener("distilled", () => unsaved.delete(openedFrom));
 panel.addEventListener("input", ({ target }) => {
-  if (target.matches("textarea")) unsaved.set(openedFrom, target.value);
+  if (target.matches(DRAFTED)) unsaved.set(openedFrom, new FormData(target.form));
 });
 
 document.addEventListener("click", ({ target }) => {
   const starter = target.closest("[data-starter]");
   if (starter) startFrom(starter.form, starter.dataset.starter);
+  if (target.closest("[data-discards-draft]")) {
+    unsaved.delete(openedFrom);
+    openPanel(openedFrom);
+  }
 });
+
+panel.addEventListener("htmx:beforeSwap", ({ detail: { target, requestConfig } }) => {
+  if (target.id === "similar") target.dataset.answers = requestConfig.parameters.text;
+});
+
+// Enter takes the first entry of a list that answers what is typed. If the list is behind, it is asked for,
+// and Enter holds only when a single entry has those words.
+async function merge(form) {
+  const list = form.querySelector("#similar");
+  const isCurrent = () => list.dataset.answers === form.text.value;
+  if (!isCurrent()) {
+    await new Promise((resolve) => {
+      list.addEventListener("htmx:afterSwap", resolve, { once: true });
+      htmx.trigger(list, "now");
+    });
+    if (!isCurrent() || !list.querySelector("[data-certain]")) return;
+  }
+  list.querySelector(".similar")?.querySelector("[name=merge_into]")?.click();
+}
 
 function cycleStarters(form, by) {
   const lines = [...form.querySelectorAll("[data-starter]")].map((each) => each.dataset.starter);
@@ -59,14 +89,14 @@ function cycleStarters(form, by) {
 document.addEventListener(
   "keydown",
   (event) => {
-    // Someone who types before the form has arrived means no shortcut.
-    if (isOpening) return event.stopImmediatePropagation();
     const form = event.target.closest(".editor");
     if (!form || event.key === "Escape" || event.isComposing) return;
     // The page's own keys wait until the form is closed.
     event.stopPropagation();
     if (event.key === "Enter" && event.target.matches("textarea, input")) {
       event.preventDefault();
+      if (event.repeat) return;
+      if (form.elements.merge) return merge(form);
       const another = event.shiftKey && form.querySelector("[name=another]");
       (another || form.querySelector("button:not([type=button])"))?.click();
     } else if (event.altKey && event.target.matches("textarea") && /^Arrow(Up|Down)$/.test(event.key)) {

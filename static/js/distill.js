@@ -1,5 +1,6 @@
 // The desk's pages and its side panel: opening, saving, and keeping your place.
 
+import "./distill-guard.js";
 import "./distill-marks.js";
 import { openPanel, panel } from "./distill-panel.js";
 import "./distill-select.js";
@@ -17,7 +18,7 @@ function refreshDesk() {
 }
 document.addEventListener("distilled", () => {
   isStale = true;
-  setTimeout(refreshDesk);
+  queueMicrotask(refreshDesk);
 });
 new MutationObserver(refreshDesk).observe(panel, { childList: true });
 
@@ -47,7 +48,7 @@ document.addEventListener(
     const control = [...controls].find((each) => each.dataset.rowKey === event.key);
     if (!control) return;
     event.preventDefault();
-    control.click();
+    if (!event.repeat) control.click();
   },
   { capture: true },
 );

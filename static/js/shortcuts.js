@@ -42,7 +42,7 @@ document.addEventListener("keydown", (event) => {
   if (element) {
     event.preventDefault();
     if (element.matches(FIELDS)) element.focus();
-    else element.click();
+    else if (!event.repeat) element.click();
   } else if (keys === "j" || keys === "k") {
     step(keys === "j" ? 1 : -1);
   } else if ([...bound.keys()].some((one) => one.startsWith(`${keys} `))) {

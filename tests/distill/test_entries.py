@@ -45,7 +45,7 @@ def test_the_second_of_two_edits_is_a_conflict_that_names_the_first(shop, owner,
 
 def test_reordering_retiring_restoring_and_a_change_of_scope(shop, blog, owner):
     first, second = remember("First", shop), remember("Second", shop)
-    entries.move_entry(owner, second, active_entries(shop), up=True)
+    entries.move_entry(owner, second, shop, up=True)
     assert said(shop) == ["Second", "First"]
     entries.retire_entry(owner, second)
     assert said(shop) == ["First"]

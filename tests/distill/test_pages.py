@@ -143,11 +143,11 @@ def test_a_similar_entry_can_be_given_a_source_or_superseded(shop, blog, owner):
     assert set(old.successors.get(status=Status.ACTIVE).projects.all()) == {shop, blog}
 
 
-def test_superseding_another_project_s_entry_reaches_both_and_restoring_it_warns(shop, blog, owner):
+def test_superseding_another_project_s_entry_reaches_both_and_it_is_not_restored_beside_it(shop, blog, owner):
     old, client = remember("Sign tokens with HS256", blog), client_of(owner.user)
     client.post("/distil/", TEAM_FORM | {"replace": old.pk, "reach": "home", "home": "shop"})
     assert set(old.successors.get().projects.all()) == {shop, blog}
-    assert "Agents get both" in client.post(f"/memory/{old.pk}/", {"action": "restore"}, follow=True).text
+    assert "agents would get both" in client.post(f"/memory/{old.pk}/", {"action": "restore"}, follow=True).text
 
 
 def test_merge_offers_the_project_s_entries_and_finds_any_by_half_a_word(shop, blog, owner):

@@ -1,4 +1,7 @@
-"""All that can happen to an entry. Each step checks the actor's role, and is kept in the entry's history."""
+"""All that can happen to an entry. Each step checks the actor's role, and is kept in the entry's history.
+
+A step's `version` is the one that the person saw.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,24 +11,25 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
-from memoryhub.core.errors import HubError, NotFoundError
-from memoryhub.core.memory_items import fingerprint
+from memoryhub.archive.models import Project
+from memoryhub.core.errors import ConflictError
+from memoryhub.core.layout import Markup
+from memoryhub.core.memory_block import line_digest
+from memoryhub.core.memory_items import fingerprint, write_item
 from memoryhub.distill.entries.citations import Lines, add_citations
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.scope import (
     Scope,
+    active_entries,
     entries_in,
     may_curate,
     require_curator,
     require_proposer,
     scope_of,
-    visible_entries,
 )
-from memoryhub.distill.models import Citation, EntryChange, MemoryEntry, Status
-
-
-class ConflictError(HubError):
-    """Someone else changed it first. Nothing was overwritten."""
+from memoryhub.distill.entries.succession import refuse_rivals
+from memoryhub.distill.entries.versions import lock_entry
+from memoryhub.distill.models import Citation, EntryChange, MemoryEntry, Placement, PublishedLine, Status
 
 
 class Saved(NamedTuple):
@@ -43,9 +47,9 @@ def create_entry(
     require_proposer(actor, draft.scope)
     if supersedes:
         require_proposer(actor, scope_of(supersedes))
-        _lock(supersedes, Status.ACTIVE)
+        lock_entry(actor, supersedes, Status.ACTIVE)
     if not all(may_curate(actor, scope) for scope in _scopes_touched(draft.scope, supersedes)):
-        return _propose(actor, draft, entries_in(draft.scope.projects, team=True), supersedes)
+        return _propose(actor, draft, supersedes)
     if not supersedes and (twin := _active_twin(draft)):
         return Saved(twin, is_new=False)
     entry = _insert(actor, draft, Status.ACTIVE, verb, supersedes)
@@ -60,37 +64,37 @@ def propose_entry(actor: Actor, draft: Draft) -> Saved:
     What memory says, said or rejected before is not proposed again.
     """
     require_proposer(actor, draft.scope)
-    nearby = visible_entries(actor) if draft.scope.is_team else entries_in(draft.scope.projects, team=True)
-    return _propose(actor, draft.checked(), nearby)
+    return _propose(actor, draft.checked())
 
 
 @transaction.atomic
-def approve_entry(actor: Actor, entry: MemoryEntry, version: int | None = None) -> None:
-    """Make a proposal active. `version` is the one that the person read."""
+def approve_entry(actor: Actor, entry: MemoryEntry, *, version: int | None = None) -> None:
     _begin(actor, entry, Status.PROPOSED, version=version)
     _activate(actor, entry, "approved")
     _displace(actor, entry)
+    refuse_rivals(actor, entry)
 
 
 @transaction.atomic
-def reject_entry(actor: Actor, entry: MemoryEntry) -> None:
-    _begin(actor, entry, Status.PROPOSED)
+def reject_entry(actor: Actor, entry: MemoryEntry, *, version: int | None = None) -> None:
+    _begin(actor, entry, Status.PROPOSED, version=version)
     _set_status(actor, entry, Status.REJECTED, "rejected")
 
 
 @transaction.atomic
-def retire_entry(actor: Actor, entry: MemoryEntry) -> None:
-    _begin(actor, entry, Status.ACTIVE)
+def retire_entry(actor: Actor, entry: MemoryEntry, *, version: int | None = None) -> None:
+    _begin(actor, entry, Status.ACTIVE, version=version)
     _set_status(actor, entry, Status.RETIRED, "retired")
 
 
 @transaction.atomic
-def restore_entry(actor: Actor, entry: MemoryEntry) -> None:
+def restore_entry(actor: Actor, entry: MemoryEntry, *, version: int | None = None) -> None:
     """Bring back an entry. A rejected one becomes a proposal again; a retired or superseded one, active."""
-    _begin(actor, entry, Status.RETIRED, Status.SUPERSEDED, Status.REJECTED)
+    _begin(actor, entry, Status.RETIRED, Status.SUPERSEDED, Status.REJECTED, version=version)
     if entry.status == Status.REJECTED:
         _set_status(actor, entry, Status.PROPOSED, "reopened")
     else:
+        refuse_rivals(actor, entry)
         _activate(actor, entry, "restored")
 
 
@@ -108,6 +112,7 @@ def edit_entry(actor: Actor, entry: MemoryEntry, draft: Draft, version: int) -> 
         scope_of(entry),
     ):
         return
+    is_rescoped = draft.scope != scope_of(entry)
     if draft.text != entry.text:
         entry.stated_at = timezone.now()
     entry.text, entry.kind, entry.route, entry.is_team = (
@@ -119,27 +124,48 @@ def edit_entry(actor: Actor, entry: MemoryEntry, draft: Draft, version: int) -> 
     entry.projects.set(draft.scope.projects)
     entry.version += 1
     entry.save()
+    if is_rescoped and entry.status == Status.ACTIVE:
+        refuse_rivals(actor, entry)
     _record(actor, entry, "edited")
 
 
 @transaction.atomic
-def pin_entry(actor: Actor, entry: MemoryEntry, *, pinned: bool) -> None:
-    _begin(actor, entry, Status.ACTIVE)
+def pin_entry(actor: Actor, entry: MemoryEntry, *, pinned: bool, version: int | None = None) -> None:
+    _begin(actor, entry, Status.ACTIVE, version=version)
     if entry.pinned != pinned:
         entry.pinned = pinned
+        entry.version += 1
         entry.save()
         _record(actor, entry, "pinned" if pinned else "unpinned")
 
 
 @transaction.atomic
-def move_entry(actor: Actor, entry: MemoryEntry, among: QuerySet[MemoryEntry], *, up: bool) -> None:
-    """Change places with the next of `among` that is pinned alike and as much the team's."""
-    _begin(actor, entry, Status.ACTIVE)
-    peers = among.filter(pinned=entry.pinned, is_team=entry.is_team).order_by("position").select_for_update()
-    before, after = peers.filter(position__lt=entry.position), peers.filter(position__gt=entry.position)
-    if neighbour := before.last() if up else after.first():
-        entry.position, neighbour.position = neighbour.position, entry.position
-        MemoryEntry.objects.bulk_update([entry, neighbour], ["position"])
+def move_entry(
+    actor: Actor, entry: MemoryEntry, project: Project | None, *, up: bool, version: int | None = None
+) -> None:
+    """Change places with the next entry that is pinned alike and as much the team's.
+
+    That holds in one project or, given none, in each that has not ordered the team's entries itself.
+    """
+    _begin(actor, entry, Status.ACTIVE, version=version)
+    listed = active_entries(project) if project else entries_in([], team=True).filter(status=Status.ACTIVE)
+    group = list(listed.filter(is_team=entry.is_team))
+    here = group.index(entry) if entry in group else -2
+    there = here - 1 if up else here + 1
+    if there not in range(len(group)) or group[there].pinned != entry.pinned:
+        return
+    group[here], group[there] = group[there], group[here]
+    for rank, each in enumerate(group):
+        each.position = rank
+    if project:
+        Placement.objects.bulk_create(
+            (Placement(project=project, entry=each, position=each.position) for each in group),
+            update_conflicts=True,
+            unique_fields=["entry", "project"],
+            update_fields=["position"],
+        )
+    else:
+        MemoryEntry.objects.bulk_update(group, ["position"])
 
 
 @transaction.atomic
@@ -149,7 +175,7 @@ def cite(actor: Actor, entry: MemoryEntry, sources: Iterable[Lines]) -> list[Cit
     Sources change nothing that is exported, so whoever could propose the entry may add them.
     """
     require_proposer(actor, scope_of(entry))
-    _lock(entry, Status.ACTIVE, Status.PROPOSED)
+    lock_entry(actor, entry, Status.ACTIVE, Status.PROPOSED)
     if added := add_citations(actor, entry, sources):
         _record(actor, entry, "added a source to")
     return added
@@ -164,23 +190,42 @@ def remove_citations(actor: Actor, entry: MemoryEntry, citations: QuerySet[Citat
 
 @transaction.atomic
 def withdraw_entry(actor: Actor, entry: MemoryEntry) -> None:
-    """Undo the actor's own making of an entry, and bring back the one that it superseded."""
-    _lock(entry, Status.ACTIVE, Status.PROPOSED)
-    if entry.history.exclude(who=actor.name).exists():
-        raise ConflictError("Someone else has worked on that entry since. Retire it instead.")
+    """Undo the making of an entry, if nothing has happened to it, and bring back the one it superseded."""
+    lock_entry(actor, entry, *Status)
+    if happened := _happened_to(actor, entry):
+        remedy = " Retire it, if it should go." if entry.status == Status.ACTIVE else ""
+        raise ConflictError(f"Entry #{entry.pk} stays, because {happened} since.{remedy}")
+    displaced = entry.supersedes if entry.status == Status.ACTIVE else None
     if entry.status == Status.ACTIVE:
         require_curator(actor, scope_of(entry))
-        if entry.supersedes and entry.supersedes.status == Status.SUPERSEDED:
-            restore_entry(actor, entry.supersedes)
     _tell_feed(actor, entry, "withdrew")
     entry.delete()
+    if displaced and displaced.status == Status.SUPERSEDED:
+        restore_entry(actor, displaced)
 
 
-def _propose(
-    actor: Actor, draft: Draft, nearby: QuerySet[MemoryEntry], supersedes: MemoryEntry | None = None
-) -> Saved:
-    if known := nearby.filter(history__fingerprint=fingerprint(draft.text)).first():
-        return Saved(known, is_new=False)
+def _happened_to(actor: Actor, entry: MemoryEntry) -> str:
+    if change := entry.history.exclude(who=actor.name, version__lte=1).first():
+        return f"{change.who} has {change.verb} it"
+    if entry.version > 1 or entry.successors.exists() or entry.steps.count() > 1:
+        return "it has been built on"
+    return "it has been published" if _is_published(entry) else ""
+
+
+def _is_published(entry: MemoryEntry) -> bool:
+    lines = PublishedLine.objects.filter(
+        digest=line_digest(write_item(entry.kind, entry.text, Markup.MARKDOWN))
+    )
+    reached = lines if entry.is_team else lines.filter(project__entries=entry)
+    return entry.status == Status.ACTIVE and reached.exists()
+
+
+def _propose(actor: Actor, draft: Draft, supersedes: MemoryEntry | None = None) -> Saved:
+    """Propose a draft, unless an entry that reaches all its projects says or said it."""
+    said = MemoryEntry.objects.filter(history__fingerprint=fingerprint(draft.text))
+    for known in said.exclude(pk=supersedes.pk if supersedes else 0).distinct():
+        if scope_of(known).covers(draft.scope):
+            return Saved(known, is_new=False)
     return Saved(_insert(actor, draft, Status.PROPOSED, "proposed", supersedes), is_new=True)
 
 
@@ -221,8 +266,12 @@ def _displace(actor: Actor, entry: MemoryEntry) -> None:
     )
     if old:
         require_curator(actor, scope_of(old))
-        entry.pinned, entry.position, old.position = old.pinned, old.position, entry.position
+        entry.pinned, entry.position = old.pinned, old.position
         entry.save()
+        for placement in old.placements.all():
+            entry.placements.get_or_create(
+                project_id=placement.project_id, defaults={"position": placement.position}
+            )
         _set_status(actor, old, Status.SUPERSEDED, "superseded")
 
 
@@ -231,19 +280,8 @@ def _scopes_touched(scope: Scope, supersedes: MemoryEntry | None) -> list[Scope]
 
 
 def _begin(actor: Actor, entry: MemoryEntry, *statuses: Status, version: int | None = None) -> None:
-    _lock(entry, *statuses, version=version)
+    lock_entry(actor, entry, *statuses, version=version)
     require_curator(actor, scope_of(entry))
-
-
-def _lock(entry: MemoryEntry, *statuses: Status, version: int | None = None) -> None:
-    try:
-        entry.refresh_from_db(from_queryset=MemoryEntry.objects.select_for_update())
-    except MemoryEntry.DoesNotExist:
-        raise NotFoundError("There is no such entry.") from None
-    if entry.status not in statuses:
-        raise ConflictError(f"That entry is {entry.status} now.")
-    if version not in (None, entry.version):
-        raise ConflictError(f"{entry.history.latest('pk').who} changed this entry while you had it open.")
 
 
 def _activate(actor: Actor, entry: MemoryEntry, verb: str) -> None:
@@ -267,6 +305,7 @@ def _record(actor: Actor, entry: MemoryEntry, verb: str) -> None:
         text=entry.text,
         fingerprint=fingerprint(entry.text),
         route=entry.route,
+        version=entry.version,
         project_ids=sorted(entry.projects.values_list("pk", flat=True)),
     )
     _tell_feed(actor, entry, verb)

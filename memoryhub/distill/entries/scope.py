@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, Role
 from memoryhub.core.errors import ForbiddenError, NotFoundError, UsageError
-from memoryhub.distill.models import Citation, EntryChange, EntryScope, MemoryEntry, Status
+from memoryhub.distill.models import Citation, EntryChange, EntryScope, MemoryEntry, Placement, Status
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Scope:
     def is_team(self) -> bool:
         return not self.projects
 
+    def covers(self, other: "Scope") -> bool:
+        """Tell whether an entry of this scope reaches every project that one of the other would."""
+        if self.is_team:
+            return all(project.team_memory for project in other.projects)
+        return not other.is_team and other.projects <= self.projects
+
     def __or__(self, other: "Scope") -> "Scope":
         return TEAM if self.is_team or other.is_team else Scope(self.projects | other.projects)
 
@@ -43,9 +50,16 @@ def entries_in(projects: Iterable[Project], *, team: bool) -> QuerySet[MemoryEnt
     return MemoryEntry.objects.filter(reached | Q(is_team=True) if team else reached)
 
 
+def entries_of(project: Project) -> QuerySet[MemoryEntry]:
+    """Give the entries that reach a project, in any state, in that project's own order."""
+    placed = Placement.objects.filter(project=project, entry=OuterRef("pk")).values("position")
+    rank = Coalesce(Subquery(placed), "position")
+    return entries_in([project], team=project.team_memory).order_by("-pinned", "-is_team", rank, "pk")
+
+
 def active_entries(project: Project) -> QuerySet[MemoryEntry]:
     """What the project's agents get, in order: pinned first, then the team's, then its own."""
-    return entries_in([project], team=project.team_memory).filter(status=Status.ACTIVE)
+    return entries_of(project).filter(status=Status.ACTIVE)
 
 
 def visible_entries(actor: Actor) -> QuerySet[MemoryEntry]:

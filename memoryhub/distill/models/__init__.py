@@ -1,4 +1,4 @@
-from memoryhub.distill.models.entries import Citation, EntryChange, EntryScope, MemoryEntry, Status
+from memoryhub.distill.models.entries import Citation, EntryChange, EntryScope, MemoryEntry, Placement, Status
 from memoryhub.distill.models.exports import LastExport, PublishedLine, ReleasedBlock
 from memoryhub.distill.models.ranking import Candidate, Mention, RankState
 from memoryhub.distill.models.reviews import Review, Step, Verdict
@@ -11,6 +11,7 @@ __all__ = [
     "LastExport",
     "MemoryEntry",
     "Mention",
+    "Placement",
     "PublishedLine",
     "RankState",
     "ReleasedBlock",

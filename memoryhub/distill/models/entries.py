@@ -33,17 +33,18 @@ class MemoryEntry(models.Model):
     )
     route = models.CharField(max_length=16, choices=ROUTE_CHOICES, default=Route.MEMORY.value)
     pinned = models.BooleanField(default=False)
+    # Its rank, in each project that has given it no Placement.
     position = models.PositiveBigIntegerField(default=0)
     supersedes = models.ForeignKey("self", models.SET_NULL, null=True, related_name="successors")
     author = models.CharField(max_length=300)
     created_at = models.DateTimeField(default=timezone.now)
     # When a person last stood behind this wording. Over budget, the latest win.
     stated_at = models.DateTimeField(default=timezone.now)
-    # Rises with each change of wording, scope or status. An edit names the version that it started from.
+    # Rises with each change of wording, scope, status or pin. An action names the version that it saw.
     version = models.PositiveIntegerField(default=1)
 
     class Meta:
-        ordering = ["-pinned", "-is_team", "position"]
+        ordering = ["-pinned", "-is_team", "position", "id"]
 
 
 def cascade_to_sole_entries(collector: Collector, field: Any, scopes: Any, using: str) -> None:
@@ -61,6 +62,17 @@ class EntryScope(models.Model):
         constraints = [models.UniqueConstraint("entry", "project", name="one_scope_a_project")]
 
 
+class Placement(models.Model):
+    """An entry's rank in one project, so that moving it there moves it nowhere else."""
+
+    entry = models.ForeignKey(MemoryEntry, models.CASCADE, related_name="placements")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="placements")
+    position = models.PositiveBigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("entry", "project", name="one_placement_a_project")]
+
+
 class EntryChange(models.Model):
     """A line of an entry's history, with the entry as it stood afterwards."""
 
@@ -74,6 +86,7 @@ class EntryChange(models.Model):
     route = models.CharField(max_length=16, choices=ROUTE_CHOICES)
     # Empty for the team. An entry is often reworded as it is shared, so only their readers see this wording.
     project_ids = models.JSONField(default=list)
+    version = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["-id"]

@@ -6,18 +6,19 @@ from itertools import pairwise
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
-from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
+from memoryhub.core.errors import ConflictError, ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.limits import MAX_ENTRY_CHARACTERS, MAX_QUERY_CHARACTERS
 from memoryhub.core.memory_items import one_line
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.drafts import Draft
-from memoryhub.distill.entries.lifecycle import ConflictError, edit_entry
+from memoryhub.distill.entries.lifecycle import edit_entry
 from memoryhub.distill.entries.marks import marks_in
 from memoryhub.distill.entries.scope import (
     TEAM,
@@ -32,13 +33,14 @@ from memoryhub.distill.entries.scope import (
     with_details,
 )
 from memoryhub.distill.entries.similar import similar_entries
+from memoryhub.distill.entries.versions import rebased
 from memoryhub.distill.models import MemoryEntry, Status, Step
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.signals import guess_kind, statements_in
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.forms import EntryForm
-from memoryhub.web.distill.parameters import number, read_sources
+from memoryhub.web.distill.parameters import number, read_sources, require_as_shown
 from memoryhub.web.paging import matching_words
 
 _SUGGESTED_LINES = 8
@@ -81,7 +83,9 @@ def distil(request: HubRequest) -> HttpResponse:
     except (NotFoundError, ForbiddenError):
         raise
     except HubError as error:
-        return _panel(request, {**context, "form": form, "problem": error})
+        seen = number(data, f"version-{supersedes.pk}") if supersedes else None
+        again = _form_after_conflict(form, supersedes, seen) if supersedes and seen else {"form": form}
+        return _panel(request, {**context, **again, "problem": error})
     if "another" not in data:
         return _saved(request, step.entry, step)
     starter = dict(pairwise(lines)).get(context["starter"], "")
@@ -103,10 +107,9 @@ def edit(request: HubRequest, entry_id: int) -> HttpResponse:
     try:
         edit_entry(request.actor, entry, _draft_from(form), version)
     except ConflictError as error:
-        # Their wording is shown above the form, so saving again is a choice.
-        return _panel(
-            request, {**context, "form": form, "problem": error, "conflict": entry.status in _LIVING}
-        )
+        entry = find_entry(request.actor, entry_id)
+        context |= {"problem": error, "version": entry.version}
+        return _panel(request, context | _form_after_conflict(form, entry, version))
     except UsageError as error:
         return _panel(request, {**context, "form": form, "problem": error, "version": version})
     messages.success(request, "Saved.")
@@ -121,8 +124,9 @@ def similar(request: HubRequest) -> HttpResponse:
     living = visible_entries(actor).filter(status__in=_LIVING).order_by("-stated_at")
     others = list(living.exclude(pk=number(data, "supersedes") or 0))
     found = [match.entry.pk for match in similar_entries(others, text)]
+    named: list[int] = []
     if "merge" in data:
-        found = _merge_choices(request, living, found)
+        named, found = _merge_choices(request, living, found)
     entries = with_details(actor, living).in_bulk(found)
     context = {
         "entries": [
@@ -130,6 +134,7 @@ def similar(request: HubRequest) -> HttpResponse:
         ],
         "has_sources": "source" in data,
         "merging": "merge" in data,
+        "is_certain": len(named) == 1,
     }
     return render(request, "distill/similar.html", context)
 
@@ -143,19 +148,23 @@ def marks(request: HubRequest) -> HttpResponse:
     )
 
 
-def _merge_choices(request: HubRequest, living: QuerySet[MemoryEntry], alike: list[int]) -> list[int]:
-    """List the entries to offer for a merge.
+def _merge_choices(
+    request: HubRequest, living: QuerySet[MemoryEntry], alike: list[int]
+) -> tuple[list[int], list[int]]:
+    """List the entries that hold what was typed, and all to offer for a merge.
 
     What is typed may be half a word. Until then, the latest that reach the passage's project follow.
     """
+    named: list[int] = []
     if typed := one_line(request.POST.get("text", "")):
         holding = living.filter(matching_words(typed[:MAX_QUERY_CHARACTERS], "text"))
-        choices = [*holding.values_list("pk", flat=True)[:_MERGE_CHOICES], *alike]
+        named = list(holding.values_list("pk", flat=True)[:_MERGE_CHOICES])
+        choices = [*named, *alike]
     else:
         projects = [lines.project for lines in read_sources(request.actor, request.POST)]
         nearby = living & entries_in(projects, team=True)
         choices = [*alike, *nearby.values_list("pk", flat=True)[:_MERGE_CHOICES]]
-    return list(dict.fromkeys(choices))[:_MERGE_CHOICES]
+    return named, list(dict.fromkeys(choices))[:_MERGE_CHOICES]
 
 
 def _first_draft(request: HubRequest, text: str, sources: Sequence[Lines], old: MemoryEntry | None) -> Draft:
@@ -168,15 +177,26 @@ def _first_draft(request: HubRequest, text: str, sources: Sequence[Lines], old: 
     return Draft(text, Scope.of(*projects) if projects else TEAM, kind, sources=sources)
 
 
+@transaction.atomic
 def _save(request: HubRequest, form: EntryForm, sources: Sequence[Lines], old: MemoryEntry | None) -> Step:
     actor, in_batch = request.actor, "batch" in request.POST
     if target := _entry_in(request, request.POST, "merge_into"):
+        require_as_shown(actor, request.POST, target)
         return verdicts.merge(actor, target, sources, in_batch=in_batch)
     draft = _draft_from(form, sources)
     if replaced := _entry_in(request, request.POST, "replace"):
         # Chosen from the similar entries: its successor also reaches all that it reached.
-        old, draft = replaced, replace(draft, scope=draft.scope | scope_of(replaced), route=replaced.route)
+        old, draft = replaced, replace(draft, scope=draft.scope | scope_of(replaced))
+    if old:
+        require_as_shown(actor, request.POST, old)
     return verdicts.keep(actor, draft, old, in_batch=in_batch)
+
+
+def _form_after_conflict(form: EntryForm, entry: MemoryEntry, seen: int) -> dict[str, Any]:
+    """Carry someone else's changes into a refused form, so that saving it again does not revert them."""
+    if entry.version == seen or entry.status not in _LIVING or not form.is_valid():
+        return {"form": form}
+    return {"form": EntryForm.starting_from(form.actor, rebased(form.draft(), entry, seen)), "conflict": True}
 
 
 def _draft_from(form: EntryForm, sources: Sequence[Lines] = ()) -> Draft:
@@ -195,8 +215,7 @@ def _panel(request: HubRequest, context: dict[str, Any]) -> HttpResponse:
 
 
 def _saved(request: HubRequest, entry: MemoryEntry | None, step: Step | None = None) -> HttpResponse:
-    """Answer a save by emptying the panel. The inbox has an undo of its own."""
+    """Answer a save by emptying the panel."""
     if not request.htmx:
         return redirect("entry", entry and entry.pk)
-    context = {"step": None if step and step.in_batch else step}
-    return trigger_client_event(render(request, "distill/saved.html", context), "distilled")
+    return trigger_client_event(render(request, "distill/saved.html", {"step": step}), "distilled")

@@ -6,17 +6,18 @@ from itertools import zip_longest
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet
+from django.db import transaction
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.text import Truncator
 
-from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
-from memoryhub.core.errors import UsageError
+from memoryhub.core.errors import ConflictError, UsageError
 from memoryhub.distill.entries import lifecycle as entries
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.scope import (
-    entries_in,
+    entries_of,
     find_entry,
     may_curate,
     may_propose,
@@ -32,7 +33,7 @@ from memoryhub.distill.export.preview import preview_export
 from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.web.access import HubRequest, project_role, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of
-from memoryhub.web.distill.parameters import number
+from memoryhub.web.distill.parameters import number, require_as_shown
 from memoryhub.web.errors import redirect_back
 from memoryhub.web.paging import matching_words, page_of
 
@@ -42,11 +43,12 @@ _SHOWN = {
     "past": Q(status__in=[Status.SUPERSEDED, Status.RETIRED, Status.REJECTED]),
 }
 _DONE = {
-    "approve": "Approved.",
-    "reject": "Rejected. It is under Past, and will not be proposed again.",
-    "retire": "Retired. It is under Past, where it can be restored.",
-    "restore": "Restored.",
+    "approve": "Approved {}",
+    "reject": "Rejected {} It is under Past, and will not be proposed again.",
+    "retire": "Retired {} It is under Past, where it can be restored.",
+    "restore": "Restored {}",
 }
+_NAMED_CHARACTERS = 60
 
 
 @signed_in
@@ -66,7 +68,7 @@ def project_memory(request: HubRequest, project: Project) -> HttpResponse:
     plans = [plan for checkout, plan in preview.files if checkout.is_leading]
     documents = memory_documents(project)
     context = {
-        **_listing(request, entries_in([project], team=project.team_memory)),
+        **_listing(request, entries_of(project)),
         "project": project,
         "preview": preview,
         "plans": plans,
@@ -82,7 +84,11 @@ def entry(request: HubRequest, entry_id: int) -> HttpResponse:
     actor = request.actor
     found = find_entry(actor, entry_id)
     if request.method == "POST":
-        _act(request, found)
+        try:
+            _act(request, found)
+        except ConflictError as error:
+            # With the page drawn again, so that the next try is on what is there now.
+            messages.warning(request, f"Nothing was changed. {error}")
         return redirect_back(request)
     citations = list(visible_citations(actor).filter(entry=found))
     sources = [
@@ -104,6 +110,9 @@ def _listing(request: HubRequest, listed: QuerySet[MemoryEntry]) -> dict[str, An
     shown = request.GET.get("show", "")
     shown = shown if shown in _SHOWN else "active"
     matching = listed.filter(_SHOWN[shown], matching_words(request.GET.get("q", ""), "text"))
+    if shown == "proposed":
+        standing = visible_entries(request.actor).filter(_SHOWN["active"])
+        matching = matching.prefetch_related(Prefetch("supersedes", standing, to_attr="would_supersede"))
     page = page_of(request, with_details(request.actor, matching))
     return {
         "shown": shown,
@@ -113,34 +122,32 @@ def _listing(request: HubRequest, listed: QuerySet[MemoryEntry]) -> dict[str, An
     }
 
 
+@transaction.atomic
 def _act(request: HubRequest, entry: MemoryEntry) -> None:
     actor, data = request.actor, request.POST
     require_curator(actor, scope_of(entry))
-    slug = data.get("project")
-    among = entries_in([actor.project(slug)] if slug else [], team=True).filter(_SHOWN["active"])
-    actions: dict[str, Callable[[Actor, MemoryEntry], None]] = {
-        "approve": partial(entries.approve_entry, version=number(data, "version")),
+    project = actor.project(slug) if (slug := data.get("project")) else None
+    actions: dict[str, Callable[..., None]] = {
+        "approve": entries.approve_entry,
         "reject": entries.reject_entry,
         "retire": entries.retire_entry,
         "restore": entries.restore_entry,
         "pin": partial(entries.pin_entry, pinned=True),
         "unpin": partial(entries.pin_entry, pinned=False),
-        "up": partial(entries.move_entry, among=among, up=True),
-        "down": partial(entries.move_entry, among=among, up=False),
+        "up": partial(entries.move_entry, project=project, up=True),
+        "down": partial(entries.move_entry, project=project, up=False),
     }
     action = data.get("action", "")
+    if action == "approve" and entry.supersedes and entry.supersedes.status == Status.ACTIVE:
+        require_as_shown(actor, data, entry.supersedes)
     if citation := number(data, "uncite"):
         entries.remove_citations(actor, entry, visible_citations(actor).filter(pk=citation))
     elif action in actions:
-        actions[action](actor, entry)
+        actions[action](actor, entry, version=number(data, "version"))
     else:
         raise UsageError("That cannot be done to an entry.")
     if action in _DONE:
-        messages.success(request, _DONE[action])
-    if action == "restore" and (
-        rival := visible_entries(actor).filter(_SHOWN["active"], supersedes=entry).first()
-    ):
-        messages.warning(request, f"Entry #{rival.pk}, which superseded it, is active too. Agents get both.")
+        messages.success(request, _DONE[action].format(f"“{Truncator(entry.text).chars(_NAMED_CHARACTERS)}”"))
 
 
 def _with_differences(changes: list[EntryChange]) -> list[tuple[EntryChange, list[str]]]:

@@ -9,6 +9,8 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, Role
 from memoryhub.core.errors import UsageError
 from memoryhub.distill.entries.citations import Lines, locate_blob_lines
+from memoryhub.distill.entries.versions import lock_entry
+from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.web.access import HubRequest
 
 MAX_SOURCES = 50
@@ -23,6 +25,11 @@ def numbers(data: QueryDict, name: str) -> list[int]:
 
 def number(data: QueryDict, name: str) -> int | None:
     return next(reversed(numbers(data, name)), None)
+
+
+def require_as_shown(actor: Actor, data: QueryDict, entry: MemoryEntry) -> None:
+    """Hold an entry that a form showed beside its own subject, and refuse if it has changed since."""
+    lock_entry(actor, entry, *Status, version=number(data, f"version-{entry.pk}"))
 
 
 def chosen_projects(request: HubRequest, role: Role) -> Sequence[Project]:
