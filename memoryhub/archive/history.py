@@ -1,12 +1,12 @@
 """Stores a checkout's past, as git tells it. Nothing that describes the present is touched."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
@@ -59,11 +59,13 @@ class StoredPast:
         recording = _Recording(self.checkout, screen, commits)
         for commit in commits:
             recording.record(commit)
-        recording.end_with_the_present()
+        _end_with_the_present(document.pk for document in recording.documents.values())
         note_change(project)
 
-    def finish(self, gaps: Sequence[str]) -> None:
+    def finish(self, gaps: Sequence[str], mainline: Collection[str] | None) -> None:
         checkout = self.checkout
+        if mainline is not None:
+            self._follow(set(mainline))
         measure_commits(checkout)
         if not checkout.history_read_at:
             self.actor.record("imported", f"the git history of {checkout.location}", checkout.project)
@@ -71,8 +73,35 @@ class StoredPast:
         checkout.history_gaps = list(map(Screen(checkout.project).name, gaps))
         checkout.save(update_fields=["history_read_at", "history_gaps"])
 
+    @transaction.atomic
+    def _follow(self, mainline: set[str]) -> None:
+        """Correct the commits that were read before a merge, a rebase or a change of branch."""
+        project, commits = self._lock(), self.checkout.commits
+        rows = commits.values_list("pk", "sha", "is_mainline")
+        if not (changed := [pk for pk, sha, was_on_it in rows if was_on_it != (sha in mainline)]):
+            return
+        touched = set()
+        for batch in batches(changed):
+            commits.filter(pk__in=batch).update(is_mainline=~F("is_mainline"))
+            touched.update(Revision.with_past.filter(origin__in=batch).values_list("document", flat=True))
+        commits.update(hot_lines=None, hot_tokens=None)
+        _end_with_the_present(touched)
+        note_change(project)
+
     def _lock(self) -> Project:
         return Project.objects.select_for_update().get(pk=self.checkout.project_id)
+
+
+def _end_with_the_present(document_ids: Iterable[int]) -> None:
+    """Add the state of the folder to each timeline that git's versions would otherwise end."""
+    latest = Revision.with_past.filter(document=OuterRef("pk")).on_mainline().in_time()
+    for batch in batches(document_ids):
+        documents = Document.with_past.filter(pk__in=batch).annotate(
+            last=Subquery(latest.values("blob")[:1]), mode=Subquery(latest.values("mode")[:1])
+        )
+        for pk, absence, digest, last, mode in documents.values_list("pk", "absence", "blob", "last", "mode"):
+            if (now := None if absence else digest) != last:
+                Revision.objects.create(document_id=pk, blob_id=now, cause=HISTORY, mode=mode or 0o644)
 
 
 class _Recording:
@@ -103,19 +132,6 @@ class _Recording:
         for file in past.files:
             if self.screen.name(file.path) not in done:
                 self._record_file(commit, file)
-
-    def end_with_the_present(self) -> None:
-        """Add the state of the folder to each timeline that git's versions would otherwise end."""
-        latest = Revision.with_past.filter(document=OuterRef("pk")).on_mainline().in_time()
-        for batch in batches(document.pk for document in self.documents.values()):
-            documents = Document.with_past.filter(pk__in=batch).annotate(
-                last=Subquery(latest.values("blob")[:1]), mode=Subquery(latest.values("mode")[:1])
-            )
-            for pk, absence, digest, last, mode in documents.values_list(
-                "pk", "absence", "blob", "last", "mode"
-            ):
-                if (now := None if absence else digest) != last:
-                    Revision.objects.create(document_id=pk, blob_id=now, cause=HISTORY, mode=mode or 0o644)
 
     def _record_file(self, commit: Commit, file: PastFile) -> None:
         digest = file.sha256 and self.replaced.get(file.sha256, file.sha256)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from memoryhub.core.git import Repository
 from memoryhub.core.git.log import (
     FileChange,
     LogEntry,
+    holds,
     is_shallow,
     list_changes,
     list_commits,
@@ -26,6 +27,9 @@ from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
 from memoryhub.formats.registry import MEMORY_FOLDERS, is_memory, may_be_logbook, may_hold_memory, size_limit
 
 _PATTERNS = [*(f"*.{extension}" for extension in DOCUMENT_EXTENSIONS), f"*{WAVES_PATH}/*", "backup/*"]
+
+# Given a project's past paths, it names those that must not be read.
+Withholder = Callable[[Collection[str]], Collection[str]]
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,18 @@ class Past:
     commits: list[FoundCommit] = field(default_factory=list)
     # Sentences on what could not be reached.
     gaps: list[str] = field(default_factory=list)
+    # The checked-out commit and all its first parents. None if some of them cannot be seen.
+    mainline: set[str] | None = field(default_factory=set)
 
 
-def find_past(root: Path, logbooks: Collection[str], withheld: Collection[str] = ()) -> Past:
+def find_past(root: Path, logbooks: Collection[str], withhold: Withholder | None = None) -> Past:
     """Find the commits that changed a project's memory files, under whatever name they had then."""
     past, places = Past(), _places(root)
     if not places:
         past.gaps.append("It is not in a git repository, so it has no history to read")
+        past.mainline = None
     for repository, prefixes in places.items():
-        _Walk(repository, prefixes, logbooks, withheld).add_to(past)
+        _Walk(repository, prefixes, logbooks, withhold).add_to(past)
     past.commits.sort(key=lambda commit: commit.seconds)
     return past
 
@@ -87,22 +94,33 @@ class _Walk:
         repository: Repository,
         prefixes: dict[str, str],
         logbooks: Collection[str],
-        withheld: Collection[str],
+        withhold: Withholder | None,
     ) -> None:
         self.repository, self.top = repository, repository.top
-        self.prefixes = sorted(prefixes.items(), reverse=True)
-        self.logbooks, self.withheld = set(logbooks), set(withheld)
+        self.places = prefixes
+        self.logbooks, self.withhold = set(logbooks), withhold
+        self.withheld: set[str] = set()
+        self._rewind()
+
+    def _rewind(self) -> None:
+        """Forget what was learnt on the way back."""
+        self.prefixes = sorted(self.places.items(), reverse=True)
+        self.asked: set[tuple[str, str]] = set()
         # Earlier names that would not be memory by themselves, each with its path in the project.
         self.followed: dict[str, str] = {}
+        self.withheld_names: set[str] = set()
         self.names: dict[str, str] = {}
 
     def add_to(self, past: Past) -> None:
         log = list_commits(self.top)
         changes = list(list_changes(self.top, log, _PATTERNS))
         self._find_gone_logbooks(change for _, change in changes)
-        versions: dict[str, list[Version]] = defaultdict(list)
-        for sha, change in changes:
-            versions[sha] += self._versions(change)
+        versions = self._versions_by_commit(changes)
+        if self.withhold:
+            # Only now are all the paths known.
+            self.withheld = set(self.withhold({one.path for each in versions.values() for one in each}))
+            self._rewind()
+            versions = self._versions_by_commit(changes)
         sizes = object_sizes(
             self.top, {one.object for each in versions.values() for one in each if one.object}
         )
@@ -132,10 +150,12 @@ class _Walk:
                         size,
                     )
                 )
-        past.gaps += self._gaps(lacking, large, filtered)
+        is_cut = is_shallow(self.top)
+        past.gaps += self._gaps(is_cut, lacking, large, filtered)
+        past.mainline = None if is_cut or past.mainline is None else past.mainline | mainline
 
-    def _gaps(self, lacking: int, large: set[str], filtered: set[str]) -> Iterator[str]:
-        if is_shallow(self.top):
+    def _gaps(self, is_cut: bool, lacking: int, large: set[str], filtered: set[str]) -> Iterator[str]:
+        if is_cut:
             yield "The clone is shallow, so its oldest commits are missing. `git fetch --unshallow` gets them"
         if lacking:
             yield f"The clone is partial, and lacks {count(lacking, 'version')}. Use a full clone"
@@ -165,11 +185,31 @@ class _Walk:
             path for path, name in last.items() if holds_entries(path, read_lines(contents.get(name, b"")))
         )
 
+    def _versions_by_commit(self, changes: list[tuple[str, FileChange]]) -> dict[str, list[Version]]:
+        versions: dict[str, list[Version]] = defaultdict(list)
+        for sha, change in changes:
+            self._follow_moved_folder(sha, change)
+            versions[sha] += self._versions(change)
+        return versions
+
+    def _follow_moved_folder(self, sha: str, change: FileChange) -> None:
+        """Look for a memory folder in its earlier place, if this commit moved all of it into the project."""
+        path = self._in_project(change.name)
+        folder, _, below = path.partition("/")
+        if folder.lower() in MEMORY_FOLDERS and f"/{change.source}".endswith(f"/{path}"):
+            earlier, later = change.source.removesuffix(below), change.name.removesuffix(below)
+            is_new = not self._in_project(earlier) and (sha, earlier) not in self.asked
+            self.asked.add((sha, earlier))
+            if is_new and not (holds(self.top, sha, earlier) or holds(self.top, f"{sha}^", later)):
+                self.prefixes = sorted([*self.prefixes, (earlier, f"{folder}/")], reverse=True)
+
     def _versions(self, change: FileChange) -> Iterator[Version]:
+        if change.source and self._is_withheld(change.name):
+            self.withheld_names.add(change.source)
         path, source = self._path_of(change.name), self._path_of(change.source)
         if path and change.object and change.source and not source:
             earlier = self._in_project(change.source)
-            if earlier not in self.withheld and is_storable(change.source):
+            if not self._is_withheld(change.source) and is_storable(change.source):
                 # A name that the project cannot hold, as when all of it moved, goes by today's.
                 source = self.followed[change.source] = (
                     earlier if earlier and may_be_logbook(earlier) else path
@@ -183,7 +223,7 @@ class _Walk:
     def _path_of(self, name: str) -> str:
         """Give the path in the project of a file that is memory, or else nothing."""
         path = self._in_project(name)
-        if path in self.withheld or not is_storable(name):
+        if self._is_withheld(name) or not is_storable(name):
             return ""
         *folders, _ = path.split("/")
         is_listed = len(folders) <= MAX_DEPTH and all(
@@ -192,6 +232,9 @@ class _Walk:
         return (
             path if (is_listed and is_memory(path)) or path in self.logbooks else self.followed.get(name, "")
         )
+
+    def _is_withheld(self, name: str) -> bool:
+        return name in self.withheld_names or self._in_project(name) in self.withheld
 
     def _in_project(self, name: str) -> str:
         found = (
@@ -212,10 +255,11 @@ def _times(log: list[LogEntry]) -> dict[str, int]:
     """Date each commit, so that none comes before its parent or in the future, whatever a clock said."""
     now = int(time.time())
     times: dict[str, int] = {}
+    for entry in log:
+        # It was made before its children at least, and no sooner is certain.
+        times[entry.sha] = entry.seconds if entry.seconds <= now else times.get(entry.sha, now)
+        for parent in entry.parents:
+            times[parent] = min(times.get(parent, now), times[entry.sha])
     for entry in reversed(log):
-        earliest = max((times.get(parent, 0) for parent in entry.parents), default=0)
-        if entry.seconds > now:
-            times[entry.sha] = earliest or now
-        else:
-            times[entry.sha] = max(entry.seconds, earliest)
+        times[entry.sha] = max(times[sha] for sha in (entry.sha, *entry.parents))
     return times

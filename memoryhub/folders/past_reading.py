@@ -11,7 +11,7 @@ from typing import Protocol
 
 from memoryhub.core.git.log import read_messages, read_objects
 from memoryhub.core.text import count, sha256
-from memoryhub.folders.past import FoundCommit, find_past
+from memoryhub.folders.past import FoundCommit, Withholder, find_past
 
 MAX_COMMITS_A_BATCH = 100
 MAX_MESSAGE_CHARACTERS = 100_000
@@ -59,8 +59,8 @@ class PastArchive(Protocol):
     def keep(self, commits: Sequence[PastCommit], contents: Mapping[str, Content]) -> None:
         """Store these commits, all or none. `contents` are in the order in which they were written."""
 
-    def finish(self, gaps: Sequence[str]) -> None:
-        """Note that the history was read to its end."""
+    def finish(self, gaps: Sequence[str], mainline: Collection[str] | None) -> None:
+        """Note that the history was read to its end, and which of the commits are now on the mainline."""
 
 
 @dataclass
@@ -95,12 +95,12 @@ def read_past(
     archive: PastArchive,
     logbooks: Collection[str],
     *,
-    withheld: Collection[str] = (),
+    withhold: Withholder | None = None,
     progress: Callable[[int, int], None] | None = None,
     seconds: float = math.inf,
 ) -> PastRead:
     """Store what the archive lacks of a folder's history, oldest first, for about so many seconds."""
-    past, known = find_past(root, logbooks, withheld), archive.known()
+    past, known = find_past(root, logbooks, withhold), archive.known()
     deadline = time.monotonic() + seconds
     new = [commit for commit in past.commits if known.get(commit.sha, 0) < len(commit.versions)]
     read = PastRead(left=_count_versions(new), total=_count_versions(past.commits), gaps=past.gaps)
@@ -114,7 +114,8 @@ def read_past(
         read.left -= _count_versions(batch)
         if progress:
             progress(read.done, read.total)
-    archive.finish(past.gaps)
+    stored = {*known, *(commit.sha for commit in new)}
+    archive.finish(past.gaps, None if past.mainline is None else past.mainline & stored)
     read.left = 0
     return read
 

@@ -83,10 +83,15 @@ def wanted_sources(project_id: int) -> list[SourceToIndex]:
     held = {blob_id for _, blob_id in wanted}
     committed = Revision.with_past.filter(origin__checkout__project=project_id).order_by("-seen_at", "-pk")
     commits = dict(committed.filter(is_outgrown=False).values_list("blob", "origin"))
+    on_mainline = set(committed.filter(origin__is_mainline=True).values_list("blob", flat=True))
     for source in (*latest, *_earlier_versions(project_id, documents), *_past_versions(project_id)):
         if source.blob_id not in held:
             held.add(source.blob_id)
-            wanted[source.path, source.blob_id] = replace(source, commit_id=commits.get(source.blob_id))
+            # It left with a change of branch, but git shows that this branch had it and moved on.
+            is_overtaken = source.state == Source.State.BRANCH and source.blob_id in on_mainline
+            state = Source.State.EARLIER.value if is_overtaken else source.state
+            commit_id = commits.get(source.blob_id)
+            wanted[source.path, source.blob_id] = replace(source, state=state, commit_id=commit_id)
     for source in _commit_messages(project_id):
         wanted.setdefault((source.path, source.blob_id), source)
     return _with_entries(project_id, [source for source in wanted.values() if KINDS[source.kind].is_text])

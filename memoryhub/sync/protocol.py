@@ -239,6 +239,7 @@ class SentCommit(Arguments):
 class PastOffer(Folder):
     commits: list[SentCommit] = Field([], max_length=MAX_COMMITS_A_BATCH, description="Oldest first.")
     gaps: list[Sentence] | None = Field(None, max_length=MAX_REPORTS, description="Given once all is sent.")
+    mainline: list[str] | None = Field(None, description="With `gaps`: the commits that are on it now.")
 
 
 class PastReceipt(TypedDict):

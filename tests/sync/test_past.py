@@ -89,3 +89,14 @@ def test_a_clone_is_told_and_does_not_bring_the_text_back(ana, ben):
     assert holders_on_disk(root) == []
     assert ana.shell.run("sync").stderr.count("redacted") == 0
     assert verify_project(project).findings == []
+
+
+@pytest.mark.parametrize("is_on_disk", [True, False])
+def test_a_personal_file_s_past_is_kept_back_under_any_name_and_from_any_clone(ana, is_on_disk):
+    root, text = ana.clone({}), "Between us, and long enough to be followed.\n"
+    commit_on(root, "2026-05-01", "Oops", {NOTES: "Shared.\n", ".agents/ME.md": text})
+    commit_on(root, "2026-05-02", "Rename", {".agents/PRIVATE.md": text}, removed=[".agents/ME.md"])
+    commit_on(root, "2026-05-03", "Keep it back", {".gitignore": "PRIVATE.md\n"}, [".agents/PRIVATE.md"])
+    write(root, {".agents/PRIVATE.md": text} if is_on_disk else {})
+    assert "1 past version from 1 commit" in ana.shell.run("sync", root, "--history").stdout
+    assert not any(b"Between us" in blob.content for blob in Blob.objects.all())

@@ -30,6 +30,10 @@ def is_shallow(top: Path) -> bool:
     return run_git(top, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
 
+def holds(top: Path, commit: str, folder: str) -> bool:
+    return bool(run_git(top, "rev-parse", "--verify", "--quiet", f"{commit}:{folder}", statuses=(0, 1)))
+
+
 def list_commits(top: Path) -> list[LogEntry]:
     """List all that HEAD descends from, each commit before its parents."""
     listed = run_git(

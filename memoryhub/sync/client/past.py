@@ -1,6 +1,6 @@
 """A team's hub, as the archive that a folder's history is read into."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from pydantic import ValidationError
@@ -29,13 +29,13 @@ class RemotePast:
                 raise HubError("the hub did not confirm the history that was sent")
         self._earlier = contents
 
-    def finish(self, gaps: Sequence[str]) -> None:
-        self._offer([], list(map(sendable, gaps)))
+    def finish(self, gaps: Sequence[str], mainline: Collection[str] | None) -> None:
+        self._offer([], gaps=list(map(sendable, gaps)), mainline=mainline)
 
-    def _offer(self, commits: Sequence[PastCommit], gaps: list[str] | None = None) -> list[str]:
+    def _offer(self, commits: Sequence[PastCommit], **end: object) -> list[str]:
         try:
             offer = PastOffer.model_validate(
-                {**self.state.as_folder(""), "commits": list(map(asdict, commits)), "gaps": gaps},
+                {**self.state.as_folder(""), "commits": list(map(asdict, commits)), **end},
                 strict=False,
             )
         except ValidationError as invalid:

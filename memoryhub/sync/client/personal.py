@@ -6,7 +6,6 @@ from pathlib import Path
 
 from memoryhub.core.git import Repository, by_repository, ignored_paths
 from memoryhub.core.layout import lies_within
-from memoryhub.folders.snapshot import Snapshot
 from memoryhub.formats.registry import is_memory
 from memoryhub.sync.client.state import FolderState
 
@@ -14,12 +13,12 @@ from memoryhub.sync.client.state import FolderState
 _ANY_NAME = "any-name"
 
 
-def personal_files(state: FolderState, snapshot: Snapshot) -> list[str]:
+def personal_files(state: FolderState, among: Collection[str]) -> list[str]:
     """List the files that are kept from the hub because git ignores them, or once did.
 
     A memory folder that git ignores as a whole is meant to be shared, once a person has named it.
     """
-    root, paths = state.root, {*snapshot.files, *snapshot.skipped}
+    root, paths = state.root, set(among)
     ignored = _ignored(root, paths)
     # Another branch may lack the rule, so a file stays personal until it is added to git.
     held = ignored | _untracked(root, paths.intersection(state.personal) - ignored)

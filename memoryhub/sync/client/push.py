@@ -132,7 +132,7 @@ class Pusher:
         Not even a personal file's name is sent, unless the hub has it and would take it for lost.
         """
         state = self.state
-        self.personal = personal_files(state, snapshot)
+        self.personal = personal_files(state, {*snapshot.files, *snapshot.skipped})
         held = set(self.personal)
         # One that is away, on another branch or in a stash, is still personal when it comes back.
         state.personal = sorted(held | (set(state.personal) - {*snapshot.files, *snapshot.skipped}))

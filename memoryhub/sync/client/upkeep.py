@@ -17,6 +17,7 @@ from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.past import RemotePast
+from memoryhub.sync.client.personal import personal_files
 from memoryhub.sync.client.push import Pusher
 from memoryhub.sync.client.remote_archive import RehearsedArchive, RemoteArchive
 from memoryhub.sync.client.state import FolderState, is_remembered
@@ -136,7 +137,7 @@ def _send_history(connection: Connection, request: SyncRequest, result: SyncResu
         state.root,
         RemotePast(uploader, state),
         state.logbooks,
-        withheld=state.personal,
+        withhold=lambda paths: {*state.personal, *personal_files(state, paths)},
         progress=request.progress,
     )
     result.uploaded += uploader.contents

@@ -37,5 +37,5 @@ def receive_past(actor: Actor, offer: PastOffer) -> PastReceipt:
         past.keep(commits, {})
         release_uploads(past.checkout.project, named)
     if offer.gaps is not None:
-        past.finish(offer.gaps)
+        past.finish(offer.gaps, offer.mainline)
     return {"missing": []}
