@@ -80,7 +80,7 @@ class StoredPast:
         rows = commits.values_list("pk", "sha", "is_mainline")
         if not (changed := [pk for pk, sha, was_on_it in rows if was_on_it != (sha in mainline)]):
             return
-        touched = set()
+        touched: set[int] = set()
         for batch in batches(changed):
             commits.filter(pk__in=batch).update(is_mainline=~F("is_mainline"))
             touched.update(Revision.with_past.filter(origin__in=batch).values_list("document", flat=True))

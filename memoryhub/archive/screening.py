@@ -8,8 +8,8 @@ from memoryhub.archive.blobs import BlobWriter
 from memoryhub.archive.models import Project, Redaction, Replacement
 from memoryhub.archive.reading import batches
 from memoryhub.core.notices import Notice, NoticeKind, Place
-from memoryhub.core.redacting import Scrubber, Trace
-from memoryhub.core.secrets import MASK, mask_path
+from memoryhub.core.redacting import Scrubber, Trace, numbered_apart
+from memoryhub.core.secrets import mask_path
 from memoryhub.core.text import sha256
 from memoryhub.core.waves import locate_in_wave
 from memoryhub.folders.snapshot import SeenFile, Snapshot
@@ -26,10 +26,7 @@ def masked_name(path: str) -> str:
     if mask_path(path) == path:
         return path
     parts = ((part, mask_path(part)) for part in path.split("/"))
-    return "/".join(
-        part if masked == part else masked.replace(MASK, f"{MASK}{sha256(part.encode())[:4]}", 1)
-        for part, masked in parts
-    )
+    return "/".join(part if masked == part else numbered_apart(masked, part) for part, masked in parts)
 
 
 class Screen:
@@ -84,6 +81,8 @@ class Screen:
         files, redacted, masked = {}, [], {}
         for path, file in seen.files.items():
             name = names[path]
+            if name != path and (name in names or name in files):
+                name = numbered_apart(name, path)
             if file.sha256 in replaced or (name != path and self.scrubber.text(path) != path):
                 redacted.append(name)
                 # Without a signature it is read, and reported, each time.
@@ -93,7 +92,8 @@ class Screen:
             files[name] = file
         self._remember(masked)
         notices = [*map(self.notice, seen.notices), *self._notices(redacted, list(masked))]
-        return Snapshot(files, [*map(self.name, seen.skipped), *redacted, *masked], notices, seen.git)
+        git = replace(seen.git, branch=self.scrubber.text(seen.git.branch))
+        return Snapshot(files, [*map(self.name, seen.skipped), *redacted, *masked], notices, git)
 
     def notice(self, notice: Notice) -> Notice:
         places = tuple(Place(self.name(place.path), place.line) for place in notice.places)

@@ -1,17 +1,19 @@
 """Finds a text that nobody keeps any more, by the traces that it left, and puts a marker in its place."""
 
 import hashlib
+import json
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import quote
 
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.memory_block import exported_block, find_block
 from memoryhub.core.secrets import MASK
-from memoryhub.core.text import EditableText
+from memoryhub.core.text import EditableText, sha256
 
 MIN_CHARACTERS = 8
 MAX_CHARACTERS = 20_000
@@ -19,6 +21,7 @@ MAX_CHARACTERS = 20_000
 _UTF16 = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 # Gives each byte a 16-bit weight. Stored traces depend on it.
 _WEIGHTS = hashlib.shake_128(b"memoryhub").digest(512)
+_MARKUP = re.compile(r"[\\`*_]")
 _DIGEST = re.compile(rb"\b[0-9a-f]{64}\b")
 
 
@@ -58,9 +61,16 @@ def lines_to_redact(typed: str) -> tuple[list[str], int]:
 
 def traces_of(lines: Iterable[str]) -> list[Trace]:
     """Take the traces of some lines, in each form in which a file may hold them."""
-    forms = set()
+    forms: set[bytes] = set()
     for line in lines:
-        forms |= {unicodedata.normalize(form, line).encode() for form in ("NFC", "NFD")} | {line.encode()}
+        spellings = {line, *(unicodedata.normalize(form, line) for form in ("NFC", "NFD"))}
+        # A tool call's arguments are JSON within JSON.
+        for _ in range(2):
+            spellings |= {
+                json.dumps(one, ensure_ascii=way)[1:-1] for one in spellings for way in (True, False)
+            }
+        spellings |= {quote(line, safe=""), _MARKUP.sub(r"\\\g<0>", line)}
+        forms.update(map(str.encode, spellings))
         with suppress(UnicodeEncodeError):
             forms.add(line.encode("cp1252"))
     return [Trace.of(form) for form in sorted(forms)]
@@ -117,6 +127,11 @@ class Scrubber:
             for start in np.flatnonzero(sums[length:] - sums[:-length] == weight).tolist():
                 if _salted(salt, data[start : start + length]) == digest:
                     yield start, start + length
+
+
+def numbered_apart(masked: str, real: str) -> str:
+    """Add a few digits of a name's hash to its marker, so that it takes no other file's name."""
+    return masked.replace(MASK, f"{MASK}{sha256(real.encode())[:4]}", 1)
 
 
 def with_new_checksums(listing: bytes, replaced: Mapping[str, str]) -> bytes:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import CHECKSUMS_FILE
-from memoryhub.core.redacting import Scrubber, with_new_checksums
-from memoryhub.core.text import sha256
+from memoryhub.core.redacting import Scrubber, numbered_apart, with_new_checksums
+from memoryhub.core.text import holds_every_line, sha256
 from memoryhub.folders.disk import Edit, apply_edits, finish_interrupted, project_lock, read_file
 from memoryhub.folders.disk.files import ATTEMPTS
 from memoryhub.folders.listing import list_memory
@@ -29,11 +29,13 @@ def plan_scrubbing(
         if after != before:
             replaced[sha256(before)] = sha256(after)
         if (name := scrubber.text(path)) != path:
-            if os.path.lexists(root / name):
-                raise HubError(
-                    f"{name} exists already, so the file that has the text in its name cannot take that name"
-                )
-            edits += [Edit(name, None, after, files[path].st_mode & 0o777), Edit(path, before, None)]
+            edits.append(Edit(path, before, None))
+            # Git may have put the file back beside its redacted self.
+            if name in files and holds_every_line(read_file(root, name) or b"", after):
+                continue
+            if os.path.lexists(root / name) or any(edit.path == name for edit in edits):
+                name = numbered_apart(name, path)
+            edits.insert(-1, Edit(name, None, after, files[path].st_mode & 0o777))
         elif after != before:
             edits.append(Edit(path, before, after))
     return edits

@@ -21,7 +21,7 @@ from memoryhub.archive.recovery.seals import (
     ignored_in_wave,
     load_seals,
 )
-from memoryhub.archive.screening import masked_name
+from memoryhub.archive.screening import Screen, masked_name
 from memoryhub.archive.waves import waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import HubError
@@ -36,6 +36,7 @@ from memoryhub.formats.plan import RotationUnit
 from memoryhub.formats.registry import classify_all, rotation_units
 
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?(.+)")
+_HOLDS_REDACTED = "still holds text that was redacted; pull the redacted files, or run `redact` again"
 _KEPT_BY_GIT = "absent from this branch or clone, since git ignores part of the wave"
 
 
@@ -49,9 +50,10 @@ class Problem(StrEnum):
     ABSENT = "absent"
     UNSEALED = "unsealed"
     DANGLING = "dangling"
+    REDACTED = "redacted"
 
 
-_HARMLESS = {Problem.ABSENT, Problem.UNSEALED, Problem.DANGLING}
+_HARMLESS = {Problem.ABSENT, Problem.UNSEALED, Problem.DANGLING, Problem.REDACTED}
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,7 @@ class _Folder:
         self.checkout = checkout
         self.branch = read_git_state(checkout.root).branch
         self.seals = load_seals(checkout.project)
+        self.screen = Screen(checkout.project)
         self.findings: list[Finding] = []
 
     def check(self) -> list[Finding]:
@@ -179,6 +182,14 @@ class _Folder:
 
     def _check_wave(self, name: str, paths: dict[str, str]) -> None:
         found = {inner: sha256(self._read(path)) for inner, path in paths.items()}
+        marked = self.screen.replacements(found.values())
+        named = {inner for inner in found if self.screen.scrubber.text(inner) != inner}
+        holding = {inner for inner, digest in found.items() if digest in marked} | named
+        found = {
+            self.screen.scrubber.text(inner): marked.get(digest, digest) for inner, digest in found.items()
+        }
+        for inner in sorted(holding - {CHECKSUMS_FILE}):
+            self._note(Problem.REDACTED, name, self.screen.scrubber.text(inner), _HOLDS_REDACTED)
         if name not in self.seals:
             step = (
                 "rotate" if name == WaveFolder.at(unsettled_wave(self.checkout.root) or "").name else "ingest"
@@ -194,7 +205,7 @@ class _Folder:
             return
         elif difference.seal.origin == ColdWave.Origin.ACCEPTED:
             return
-        if CHECKSUMS_FILE in paths:
+        if CHECKSUMS_FILE in paths and not holding:
             self._check_own_list(name, self._read(paths[CHECKSUMS_FILE]), found)
 
     def _difference(self, name: str, found: Hashes) -> Difference:

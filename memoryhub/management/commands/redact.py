@@ -65,6 +65,8 @@ class Command(HubCommand):
             self.say(f"{place} ({count(file.versions, 'version')}{when})  {file.excerpt}".rstrip())
         if survey.commits:
             self.say(f"The message of {count(len(survey.commits), 'commit')}: {', '.join(survey.commits)}")
+        if survey.branches:
+            self.say(f"The hub's record of the branch {', '.join(survey.branches)}")
         if survey.entries:
             self.say(count(survey.entries, "entry", "entries"))
         if survey.others:
@@ -80,7 +82,7 @@ class Command(HubCommand):
         if survey.was_redacted:
             self.say("It was redacted before. This clears the files that hold it again, or still.")
         if not survey.is_found:
-            raise NotFoundError(f"{survey.project} does not hold that text. Letter case and spaces count.")
+            raise NotFoundError(survey.denial)
 
     def _clear_synced_folder(self, hub: str, name: str, yes: bool) -> None:
         path = Path(name).resolve()

@@ -11,10 +11,12 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.checkouts import is_gone
 from memoryhub.archive.models import Checkout, Project, Role, Rotation
 from memoryhub.archive.project_settings import SETTINGS, show_value, values_of
+from memoryhub.archive.screening import scrubber_of
 from memoryhub.core.errors import UsageError
 from memoryhub.core.text import count, sha256
 from memoryhub.distill.models import Status
 from memoryhub.projects.forgetting import count_entries
+from memoryhub.projects.redaction.survey import holds_text
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,9 @@ def plan_join(actor: Actor, project: Project, into: Project) -> JoinPlan:
         actor.require(Role.ADMIN, each)
     if project == into:
         raise UsageError(f"Both are {project}. Name two projects.")
+    for one, other in ((project, into), (into, project)):
+        if holds_text(one, scrubber_of([other])):
+            raise UsageError(f"{one} holds a text that was redacted in {other}. Redact it there first.")
     return JoinPlan(project, into)
 
 

@@ -39,6 +39,7 @@ from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.memory_items import fingerprint
 from memoryhub.core.notices import NoticeKind
 from memoryhub.core.redacting import Scrubber, with_new_checksums
+from memoryhub.core.secrets import MASK
 from memoryhub.core.text import sha256
 from memoryhub.distill.models import EntryChange
 from memoryhub.folders.disk import ProjectBusyError, project_lock
@@ -122,7 +123,9 @@ def _clear_database(actor: Actor, survey: Survey, done: Redacted) -> None:
         Replacement.objects.bulk_create(
             Replacement(project=project, digest=old, blob_id=new) for old, new in replaced.items()
         )
-        read_parts_again(project, replaced.values())
+        # A session without a heading takes its title from its file's name.
+        renamed = SessionPart.objects.filter(session__project=project, document__path__contains=MASK)
+        read_parts_again(project, {*replaced.values(), *renamed.values_list("blob", flat=True)})
         _reword_rows(actor, project, scrub)
         delete_unused_blobs(replaced)
         note_change(project)

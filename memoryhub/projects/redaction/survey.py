@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from memoryhub.archive.access import Actor
 from memoryhub.archive.erasing import held_contents
 from memoryhub.archive.ingest import ingest_checkout
-from memoryhub.archive.models import Commit, Project, Revision, Role, WaveFile
+from memoryhub.archive.models import Commit, Document, Project, Revision, Role, WaveFile
 from memoryhub.archive.reading import load_blobs
 from memoryhub.archive.screening import scrubber_of
 from memoryhub.core.errors import HubError, UsageError
@@ -25,6 +25,7 @@ from memoryhub.formats.registry import classify
 OUT_OF_REACH = [
     "git's history and index",
     "earlier backups, and copies made with thaw or restore",
+    "files that the hub does not read, such as code or a worktree that was never ingested",
     "other machines",
     "PostgreSQL's own logs, if the hub uses it",
 ]
@@ -51,6 +52,7 @@ class Survey:
     short_lines: int
     files: list[Holder] = field(default_factory=list)
     commits: list[str] = field(default_factory=list)
+    branches: list[str] = field(default_factory=list)
     entries: int = 0
     # Contents that no file names, such as an upload that was cut short.
     others: int = 0
@@ -60,7 +62,14 @@ class Survey:
 
     @property
     def is_found(self) -> bool:
-        return bool(self.files or self.commits or self.entries or self.others or self.was_redacted)
+        return any((self.files, self.commits, self.branches, self.entries, self.others, self.was_redacted))
+
+    @property
+    def denial(self) -> str:
+        return (
+            f"{self.project} does not hold that text. Letter case and spaces count. "
+            "The hub knows git's history only as far as it has read it."
+        )
 
 
 def survey_text(actor: Actor, project: Project, typed: str) -> Survey:
@@ -70,8 +79,10 @@ def survey_text(actor: Actor, project: Project, typed: str) -> Survey:
     for checkout in project.checkouts.local():
         with suppress(HubError):
             ingest_checkout(checkout)
-    survey = Survey(project, Scrubber(traces_of(lines)), short_lines)
-    survey.was_redacted = any(scrubber_of([project]).text(line) == MASK for line in lines)
+    # An earlier redaction may have taken a part of it.
+    left = set(map(scrubber_of([project]).text, lines))
+    survey = Survey(project, Scrubber(traces_of({*lines, *left} - {MASK})), short_lines)
+    survey.was_redacted = MASK in left
     marked, different, is_masked = _marked_lines(project, survey.scrubber)
     most = (
         _MOST_LINES_OF_A_WORD if all(line.isalpha() and line[1:].islower() for line in lines) else _MOST_LINES
@@ -136,6 +147,11 @@ def _place(survey: Survey, marked: dict[str, tuple[int, str]]) -> None:
     survey.files.sort(key=lambda file: (bool(locate_in_wave(file.path)), not file.is_current))
     messages = dict(Commit.objects.filter(checkout__project=project).values_list("sha", "message"))
     survey.commits = sorted(sha[:7] for sha, digest in messages.items() if digest in marked)
+    branches = {
+        *revisions.values_list("branch", flat=True),
+        *project.checkouts.values_list("branch", flat=True),
+    }
+    survey.branches = sorted(scrub(branch) for branch in branches if scrub(branch) != branch)
     survey.others = len(marked.keys() - {*messages.values()}.union(*versions.values()))
 
 
@@ -164,8 +180,14 @@ def _elsewhere(actor: Actor, survey: Survey) -> Iterator[str]:
         yield "the team's entries"
     # Only where the actor could look anyway, so that this tests no guess against another's secrets.
     for project in actor.projects(Role.ADMIN).exclude(pk=survey.project.pk):
-        blobs = load_blobs(held_contents(project))
-        if _count_holding(project.entries.all(), scrubber) or any(
-            scrubber.content(blob.content) != blob.content for blob in blobs
-        ):
+        if holds_text(project, scrubber):
             yield f"the project {project}"
+
+
+def holds_text(project: Project, scrubber: Scrubber) -> bool:
+    paths = Document.with_past.filter(project=project).values_list("path", flat=True)
+    return bool(scrubber) and (
+        bool(_count_holding(project.entries.all(), scrubber))
+        or any(scrubber.text(path) != path for path in paths)
+        or any(scrubber.content(blob.content) != blob.content for blob in load_blobs(held_contents(project)))
+    )

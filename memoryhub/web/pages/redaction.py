@@ -31,7 +31,7 @@ def redaction(request: HubRequest, project: Project) -> HttpResponse:
             context["problem"] = str(error)
         else:
             if not survey.is_found:
-                context["problem"] = f"{project} does not hold that text. Letter case and spaces count."
+                context["problem"] = survey.denial
             elif "confirmed" in request.POST:
                 done = redact(request.actor, survey)
                 return render(request, "redaction/done.html", context | {"done": done, "survey": survey})
