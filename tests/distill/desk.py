@@ -6,6 +6,8 @@ from memoryhub.distill.entries.citations import locate_lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry
 from memoryhub.distill.entries.scope import TEAM, Scope
+from memoryhub.distill.models import Verdict
+from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.inbox import Inbox
 from memoryhub.distill.review.ranking import refresh_desk
 from tests.projects import numbered_sessions
@@ -64,7 +66,17 @@ def inbox_of(actor, **filters):
 def waiting(actor, **filters):
     """The texts in the actor's inbox, best first."""
     ranked = inbox_of(actor, **filters).candidates().order_by("-score")
-    return list(ranked.values_list("passage__text", flat=True))
+    return [text or whole for text, whole in ranked.values_list("text", "passage__text")]
+
+
+def pass_over(actor, project, words, verdict=Verdict.SKIP):
+    """Skip or put off the project's card that holds these words."""
+    refresh_desk()
+    return verdicts.pass_over(actor, project, card_of(project, words).text_hash, verdict)
+
+
+def card_of(project, words):
+    return project.candidates.filter(text__contains=words).first()
 
 
 def waits(actor, words, **filters):

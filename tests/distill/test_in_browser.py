@@ -181,7 +181,7 @@ def test_in_the_inbox_undo_takes_back_the_latest_step_not_the_toast_s(page, sign
     sign_in(owner.user)
     page.set_viewport_size({"width": 1100, "height": 800})
     page.goto("/review/")
-    press(page, "d", "d")
+    press(page, "d", "ArrowDown", "ArrowDown", "d")
     entry_field(page)
     passage = page.locator(".passage").bounding_box()
     assert passage["x"] + passage["width"] <= page.locator("#panel").bounding_box()["x"]

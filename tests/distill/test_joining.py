@@ -23,7 +23,7 @@ from memoryhub.projects.joining import join_projects, plan_join
 from memoryhub.projects.joining.merge import DERIVED, OWN_RULES
 from memoryhub.projects.joining.rows import _unique_keys, references_to
 from memoryhub.search.indexing import drop_index
-from tests.distill.desk import DECISION, FIRST, LESSON, SHOP, lines, remember, waits
+from tests.distill.desk import DECISION, FIRST, LESSON, SHOP, lines, pass_over, remember, waits
 from tests.projects import ingested, numbered_sessions, rotate_checkout
 from tests.support.triggers import SEALED_TABLES
 from tests.team.world import project_with_everything
@@ -147,7 +147,7 @@ def test_verdicts_hold_and_the_firmer_wins(twins):
         (new, LESSON, Verdict.LATER),
         (old, DECISION, Verdict.SKIP),
     ]:
-        verdicts.pass_over(judges[project], project.passages.get(text__contains=words), verdict)
+        pass_over(judges[project], project, words, verdict)
     assert waits(judges[new], DECISION)
 
     join(old, new)

@@ -91,7 +91,7 @@ def test_a_reader_may_look_and_propose_and_nothing_else(shop, reader):
     for url, data in [
         ("/distil/", TEAM_FORM | {"reach": "home", "home": "shop"}),
         ("/distil/", {"merge_into": own.pk, "source": source}),
-        ("/review/", {"verdict": "skip", "project": "shop", "passage": "a"}),
+        ("/review/", {"verdict": "skip", "project": "shop", "card": "a"}),
         ("/publish/", {}),
         ("/projects/shop/memory/publish/", {}),
         ("/projects/shop/memory/block/", {}),
@@ -240,11 +240,11 @@ def test_bad_values_are_refused_and_never_an_error_of_ours(shop, owner, bad):
     entry, client = remember("Ours", shop), client_of(owner.user)
     good = TEAM_FORM | {"verdict": "skip", "project": "shop", "action": "up", "version": 1}
     names = {
-        "/distil/": "source kind route reach projects text supersedes merge_into replace",
+        "/distil/": "source kind route reach projects text supersedes merge_into replace batch",
         "/distil/similar/": "text supersedes",
         "/distil/marks/": "blob",
-        "/review/": "verdict project passage wave period after",
-        "/themes/": "dismiss theme undo page",
+        "/review/": "verdict project card newest wave period after",
+        "/themes/": "dismiss stamp theme undo page",
         f"/memory/{entry.pk}/": "action project uncite",
         f"/memory/{entry.pk}/edit/": "version",
         "/projects/shop/memory/block/": "checkout path",

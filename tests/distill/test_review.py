@@ -25,6 +25,7 @@ from tests.distill.desk import (
     inbox_of,
     lines,
     logs,
+    pass_over,
     remember,
     root_of,
     waiting,
@@ -34,8 +35,7 @@ from tests.projects import ingested, rotate_checkout
 
 
 def skip(actor, words, verdict=Verdict.SKIP):
-    inbox_of(actor)
-    return verdicts.pass_over(actor, Passage.objects.filter(text__contains=words).first(), verdict)
+    return pass_over(actor, Project.objects.get(slug="shop"), words, verdict)
 
 
 def wait(monkeypatch, time):
@@ -57,7 +57,7 @@ def test_a_shorter_retelling_of_a_passage_is_not_likely(db, tmp_path, owner):
     ingested(
         tmp_path / "shop", logs([short, f"Lesson: {LESSON} Its signature header identifies each delivery."])
     )
-    assert inbox_of(owner).count()[:2] == (1, 1)
+    assert (inbox_of(owner).count().likely, len(waiting(owner))) == (1, 2)
     assert "signature" in waiting(owner)[0]
 
 
@@ -75,7 +75,7 @@ def test_each_verdict_settles_the_passage_and_can_be_undone(shop, owner, verdict
 
     verdicts.undo(owner, step.pk)
 
-    assert LESSON in inbox_of(owner).take_next().passage.text
+    assert LESSON in inbox_of(owner).take_next().text
     assert list(MemoryEntry.objects.values_list("pk", "status")) == [(old.pk, Status.ACTIVE)]
     assert not (Citation.objects.exists() or Review.objects.exists() or Step.objects.exists())
 
@@ -132,7 +132,7 @@ def test_a_wave_offers_its_own_best_passage_first(shop, owner):
     offered = []
     while candidate := inbox_of(owner, wave=wave).take_next():
         offered.append(candidate)
-        verdicts.pass_over(owner, candidate.passage, Verdict.SKIP)
+        verdicts.pass_over(owner, shop, candidate.text_hash, Verdict.SKIP)
     scores = [candidate.score for candidate in offered]
     assert (len(set(scores)) > 1, scores) == (True, sorted(scores, reverse=True))
     assert (waiting(owner, wave=wave), waits(owner, "never cache")) == ([], True)

@@ -50,7 +50,8 @@ def test_an_entry_that_says_it_ends_the_theme(told):
 
 
 def test_a_dismissed_theme_returns_when_it_comes_up_again(told, owner):
-    verdicts.dismiss_theme(owner, themes(told)[0])
+    [theme] = themes(told)
+    verdicts.dismiss_theme(owner, theme, theme.stamp)
     assert themes(told) == []
     again = "Carts were emptied because somebody switched the Redis eviction policy back on Friday."
     ingested(root_of(told), logs([again], start=9))

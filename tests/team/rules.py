@@ -115,7 +115,7 @@ PAGES = {
         get(SIGNED_IN),
         get(SIGNED_IN, "show=noise&period=all"),
         get(CURATOR, "project={slug}"),
-        post(CURATOR, {"verdict": "skip", "project": "{slug}", "passage": "{passage}"}),
+        post(CURATOR, {"verdict": "skip", "project": "{slug}", "card": "{card}"}),
         post(CURATOR, {"verdict": "skip-noise"}, "project={slug}"),
     ],
     "undo-step": [post(OWNER)],

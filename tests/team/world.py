@@ -94,7 +94,7 @@ def build_world(folder):
 
     mention = Mention.objects.filter(project=vault.project, theme__isnull=False).first()
     assert Mention.objects.filter(project=bazaar.project, theme=mention.theme), "the theme spans both"
-    vault.theme, vault.passage = mention.theme, mention.passage.text_hash
+    vault.theme, vault.card = mention.theme, mention.candidate.text_hash
     vault.user_id, vault.token_id = colleague.pk, create_token(colleague, "laptop")[0].pk
     vault.step_id = verdicts.keep(
         Actor(people["owner"]), Draft("Undo me, vault.", Scope.of(vault.project))

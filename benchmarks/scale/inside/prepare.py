@@ -15,13 +15,12 @@ from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches
-from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import retire_entry
 from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.distill.models import MemoryEntry, Mention
 from memoryhub.distill.review import verdicts
-from memoryhub.distill.review.places import best_places
+from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.embedder import DEFAULT_MODEL, MODEL_FILES, TOKENIZER_FILE, load_embedder
 from memoryhub.search.models import Passage, Vector
@@ -80,11 +79,12 @@ def entries() -> None:
     ids = list(Mention.objects.order_by("pk").values_list("pk", flat=True))[::_MENTIONS_AN_ENTRY]
     projects = Project.objects.in_bulk()
     for batch in batches(ids):
-        mentions = list(Mention.objects.filter(pk__in=batch).order_by("pk"))
+        mentions = list(Mention.objects.filter(pk__in=batch).select_related("candidate").order_by("pk"))
         places = best_places([mention.passage_id for mention in mentions])
         for number, mention in enumerate(mentions):
             scope = Scope.of(projects[mention.project_id]) if number % _TEAM_SHARE else TEAM
-            verdicts.keep(actor, Draft(mention.text, scope, sources=[Lines.of(places[mention.passage_id])]))
+            lines = lines_at(places[mention.passage_id], mention.candidate.start, mention.candidate.end)
+            verdicts.keep(actor, Draft(mention.text, scope, sources=[lines]))
     for reach in (Q(projects=None), *(Q(projects=project) for project in projects)):
         for entry in MemoryEntry.objects.filter(reach).order_by("-pk")[_ACTIVE_A_SCOPE:]:
             retire_entry(actor, entry)

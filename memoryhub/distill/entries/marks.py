@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Q, Subquery
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.reading import load_blobs, shown_lines
@@ -26,22 +26,39 @@ class Mark(NamedTuple):
 
 
 def marks_in(actor: Actor, blob_ids: Collection[str]) -> list[Mark]:
-    """Cited lines, also where an edit or a rotation has moved them, and copies of cited passages."""
+    """Cited lines, also where an edit or a rotation has moved them, and copies of cited statements."""
     cited = visible_citations(actor).filter(blob__in=blob_ids)
     exact = list(cited.values_list("project__slug", "blob", "start_line", "end_line", "entry"))
     exact += _moved(actor, blob_ids)
-    review = Review.objects.filter(
-        project=OuterRef("passage__project"), text_hash=OuterRef("passage__text_hash")
-    )
-    places = Occurrence.objects.filter(source__blob__in=blob_ids, source__project__in=actor.projects())
-    distilled = places.annotate(entry=Subquery(review.values("entry"))).filter(entry__isnull=False)
-    copies = distilled.values_list("source__project__slug", "source__blob", "start_line", "end_line", "entry")
+    copies = _copies(actor, blob_ids)
     known = {(blob, entry) for _, blob, _, _, entry in exact}
     rows = {*exact, *(row for row in copies if (row[1], row[4]) not in known)}
 
     entries = visible_entries(actor).filter(pk__in={row[4] for row in rows}).exclude(status=Status.REJECTED)
     texts = dict(entries.values_list("pk", "text"))
     return sorted(Mark(*row, texts[row[4]]) for row in rows if row[4] in texts)
+
+
+def _copies(actor: Actor, blob_ids: Collection[str]) -> list[tuple[str, str, int, int, int]]:
+    """Find the statements, and the whole passages, whose text has a verdict that gave it an entry."""
+
+    def entry_under(text_hash: str) -> Subquery:
+        reviews = Review.objects.filter(project=OuterRef("passage__project"), text_hash=OuterRef(text_hash))
+        return Subquery(reviews.values("entry"))
+
+    places = Occurrence.objects.filter(source__blob__in=blob_ids, source__project__in=actor.projects())
+    whole = places.annotate(
+        first=F("start_line"), last=F("end_line"), entry=entry_under("passage__text_hash")
+    )
+    statements = places.annotate(
+        first=F("start_line") + F("passage__candidates__start"),
+        last=F("start_line") + F("passage__candidates__end"),
+        card=F("passage__candidates__text_hash"),
+    ).annotate(entry=entry_under("card"))
+    columns = ("source__project__slug", "source__blob", "first", "last", "entry")
+    return [
+        row for each in (whole, statements) for row in each.filter(entry__isnull=False).values_list(*columns)
+    ]
 
 
 def _moved(actor: Actor, blob_ids: Collection[str]) -> list[tuple[str, str, int, int, int]]:

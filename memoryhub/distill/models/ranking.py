@@ -13,51 +13,68 @@ class RankState(models.Model):
     # The index's, when all its passages were last ranked.
     build = models.UUIDField(null=True)
     passages_stamp = models.UUIDField(null=True)
+    # What agents were known to load when the candidates up to that id were compared with it: see `known`.
+    known_stamp = models.CharField(max_length=64, blank=True)
+    known_keys = models.JSONField(default=list)
+    known_up_to = models.BigIntegerField(default=0)
 
 
 class Candidate(models.Model):
-    """A passage's place in the inbox."""
+    """A card of the inbox: one statement of a passage, or the whole of a passage that has none."""
 
-    passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True, related_name="candidate")
+    passage = models.ForeignKey(Passage, models.CASCADE, related_name="candidates")
     project = models.ForeignKey(Project, models.CASCADE, related_name="candidates", db_index=False)
+    text = models.TextField(blank=True)  # empty for a whole passage
+    text_hash = models.CharField(max_length=64)  # what a verdict on it is stored under
+    # Its lines, counted from 0 at the passage's first.
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
     score = models.FloatField()  # 0 for noise
     reasons = models.JSONField()
     # Its session's or, for text that was added to a document while the hub watched, that day.
     date = models.DateField(null=True)
-    # A hash of its words alone. Passages that differ only in figures or markup share it.
+    # A hash of its words alone. Cards that differ only in figures or markup share it.
     shape = models.BigIntegerField()
-    recurs = models.BooleanField(default=False)
     # It is in a file that agents always load, or was copied out of one: never offered for review.
     is_memory = models.BooleanField()
+    # The key of a loaded line or an entry that says the same. It is not offered while that stands.
+    said_by = models.BigIntegerField(null=True)
 
-    # These two repeat its Review, so that the inbox is read from one index.
+    # These three repeat its Review, so that the inbox is read from one index.
     is_open = models.BooleanField()
+    was_put_off = models.BooleanField(default=False)
     held_until = models.DateTimeField(null=True)
     # Who has it on screen, so that nobody else is given it. Nobody, when it was put off.
     held_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="held_candidates")
 
     class Meta:
         indexes = [
-            # SQLite counts from an index alone only if that also holds the column of its condition.
+            # SQLite counts from an index alone only if that also holds the columns of its condition.
             models.Index(
-                fields=["project", "-score", "-passage", "date", "held_until", "held_by", "is_open"],
-                condition=models.Q(is_open=True),
+                fields=[
+                    *("project", "-score", "-passage", "id", "date", "was_put_off", "shape"),
+                    *("held_until", "held_by", "is_open", "said_by"),
+                ],
+                condition=models.Q(is_open=True, said_by=None),
                 name="open_candidates",
             ),
+            models.Index(fields=["project"], condition=models.Q(was_put_off=True), name="put_off_candidates"),
             models.Index(fields=["project", "shape"], name="candidates_by_shape"),
+            models.Index(fields=["project", "text_hash"], name="candidates_by_hash"),
         ]
 
 
 class Mention(models.Model):
-    """A telling sentence of a passage. Those that say much the same in different sessions share a theme."""
+    """A telling statement. Those that say much the same in different sessions share a theme."""
 
+    candidate = models.OneToOneField(Candidate, models.CASCADE, primary_key=True, related_name="mention")
     passage = models.ForeignKey(Passage, models.CASCADE, related_name="mentions")
     project = models.ForeignKey(Project, models.CASCADE, related_name="mentions")
     # Names its session, if it is in one.
     occasion = models.CharField(max_length=64, blank=True)
     text = models.TextField()
     terms = models.TextField()  # separated by spaces
-    weight = models.FloatField()  # that of its cue
+    weight = models.FloatField()  # its statement's score, by its wording alone
     is_compared = models.BooleanField(default=False)
     theme = models.BigIntegerField(null=True)  # the id of the mention that the others gathered around
     # How closely it matches the mention that brought it into the theme.
@@ -65,6 +82,6 @@ class Mention(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["id"], condition=models.Q(is_compared=False), name="new_mentions"),
+            models.Index(fields=["candidate"], condition=models.Q(is_compared=False), name="new_mentions"),
             models.Index(fields=["theme"], condition=models.Q(theme__isnull=False), name="mentions_by_theme"),
         ]

@@ -21,7 +21,7 @@ class Step(models.Model):
     # The entry that it made or, for a merge, gave these citations.
     entry = models.ForeignKey(MemoryEntry, models.SET_NULL, null=True, related_name="steps")
     citations = models.ManyToManyField(Citation, related_name="steps")
-    # Whether it settled the passage on screen in the inbox, and so counts towards the batch.
+    # Whether it settled the card on screen in the inbox, and so counts towards the batch.
     in_batch = models.BooleanField(default=False)
 
     class Meta:
@@ -29,14 +29,17 @@ class Step(models.Model):
 
 
 class Review(models.Model):
-    """A verdict on a passage. Keyed by its text, it outlives appends, rotation and a rebuilt index."""
+    """A verdict on a statement, or on a passage and so on all its statements.
+
+    Keyed by the hash of that text, it outlives appends, rotation and a rebuilt index.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reviews", db_index=False)
     text_hash = models.CharField(max_length=64)
     verdict = models.CharField(max_length=8, choices=Verdict)
     step = models.ForeignKey(Step, models.CASCADE, related_name="reviews")
     entry = models.ForeignKey(MemoryEntry, models.SET_NULL, null=True, related_name="reviews")
-    # When a passage that was put off returns.
+    # When a card that was put off returns.
     until = models.DateTimeField(null=True)
     who = models.CharField(max_length=300)
     at = models.DateTimeField(default=timezone.now)

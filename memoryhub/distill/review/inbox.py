@@ -1,4 +1,4 @@
-"""The passages that wait for a verdict. One queue is shared by all who curate a project."""
+"""The cards that wait for a verdict. One queue is shared by all who curate a project."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Window
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
@@ -17,27 +17,24 @@ from memoryhub.distill.review.signals import LIKELY_SCORE
 from memoryhub.search.models import Occurrence
 
 BATCH_SIZE = 10
-# How long a passage stays with the person who has it on screen.
+# How long a card stays with the person who has it on screen.
 HOLD = timedelta(minutes=15)
-# Each of a person's last verdicts in a project weighs this much against its next passage.
-_TURN_TAKING = 0.15
+# Each of a person's last verdicts in a project weighs this much against its next card.
+_TURN_TAKING = 0.08
 _ATTEMPTS = 5
-_BEST_FIRST = ("-score", "-passage_id")
+_BEST_FIRST = ("-score", "-passage_id", "pk")
 
 
 class Waiting(NamedTuple):
     likely: int
-    ordinary: int
     noise: int
-
-    @property
-    def total(self) -> int:
-        return sum(self)
+    # How many cards the next batch can have.
+    in_reach: int
 
 
 @dataclass(frozen=True)
 class Inbox:
-    """The passages that wait for a user's review. `projects` are some of those that `user` curates."""
+    """The cards that wait for a user's review. `projects` are some of those that `user` curates."""
 
     user: User
     projects: Sequence[Project]
@@ -45,9 +42,11 @@ class Inbox:
     wave: str = ""
 
     def candidates(self) -> QuerySet[Candidate]:
-        found = Candidate.objects.filter(self._is_free(), is_open=True, project__in=self.projects)
+        found = Candidate.objects.filter(
+            self._is_free(), is_open=True, said_by=None, project__in=self.projects
+        )
         if self.since:
-            found = found.filter(date__gte=self.since)
+            found = found.filter(Q(date__gte=self.since) | Q(was_put_off=True))
         if self.wave:
             in_wave = Occurrence.objects.filter(source__project__in=self.projects, source__wave=self.wave)
             found = found.filter(pk__in=in_wave.values("passage"))
@@ -57,39 +56,46 @@ class Inbox:
         return self.candidates().filter(score=0)
 
     def count(self) -> Waiting:
-        counts = self.candidates().aggregate(
-            likely=Count("pk", filter=Q(score__gte=LIKELY_SCORE)),
-            noise=Count("pk", filter=Q(score=0)),
-            total=Count("pk"),
-        )
+        """Count what waits. Copies of a statement share a verdict, and count once."""
+        cards = self.candidates()
         return Waiting(
-            counts["likely"], counts["total"] - counts["likely"] - counts["noise"], counts["noise"]
+            cards.filter(score__gte=LIKELY_SCORE).values("shape").distinct().count(),
+            self.noise().count(),
+            cards.values("text_hash").distinct()[:BATCH_SIZE].count(),
         )
 
     def has_likely(self) -> bool:
-        return self.candidates().filter(score__gte=LIKELY_SCORE).exists()
+        return self.candidates().filter(score__gte=LIKELY_SCORE).exists() or self._put_off().exists()
 
     def take_next(self) -> Candidate | None:
-        """The passage that the user already has on screen or else the best, which is then held for them."""
+        """Give the card that the user has on screen, or one that is back from Later, or else the best.
+
+        It is then held for them.
+        """
         for _ in range(_ATTEMPTS):
-            candidate = self._held() or self._best()
-            if candidate is None or hold(
-                self.user, Candidate.objects.filter(self._is_free(), pk=candidate.pk)
-            ):
-                return candidate
+            card = _first(self._held()) or _first(self._put_off()) or self._best()
+            if card is None:
+                return None
+            copies = Candidate.objects.filter(project=card.project, text_hash=card.text_hash)
+            if hold(self.user, copies.filter(self._is_free())):
+                return card
         return None
 
     def _is_free(self) -> Q:
         return Q(held_until=None) | Q(held_until__lte=timezone.now()) | Q(held_by=self.user)
 
-    def _held(self) -> Candidate | None:
-        held = list(
-            self.user.held_candidates.filter(held_until__gt=timezone.now()).values_list("pk", flat=True)
-        )
-        return self.candidates().filter(pk__in=held).select_related("passage", "project").first()
+    def _held(self) -> QuerySet[Candidate]:
+        return self._among(self.user.held_candidates.filter(held_until__gt=timezone.now()))
+
+    def _put_off(self) -> QuerySet[Candidate]:
+        return self._among(Candidate.objects.filter(was_put_off=True, is_open=True))
+
+    def _among(self, few: QuerySet[Candidate]) -> QuerySet[Candidate]:
+        # Listed first, or the database would walk the whole inbox to find them.
+        return self.candidates().filter(pk__in=list(few.values_list("pk", flat=True)))
 
     def _best(self) -> Candidate | None:
-        """Pick the passage to show next.
+        """Pick the card to show next.
 
         Projects take turns, so that the wordiest does not fill every batch.
         """
@@ -113,6 +119,23 @@ class Inbox:
         own = self.candidates().filter(project=OuterRef("pk")).order_by(*_BEST_FIRST)
         projects = Project.objects.filter(pk__in=[project.pk for project in self.projects])
         return projects.values(top=Subquery(own.values("pk")[:1]))
+
+
+def days_since_review(projects: Sequence[Project]) -> int:
+    """Count the days since any of these projects was last reviewed, before today. 0 if none ever was."""
+    today = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    latest = Review.objects.filter(project=OuterRef("pk"), at__lt=today).order_by("-at").values("at")[:1]
+    rows = Project.objects.filter(pk__in=[project.pk for project in projects])
+    last = rows.aggregate(last=Max(Subquery(latest)))["last"]
+    return (today.date() - timezone.localdate(last)).days if last else 0
+
+
+def _first(cards: QuerySet[Candidate]) -> Candidate | None:
+    return min(cards.select_related("passage", "project"), key=_place_in_order, default=None)
+
+
+def _place_in_order(card: Candidate) -> tuple[float, int, int]:
+    return -card.score, -card.passage_id, card.pk
 
 
 def hold(user: User, candidates: QuerySet[Candidate]) -> bool:

@@ -1,4 +1,4 @@
-"""Give each new passage its place in the inbox. When the index has not changed, that is two queries."""
+"""Give the statements of each new passage their places in the inbox. An idle run is five queries."""
 
 import hashlib
 import math
@@ -13,20 +13,29 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef
 
 from memoryhub.archive.models import Project
+from memoryhub.archive.reading import batches
 from memoryhub.core.memory_block import NOTICE
 from memoryhub.core.memory_items import fingerprint, has_label
-from memoryhub.distill.models import Candidate, EntryChange, Mention, RankState, Review, Verdict
+from memoryhub.distill.models import Candidate, EntryChange, Mention, RankState
 from memoryhub.distill.review.cadence import UNREVIEWED_KINDS
+from memoryhub.distill.review.known import set_aside_known
 from memoryhub.distill.review.recurrence import MIN_TERMS, compare_new_mentions, subject_words
-from memoryhub.distill.review.signals import Signal, read_signal
+from memoryhub.distill.review.signals import LIKELY_SCORE, name_noise, offered_statements, read_signal
+from memoryhub.distill.review.standing import standing_reviews
+from memoryhub.distill.review.statements import without_lead
+from memoryhub.formats.registry import KINDS
 from memoryhub.search.indexing import refresh_index
-from memoryhub.search.models import HEADING_SEPARATOR, IndexState, Occurrence, Passage
+from memoryhub.search.models import IndexState, Occurrence, Passage, Source
 from memoryhub.search.terms import strip_accents
 
 # Raise it when signals or mentions change: each hub then ranks its passages again by itself.
-RANK_VERSION = 1
+RANK_VERSION = 2
 # A reference document is read when it is needed. What a session found out is lost unless it is distilled.
 OUTSIDE_SESSIONS_WEIGHT = 0.7
+# What only an earlier version holds was reworded or taken back, and a hand-off is meant for one session.
+PASSING_WEIGHT = 0.5
+# A statement can be part of a theme from the first score up if it has a cue, and from the second without.
+CUED_SCORE, TELLING_SCORE = 1.4, 2.0
 # A page ranks new passages for this long. The server's background work does the rest.
 CATCH_UP_SECONDS = 1.0
 _PASSAGES_A_COMMIT = 500
@@ -35,9 +44,14 @@ _WORDS = re.compile(r"[^\W\d_]+")
 
 class _Place(NamedTuple):
     kind: str
+    state: str
     session_id: int | None
     number: int | None
     date: date | None
+
+    @property
+    def is_passing(self) -> bool:
+        return self.state == Source.State.EARLIER or KINDS[self.kind].is_handoff
 
 
 def refresh_desk(*, seconds: float = math.inf) -> bool:
@@ -53,6 +67,7 @@ def refresh_desk(*, seconds: float = math.inf) -> bool:
             if time.monotonic() > deadline:
                 return False
             after = _rank_some(project_id, after)
+    set_aside_known()
     return compare_new_mentions(deadline) and is_indexed
 
 
@@ -67,7 +82,7 @@ def _rank_some(project_id: int, after: int) -> int | None:
         Mention.objects.filter(project=project_id).delete()
         Candidate.objects.filter(project=project_id).delete()
         state = RankState(index=index, version=RANK_VERSION)
-    unranked = Passage.objects.filter(project=project_id, pk__gt=after, candidate=None).order_by("pk")
+    unranked = Passage.objects.filter(project=project_id, pk__gt=after, candidates=None).order_by("pk")
     # A passage that only git's history holds waits for no review, until a file holds it again.
     unranked = unranked.filter(Exists(Occurrence.objects.seen().filter(passage=OuterRef("pk"))))
     passages = list(unranked[:_PASSAGES_A_COMMIT])
@@ -83,61 +98,95 @@ def _rank_some(project_id: int, after: int) -> int | None:
 
 
 def _rank(project: Project, passages: Sequence[Passage], is_news: bool) -> None:
-    places = _places(passages)
-    shapes = {passage: _shape(passage.text) for passage in passages}
-    seen = set(project.candidates.filter(shape__in=shapes.values()).values_list("shape", flat=True))
-    reviewed = project.reviews.filter(text_hash__in=[passage.text_hash for passage in passages])
-    reviews = {review.text_hash: review for review in reviewed}
-    exported = _exported_lines(passages)
-    candidates, mentions = [], []
-    for passage, shape in shapes.items():
-        text = "\n".join(line for line in passage.text.split("\n") if line not in exported)
-        is_memory = any(place.kind in UNREVIEWED_KINDS for place in places[passage.pk]) or (
-            text != passage.text and read_signal(text).is_noise
-        )
-        signal = Signal(0, ("Near copy",))
-        if not (is_memory or shape in seen):
-            signal = read_signal(text, passage.context.rpartition(HEADING_SEPARATOR)[2])
-        seen.add(shape)
-
-        in_sessions = [place for place in places[passage.pk] if place.session_id]
+    places, exported = _places(passages), _exported_lines(passages)
+    cards = [card for each in passages for card in _cards(project, each, places[each.pk], exported)]
+    _sink_near_copies(project, cards)
+    reviews = standing_reviews(project, [(card.text_hash, card.passage.text_hash) for card in cards])
+    mentions = []
+    for card, review in zip(cards, reviews, strict=True):
+        in_sessions = [place for place in places[card.passage_id] if place.session_id]
         first = min(in_sessions, key=lambda place: place.date or date.max, default=None)
-        review: Review | None = reviews.get(passage.text_hash)
-        candidates.append(
-            Candidate(
-                passage=passage,
-                project=project,
-                score=signal.score * (1 if first else OUTSIDE_SESSIONS_WEIGHT),
-                reasons=signal.reasons,
-                date=(first and first.date) or (project.today() if is_news else None),
-                shape=shape,
-                is_memory=is_memory,
-                is_open=not is_memory and (review is None or review.verdict == Verdict.LATER),
-                held_until=review.until if review else None,
-            )
-        )
-        for statement in signal.statements:
-            if len(terms := sorted(subject_words(statement.text))) >= MIN_TERMS:
-                occasion = _occasion(first)
-                mentions.append(
-                    Mention(
-                        passage=passage,
-                        project=project,
-                        occasion=occasion,
-                        text=statement.text,
-                        weight=statement.cue.weight,
-                        terms=" ".join(terms),
-                    )
+        is_telling = card.score >= (CUED_SCORE if card.reasons else TELLING_SCORE)
+        if is_telling and len(terms := sorted(subject_words(without_lead(card.text)))) >= MIN_TERMS:
+            mentions.append(
+                Mention(
+                    candidate=card,
+                    passage=card.passage,
+                    project=project,
+                    occasion=_occasion(first),
+                    text=card.text,
+                    weight=card.score,
+                    terms=" ".join(terms),
                 )
-    Candidate.objects.bulk_create(candidates)
+            )
+        card.score *= 1 if first else OUTSIDE_SESSIONS_WEIGHT
+        if all(place.is_passing for place in places[card.passage_id]):
+            card.score *= PASSING_WEIGHT
+        card.date = (first and first.date) or (project.today() if is_news else None)
+        card.held_until = review.until if review else None
+        card.was_put_off = bool(card.held_until)
+        card.is_open = not card.is_memory and (review is None or card.was_put_off)
+    Candidate.objects.bulk_create(cards)
     Mention.objects.bulk_create(mentions)
+
+
+def _cards(project: Project, passage: Passage, places: list[_Place], exported: set[str]) -> list[Candidate]:
+    """Make a card of each statement, or else one of the whole passage."""
+    lines = passage.text.split("\n")
+    is_loaded = any(place.kind in UNREVIEWED_KINDS for place in places)
+    cards = []
+    for statement in [] if is_loaded else offered_statements(passage.text, passage.context):
+        if lines[statement.start] not in exported:
+            score, reasons = read_signal(statement)
+            cards.append(
+                Candidate(
+                    passage=passage,
+                    project=project,
+                    text=statement.wording,
+                    text_hash=statement.text_hash,
+                    start=statement.start,
+                    end=statement.end,
+                    score=score,
+                    reasons=reasons,
+                    shape=_shape(statement.text),
+                    is_memory=False,
+                )
+            )
+    return cards or [
+        Candidate(
+            passage=passage,
+            project=project,
+            text_hash=passage.text_hash,
+            start=0,
+            end=len(lines) - 1,
+            score=0,
+            reasons=[name_noise(passage.text, passage.context)],
+            shape=_shape(passage.text),
+            is_memory=is_loaded or not exported.isdisjoint(lines),
+        )
+    ]
+
+
+def _sink_near_copies(project: Project, cards: Sequence[Candidate]) -> None:
+    """Make noise of what differs only in figures from an earlier card.
+
+    A likely one stays, since it may correct that figure. Exact copies stay too: they share one verdict.
+    """
+    ordinary = [card for card in cards if 0 < card.score < LIKELY_SCORE]
+    firsts: dict[int, str] = {}
+    for shapes in batches({card.shape for card in ordinary}):
+        earlier = project.candidates.filter(shape__in=shapes, score__gt=0)
+        firsts.update(earlier.values_list("shape", "text_hash"))
+    for card in ordinary:
+        if firsts.setdefault(card.shape, card.text_hash) != card.text_hash:
+            card.score, card.reasons = 0, ["Near copy"]
 
 
 def _places(passages: Sequence[Passage]) -> dict[int, list[_Place]]:
     places = defaultdict(list)
     rows = Occurrence.objects.seen().filter(passage__in=passages)
     for pk, *place in rows.values_list(
-        "passage", "source__kind", "session", "session__number", "session__date"
+        "passage", "source__kind", "source__state", "session", "session__number", "session__date"
     ):
         places[pk].append(_Place._make(place))
     return places

@@ -17,7 +17,7 @@ from django.db.models import F
 
 from memoryhub.archive.reading import batches
 from memoryhub.distill.models import Candidate, Mention
-from memoryhub.distill.review.signals import is_cue
+from memoryhub.distill.review.cues import is_cue
 from memoryhub.search.models import IndexState
 from memoryhub.search.stop_words import ENGLISH, FRENCH
 from memoryhub.search.terms import stem, tokens_of, words_of
@@ -26,18 +26,29 @@ MIN_OCCASIONS = 3
 MIN_TERMS = 3
 # So many words are common to a whole theme.
 CORE_TERMS = 2
-# The weight of the shared words, as a share of that of both mentions.
-MIN_CLOSENESS = 0.22
+# The weight of the shared words, as a share of that of both mentions. Two projects share more by chance.
+MIN_CLOSENESS, MIN_CLOSENESS_ACROSS_PROJECTS = 0.18, 0.24
 # The shared words must be about as rare together as this many words that occur once.
-MIN_EVIDENCE = 1.6
+MIN_EVIDENCE = 1.4
 COPY_SHARE = 0.8
-RECURRENCE_BONUS = 2.0
-# A session's history entry often retells its own file in fewer words. The fuller telling comes first.
-RETOLD_SHARE = 0.7
-RETOLD_WEIGHT = 0.3
+# The best telling of a theme rises in the inbox, and the others sink, so that a batch has it once.
+BEST_TELLING_WEIGHT, OTHER_TELLING_WEIGHT = 1.3, 0.7
+# A session's history entry often retells its own file in other words. The better telling comes first.
+RETOLD_SHARE = 0.6
+RETOLD_WEIGHT = 0.4
 
-# Every log speaks of these, so they make no subject.
-_DIARY_WORDS = frozenset({"session", "sessions", "today", "yesterday", "hier", "cause"})
+# Every log has these, in one language or another, so they make no subject.
+_DIARY_WORDS = frozenset(
+    """
+    session sessions hier cause context contexte rationale impact code every fix fixed
+    use uses using utiliser make makes
+    still only rather may more most less several real same one two new even without once now way
+    against until through via per onto
+    der die das den dem des ein eine einen einem einer und oder ist sind wird werden mit von fur fuer auf aus
+    bei nach vor als auch nur wenn dann dass sich nie zum zur
+    los las del una por para con como pero esta este
+    """.split()  # noqa: SIM905
+)
 
 _LEADING_TERMS = 6
 _POSTINGS_A_TERM = 100
@@ -52,12 +63,11 @@ _MENTIONS_IN_A_HURRY = 5_000
 @dataclass(eq=False, slots=True)
 class _Mention:
     pk: int
-    passage: int
     project: int
     occasion: str
     terms: frozenset[str]
     theme: int | None
-    cue_weight: float
+    score: float
     closeness: float = 0
     weight: float = 0
 
@@ -98,24 +108,23 @@ def compare_new_mentions(deadline: float = math.inf) -> bool:
     for batch in batches(new, _MENTIONS_A_ROUND):
         if time.monotonic() > deadline:
             return False
-        _save(batch, corpus.gather(batch), corpus.retold(batch))
+        joined = corpus.gather(batch)
+        _save(batch, joined, corpus.weights(batch, joined))
     return True
 
 
 class _Corpus:
     def __init__(self) -> None:
         rows = Mention.objects.order_by("pk").values_list(
-            "pk", "passage", "project", "occasion", "terms", "theme", "weight"
+            "pk", "project", "occasion", "terms", "theme", "weight"
         )
         self.mentions = {
-            pk: _Mention(pk, passage, project, occasion, frozenset(terms.split()), theme, weight)
-            for pk, passage, project, occasion, terms, theme, weight in rows
+            pk: _Mention(pk, project, occasion, frozenset(terms.split()), theme, weight)
+            for pk, project, occasion, terms, theme, weight in rows
         }
         self.holders: dict[str, list[_Mention]] = defaultdict(list)
         self.themes: dict[int, list[_Mention]] = defaultdict(list)
-        self.passages: dict[int, list[_Mention]] = defaultdict(list)
         for mention in self.mentions.values():
-            self.passages[mention.passage].append(mention)
             for term in mention.terms:
                 self.holders[term].append(mention)
             if mention.theme:
@@ -150,27 +159,25 @@ class _Corpus:
                 joined += newcomers
         return joined
 
-    def retold(self, new: Iterable[int]) -> list[int]:
-        """The passages of which a fuller one, in the same project, says half or more."""
+    def weights(self, new: Iterable[int], joined: Iterable[_Mention]) -> dict[float, list[int]]:
+        """Group the mentions whose cards move in the inbox, by what their scores are multiplied by."""
+        moved: dict[float, list[int]] = defaultdict(list)
+        for mention in joined:
+            is_best = mention is max(self.themes[mention.theme or 0], key=_merit)
+            moved[BEST_TELLING_WEIGHT if is_best else OTHER_TELLING_WEIGHT].append(mention.pk)
         mentions = filter(None, map(self.mentions.get, new))
-        firsts = [each for each in mentions if self.passages[each.passage][0] is each]
-        return [
-            first.passage
-            for first in firsts
-            if 2 * sum(map(self._is_retold, own := self.passages[first.passage])) >= len(own)
-        ]
+        moved[RETOLD_WEIGHT] += (mention.pk for mention in mentions if self._is_retold(mention))
+        return moved
 
     def _is_retold(self, mention: _Mention) -> bool:
         repeated = (term for term in mention.terms if len(self.holders[term]) > 1)
         return any(
             other.project == mention.project
-            and len(mention.terms & other.terms) >= RETOLD_SHARE * len(mention.terms)
-            and self._fullness(other.passage) > self._fullness(mention.passage)
+            and _merit(other) > _merit(mention)
+            and len(mention.terms & other.terms)
+            >= max(MIN_TERMS, RETOLD_SHARE * min(len(mention.terms), len(other.terms)))
             for other in self._nearest(repeated, MIN_TERMS)
         )
-
-    def _fullness(self, passage: int) -> tuple[float, int]:
-        return sum(len(each.terms) * each.cue_weight for each in self.passages[passage]), -passage
 
     def _nearest(self, terms: Iterable[str], limit: int) -> list[_Mention]:
         """Find the mentions that hold most of the rarest of these words."""
@@ -198,17 +205,19 @@ class _Corpus:
             if len(shared) >= MIN_TERMS and not _same_occasion(mention, other):
                 evidence = sum(map(self.rarity.__getitem__, shared))
                 closeness = evidence and evidence / math.sqrt(self._weight(mention) * self._weight(other))
-                if (
-                    evidence >= MIN_EVIDENCE
-                    and closeness >= MIN_CLOSENESS
-                    and not _are_copies(mention, other)
-                ):
+                least = MIN_CLOSENESS if other.project == mention.project else MIN_CLOSENESS_ACROSS_PROJECTS
+                if evidence >= MIN_EVIDENCE and closeness >= least and not _are_copies(mention, other):
                     alike[other] = closeness
         return dict(sorted(alike.items(), key=lambda pair: -pair[1]))
 
     def _weight(self, mention: _Mention) -> float:
         mention.weight = mention.weight or sum(map(self.rarity.__getitem__, mention.terms))
         return mention.weight
+
+
+def _merit(mention: _Mention) -> tuple[float, int, int]:
+    """Order tellings: the likelier, then the fuller, then the first that was seen."""
+    return mention.score, len(mention.terms), -mention.pk
 
 
 def _agreeing(seed: _Mention, alike: dict[_Mention, float]) -> dict[_Mention, float]:
@@ -244,7 +253,7 @@ def _are_copies(one: _Mention, other: _Mention) -> bool:
 
 
 @transaction.atomic
-def _save(compared: list[int], joined: list[_Mention], retold: list[int]) -> None:
+def _save(compared: list[int], joined: list[_Mention], weights: dict[float, list[int]]) -> None:
     # Takes turns with indexing and ranking, which delete and write these rows in another order.
     list(IndexState.objects.select_for_update().order_by("pk"))
     if not Mention.objects.filter(pk__in=compared, is_compared=False).update(is_compared=True):
@@ -252,9 +261,6 @@ def _save(compared: list[int], joined: list[_Mention], retold: list[int]) -> Non
     for batch in batches(joined, 200):
         rows = [Mention(pk=each.pk, theme=each.theme, closeness=each.closeness) for each in batch]
         Mention.objects.bulk_update(rows, ["theme", "closeness"])
-        passages = Mention.objects.filter(pk__in=[each.pk for each in batch]).values("passage")
-        Candidate.objects.filter(pk__in=passages, recurs=False).update(
-            recurs=True, score=F("score") + RECURRENCE_BONUS
-        )
-    for passage_ids in batches(retold):
-        Candidate.objects.filter(pk__in=passage_ids).update(score=F("score") * RETOLD_WEIGHT)
+    for weight, ids in weights.items():
+        for some in batches(ids):
+            Candidate.objects.filter(pk__in=some).update(score=F("score") * weight)

@@ -1,4 +1,4 @@
-"""Things that came up again and again, as far as one person may see, and have no entry yet."""
+"""Things that came up again and again, as far as one person may see, and that agents do not have yet."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,26 +7,31 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Avg, Count, F, Q, QuerySet
+from django.db.models.functions import Ln
 
 from memoryhub.archive.models import Project
-from memoryhub.distill.entries.matching import content_terms
-from memoryhub.distill.entries.scope import entries_in
-from memoryhub.distill.models import Mention, Review, Status
-from memoryhub.distill.review.places import best_places
+from memoryhub.core.text import sha256
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.models import Mention, Review
+from memoryhub.distill.review.known import KnownLine, known_lines
+from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.recurrence import CORE_TERMS, MIN_OCCASIONS, MIN_TERMS, subject_words
 from memoryhub.search.models import Occurrence
 
 MAX_THEMES = 100
 MAX_PASSAGES = 24
 _NAME_WORDS = 4
-# An entry that holds this share of a theme's shared words covers it.
-_COVERED_SHARE = 0.6
+# An entry or a loaded line that holds this share of a theme's shared words covers it. A passage needs more.
+_COVERED_SHARE, _COVERED_BY_PASSAGE_SHARE = 0.6, 0.75
+# Tellings that score less on average are only a routine that is reported each time.
+_LEAST_SCORE = 2.5
 
 
 class Instance(NamedTuple):
     text: str
     place: Occurrence
+    lines: Lines
 
 
 class _MentionRow(NamedTuple):
@@ -35,6 +40,7 @@ class _MentionRow(NamedTuple):
     A large hub's themes hold thousands of mentions, which would be slow to load as models.
     """
 
+    pk: int
     passage_id: int
     project_id: int
     occasion: str
@@ -42,6 +48,8 @@ class _MentionRow(NamedTuple):
     terms: str
     weight: float
     closeness: float
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,11 @@ class Theme:
         counts = Counter(" ".join(mention.terms for mention in self.mentions).split())
         enough = max(2, len(self.mentions) / 2)
         return Counter({term: count for term, count in counts.items() if count >= enough})
+
+    @property
+    def stamp(self) -> str:
+        """A hash of its tellings, by which a form says what it showed."""
+        return sha256("\n".join(sorted(mention.text for mention in self.mentions)).encode())[:16]
 
     @property
     def name(self) -> str:
@@ -83,49 +96,50 @@ class Theme:
 def open_themes(projects: Sequence[Project]) -> list[Theme]:
     """List the themes that wait for review, the strongest first.
 
-    One leaves when half of it is distilled, or when all of it has been reviewed.
+    One leaves when agents load it, when half of it is distilled, or when all of it has been reviewed.
     """
     # Listed once. A subquery for each mention looks so costly that PostgreSQL stops to compile it.
-    distilled = Review.objects.filter(
-        project__in=projects, entry__isnull=False, project__passages__text_hash=F("text_hash")
-    ).values("project__passages")
+    kept = Review.objects.filter(project__in=projects, entry__isnull=False)
+    distilled = Q(
+        pk__in=kept.filter(project__candidates__text_hash=F("text_hash")).values("project__candidates")
+    )
+    distilled |= Q(
+        passage__in=kept.filter(project__passages__text_hash=F("text_hash")).values("project__passages")
+    )
     rows = (
         _themed(projects)
         .values("theme")
-        .annotate(
-            strength=Sum(F("closeness") * F("weight") * F("weight")) + Count("project", distinct=True) / 2.0
-        )
+        .annotate(strength=Avg("weight") * Avg("closeness") ** 1.5 * Ln(Count("pk")))
         .alias(
             told=Count("pk"),
-            waiting=Count("pk", filter=Q(passage__candidate__is_open=True)),
-            distilled=Count("pk", filter=Q(passage__candidate__is_open=False, passage__in=distilled)),
+            score=Avg("weight"),
+            waiting=Count("pk", filter=Q(candidate__is_open=True, candidate__said_by=None)),
+            known=Count(
+                "pk", filter=Q(candidate__said_by__isnull=False) | Q(distilled, candidate__is_open=False)
+            ),
         )
-        .filter(told__gte=MIN_OCCASIONS, waiting__gt=0, told__gt=F("distilled") * 2)
+        .filter(told__gte=MIN_OCCASIONS, score__gte=_LEAST_SCORE, waiting__gt=0, told__gt=F("known") * 2)
         .order_by("-strength", "theme")
     )
-    entries = entries_in(projects, team=True).filter(status__in=[Status.ACTIVE, Status.PROPOSED])
-    said = [content_terms(text) for text in entries.values_list("text", flat=True)]
-    themes = load_themes(projects, [row["theme"] for row in rows[:MAX_THEMES] if row["theme"]])
+    said = known_lines(projects)
     shown: list[Theme] = []
-    for theme in themes:
-        shared = frozenset(theme.shared_terms)
-        if not (_is_covered(shared, said) or any(_retells(theme, other) for other in shown)):
+    for theme in load_themes(projects, [row["theme"] for row in rows[:MAX_THEMES] if row["theme"]]):
+        if not (_is_known(theme, said) or any(_retells(theme, other) for other in shown)):
             shown.append(theme)
-            # Copies of its passages, in a cloned project or an archive, gather into a twin.
-            said.append(shared)
     return shown
 
 
 def load_themes(projects: Sequence[Project], ids: Sequence[int]) -> list[Theme]:
     mentions = defaultdict(list)
     rows = _themed(projects).filter(theme__in=ids).order_by("-closeness", "pk")
+    rows = rows.annotate(start=F("candidate__start"), end=F("candidate__end"))
     for theme, *row in rows.values_list("theme", *_MentionRow._fields):
         mentions[theme].append(_MentionRow._make(row))
     return [Theme(pk, mentions[pk]) for pk in ids if len(mentions[pk]) >= MIN_OCCASIONS]
 
 
-def themes_of(projects: Sequence[Project], passage_id: int) -> list[Theme]:
-    ids = Mention.objects.filter(passage=passage_id, theme__isnull=False).values_list("theme", flat=True)
+def themes_of(projects: Sequence[Project], candidate_id: int) -> list[Theme]:
+    ids = Mention.objects.filter(pk=candidate_id, theme__isnull=False).values_list("theme", flat=True)
     return load_themes(projects, list(filter(None, ids)))
 
 
@@ -135,7 +149,11 @@ def instances_of(themes: Iterable[Theme]) -> dict[int, list[Instance]]:
     places = best_places([mention.passage_id for mentions in shown.values() for mention in mentions])
     return {
         pk: sorted(
-            (Instance(each.text, places[each.passage_id]) for each in mentions if each.passage_id in places),
+            (
+                Instance(each.text, place, lines_at(place, each.start, each.end))
+                for each in mentions
+                if (place := places.get(each.passage_id))
+            ),
             key=lambda instance: (instance.place.session and instance.place.session.date) or date.min,
         )
         for pk, mentions in shown.items()
@@ -146,14 +164,24 @@ def _themed(projects: Sequence[Project]) -> QuerySet[Mention]:
     return Mention.objects.filter(theme__isnull=False, project__in=projects)
 
 
+def _is_known(theme: Theme, said: dict[int, list[KnownLine]]) -> bool:
+    """Tell whether the agents have it already, in the projects where it mostly came up."""
+    told = Counter(mention.project_id for mention in theme.mentions)
+    return 2 * sum(count for pk, count in told.items() if _is_covered(theme, said[pk])) >= told.total()
+
+
 def _retells(theme: Theme, other: Theme) -> bool:
-    """The same sessions on the same subject: once in their own files, say, and once in their history."""
-    return (
-        "" not in theme.occasions
-        and theme.occasions <= other.occasions
-        and len(theme.shared_terms & other.shared_terms) >= CORE_TERMS
+    """Tell whether a theme is another's twin: from a cloned project, or from the same sessions' history."""
+    common = len(theme.shared_terms & other.shared_terms)
+    if "" not in theme.occasions and theme.occasions <= other.occasions:
+        return common >= CORE_TERMS
+    return common >= max(MIN_TERMS, min(len(theme.shared_terms), len(other.shared_terms)) / 2)
+
+
+def _is_covered(theme: Theme, said: Iterable[KnownLine]) -> bool:
+    shared = frozenset(theme.shared_terms)
+    return any(
+        common >= (_COVERED_BY_PASSAGE_SHARE if line.is_passage else _COVERED_SHARE) * len(shared)
+        for line in said
+        if (common := len(shared & line.terms)) >= MIN_TERMS
     )
-
-
-def _is_covered(shared: frozenset[str], said: Iterable[frozenset[str]]) -> bool:
-    return any(len(shared & terms) >= max(MIN_TERMS, _COVERED_SHARE * len(shared)) for terms in said)

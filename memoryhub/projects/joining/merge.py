@@ -22,7 +22,8 @@ from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader
 from memoryhub.core.errors import NotFoundError
 from memoryhub.distill.entries.lifecycle import ConflictError
-from memoryhub.distill.models import Candidate, EntryChange, Mention, Review, Verdict
+from memoryhub.distill.models import Candidate, EntryChange, Mention, Review
+from memoryhub.distill.review.standing import apply_verdicts
 from memoryhub.projects.joining.plan import JoinPlan, plan_join
 from memoryhub.projects.joining.rows import references_to, repoint
 from memoryhub.search.indexing import drop_index
@@ -138,11 +139,9 @@ def _carry_verdicts(plan: JoinPlan) -> None:
         weaker = plan.into.reviews.exclude(firm).exclude(entry__isnull=False)
         weaker.filter(text_hash__in=carried.filter(firm).values("text_hash")).delete()
     carried.filter(text_hash__in=plan.into.reviews.values("text_hash")).delete()
-    for verdict, until in set(carried.values_list("verdict", "until")):
-        hashes = carried.filter(verdict=verdict, until=until).values("text_hash")
-        waiting = plan.into.candidates.filter(is_open=True, passage__text_hash__in=hashes)
-        waiting.update(is_open=verdict == Verdict.LATER, held_until=until, held_by=None)
+    hashes = list(carried.values_list("text_hash", flat=True))
     carried.update(project=plan.into)
+    apply_verdicts(plan.into, hashes)
 
 
 def _carry_entry_history(plan: JoinPlan) -> None:

@@ -41,6 +41,7 @@ from memoryhub.core.notices import NoticeKind
 from memoryhub.core.redacting import Scrubber, with_new_checksums
 from memoryhub.core.text import sha256
 from memoryhub.distill.models import EntryChange
+from memoryhub.distill.review.statements import pair_statements
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.scrubbing import scrub_folder
 from memoryhub.jobs.local_archive import LocalArchive
@@ -156,12 +157,17 @@ def _store_replacements(project: Project, scrubber: Scrubber) -> dict[str, str]:
 
 
 def _carry_verdicts(project: Project, scrubber: Scrubber) -> None:
-    """Keep a reviewed passage out of the inbox, though its text changes."""
-    reviewed = project.passages.filter(text_hash__in=project.reviews.values("text_hash"))
-    for old, text in list(reviewed.values_list("text_hash", "text")):
-        new = sha256(scrubber.text(text).encode())
-        if new != old and not project.reviews.filter(text_hash=new).exists():
-            project.reviews.filter(text_hash=old).update(text_hash=new)
+    """Keep what was reviewed out of the inbox, though its text changes."""
+    if not (reviewed := set(project.reviews.values_list("text_hash", flat=True))):
+        return
+    for passage in project.passages.iterator():
+        if (scrubbed := scrubber.text(passage.text)) == passage.text:
+            continue
+        renamed = {passage.text_hash: sha256(scrubbed.encode()), **pair_statements(passage.text, scrubbed)}
+        for old, new in renamed.items():
+            if old in reviewed and new not in reviewed:
+                project.reviews.filter(text_hash=old).update(text_hash=new)
+                reviewed ^= {old, new}
 
 
 def _reword_rows(actor: Actor, project: Project, scrub: Rewording) -> None:

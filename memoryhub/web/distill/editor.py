@@ -66,6 +66,7 @@ def distil(request: HubRequest) -> HttpResponse:
         "lines": lines,
         "supersedes": supersedes,
         "in_batch": "batch" in data,
+        "card": data.get("batch", ""),
         "merging": "merge" in data,
         # The line that the person started from, however they have reworded it since.
         "starter": data.get("starter") or next(iter(lines), ""),
@@ -169,14 +170,14 @@ def _first_draft(request: HubRequest, text: str, sources: Sequence[Lines], old: 
 
 
 def _save(request: HubRequest, form: EntryForm, sources: Sequence[Lines], old: MemoryEntry | None) -> Step:
-    actor, in_batch = request.actor, "batch" in request.POST
+    actor, in_batch, card = request.actor, "batch" in request.POST, request.POST.get("batch", "")
     if target := _entry_in(request, request.POST, "merge_into"):
-        return verdicts.merge(actor, target, sources, in_batch=in_batch)
+        return verdicts.merge(actor, target, sources, in_batch=in_batch, card=card)
     draft = _draft_from(form, sources)
     if replaced := _entry_in(request, request.POST, "replace"):
         # Chosen from the similar entries: its successor also reaches all that it reached.
         old, draft = replaced, replace(draft, scope=draft.scope | scope_of(replaced), route=replaced.route)
-    return verdicts.keep(actor, draft, old, in_batch=in_batch)
+    return verdicts.keep(actor, draft, old, in_batch=in_batch, card=card)
 
 
 def _draft_from(form: EntryForm, sources: Sequence[Lines] = ()) -> Draft:

@@ -1,5 +1,6 @@
 """Cited lines, ready to be shown."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,9 @@ from memoryhub.distill.entries.citations import Lines
 from memoryhub.formats.registry import classify
 
 MAX_LINES = 200
+
+# A file's own text cannot pass for one of these, since it is escaped.
+_TEXT_BLOCK = re.compile(r'<(?:li|p|tr|dd) data-lines="(\d+)-(\d+)"')
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,16 @@ class Excerpt:
     def wave(self) -> str:
         return file.wave if (file := classify(self.lines.path)) else ""
 
-    def html(self) -> SafeString:
+    def html(self, offered: Lines | None = None) -> SafeString:
+        """Render the lines. The blocks that hold some of `offered` get the attribute `data-offered`."""
         at = self.lines
-        return mark_safe(
-            render_document(at.path, self.file_lines, at.start, self._last, heading_level=3, anchors=False)
-        )
+        html = render_document(at.path, self.file_lines, at.start, self._last, heading_level=3, anchors=False)
+
+        def flagged(tag: re.Match[str]) -> str:
+            is_offered = offered and int(tag[1]) <= offered.end and int(tag[2]) >= offered.start
+            return f"{tag[0]} data-offered" if is_offered else tag[0]
+
+        return mark_safe(_TEXT_BLOCK.sub(flagged, html))
 
     @property
     def _last(self) -> int:

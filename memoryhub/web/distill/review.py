@@ -1,33 +1,35 @@
-"""The inbox: one passage at a time, ten to a batch."""
+"""The inbox: one statement at a time, ten to a batch."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url, trigger_client_event
 
 from memoryhub.archive.models import ColdWave, Role
-from memoryhub.core.errors import NotFoundError, UsageError
+from memoryhub.core.errors import UsageError
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Candidate, Status, Verdict
 from memoryhub.distill.review import verdicts
-from memoryhub.distill.review.inbox import BATCH_SIZE, Inbox
-from memoryhub.distill.review.places import best_places
+from memoryhub.distill.review.inbox import BATCH_SIZE, Inbox, days_since_review
+from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
 from memoryhub.distill.review.signals import LIKELY_SCORE, kind_for
 from memoryhub.distill.review.themes import themes_of
-from memoryhub.search.models import Passage
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of
-from memoryhub.web.distill.parameters import chosen_projects, number
+from memoryhub.web.distill.parameters import chosen_projects, number, source_key
 from memoryhub.web.errors import redirect_back
 
 PERIOD_DAYS = {"week": 7, "month": 30, "all": None}
@@ -66,9 +68,12 @@ def review(request: HubRequest) -> HttpResponse:
         "waiting": waiting,
         "done": done.total(),
         "tally": done.most_common(),
-        "size": max(done.total(), min(BATCH_SIZE, done.total() + waiting.total)),
+        "size": max(done.total(), min(BATCH_SIZE, done.total() + waiting.in_reach)),
         "kept": list({step.entry: None for step in steps if step.entry}),
         "last_step": steps[-1] if steps else None,
+        "last_done": verdicts.describe_step(request.actor, steps[-1]) if steps else "",
+        # Skipping in bulk takes no card that arrives after the page was drawn.
+        "newest": Candidate.objects.aggregate(last=Max("pk", default=0))["last"],
     }
     if request.GET.get("show") == "noise":
         context["noise"] = inbox.noise().select_related("passage", "project").order_by("-pk")[:_NOISE_SHOWN]
@@ -80,17 +85,17 @@ def review(request: HubRequest) -> HttpResponse:
 @signed_in
 @require_POST
 def undo(request: HubRequest, step_id: int) -> HttpResponse:
-    verdicts.undo(request.actor, step_id)
+    messages.success(request, f"Undone: {verdicts.undo(request.actor, step_id)}")
     if not request.htmx:
         return redirect_back(request)
-    messages.success(request, "Undone.")
     return trigger_client_event(HttpResponse(), "distilled")
 
 
 def _inbox(request: HubRequest) -> tuple[Inbox, str]:
     """Return the requested inbox and its period.
 
-    Unless told otherwise, that is the past week, if it holds anything likely, so that a backlog is no debt.
+    Unless told otherwise, that is the shortest that reaches back to the last review, if it holds anything
+    likely, so that a backlog is no debt.
     """
     projects, wave = chosen_projects(request, Role.CURATOR), request.GET.get("wave", "")
 
@@ -102,38 +107,41 @@ def _inbox(request: HubRequest) -> tuple[Inbox, str]:
 
     if (period := request.GET.get("period")) in PERIOD_DAYS:
         return over(period)
-    return over("week" if not wave and over("week")[0].has_likely() else "all")
+    gap = days_since_review(projects)
+    recent = over(next(name for name, days in PERIOD_DAYS.items() if not days or days >= gap))
+    return recent if not wave and recent[0].has_likely() else over("all")
 
 
 def _decide(request: HubRequest, inbox: Inbox) -> None:
-    verdict = request.POST.get("verdict")
-    if verdict == "skip-noise":
-        skipped = verdicts.skip_all(request.actor, inbox.noise()).reviews.count()
-        messages.success(request, f"Skipped {skipped:,}. They are still in the archive and in search.")
-        return
-    if verdict not in (Verdict.SKIP, Verdict.LATER):
-        raise UsageError("A passage can be skipped or put off here.")
-    project = request.actor.project(request.POST.get("project", ""), Role.CURATOR)
-    text_hash = request.POST.get("passage", "")
-    passage = (
-        Passage.objects.filter(project=project, text_hash=text_hash).first() if text_hash.isalnum() else None
-    )
+    actor, verdict = request.actor, request.POST.get("verdict")
     try:
-        if passage is None:
-            raise NotFoundError("That passage has changed since, and will come up as it is now.")
-        verdicts.pass_over(request.actor, passage, Verdict(verdict))
-    except (ConflictError, NotFoundError) as error:
+        if verdict == "skip-noise":
+            shown = inbox.noise().filter(pk__lte=number(request.POST, "newest") or 0)
+            done = verdicts.describe_step(actor, verdicts.skip_all(actor, shown))
+            messages.success(request, f"{done}. They are still in the archive and in search.")
+        elif verdict in (Verdict.SKIP, Verdict.LATER):
+            project = actor.project(request.POST.get("project", ""), Role.CURATOR)
+            verdicts.pass_over(actor, project, request.POST.get("card", ""), Verdict(verdict))
+        else:
+            raise UsageError("A card can be skipped or put off here.")
+    except ConflictError as error:
         messages.info(request, str(error))
 
 
 def _card(request: HubRequest, inbox: Inbox, candidate: Candidate) -> dict[str, Any]:
-    if not (place := best_places([candidate.pk], inbox.wave).get(candidate.pk)):
+    if not (place := best_places([candidate.passage_id], inbox.wave).get(candidate.passage_id)):
         return {}
+    lines = lines_at(place, candidate.start, candidate.end)
+    [excerpt] = excerpts_of([Lines.of(place)])
+    query = {"batch": candidate.text_hash, "source": source_key(lines)}
+    start = {"kind": kind_for(candidate.reasons), "starter": candidate.text}
     return {
         "candidate": candidate,
         "place": place,
-        "excerpt": excerpts_of([Lines.of(place)])[0],
+        "excerpt": replace(excerpt, lines=lines),
+        "surroundings": excerpt.html(lines if candidate.text else None),
+        "keep_url": f"{reverse('distil')}?{urlencode(query | start)}",
+        "merge_url": f"{reverse('distil')}?merge&{urlencode(query)}",
         "themes": themes_of(list(request.actor.projects()), candidate.pk),
-        "kind": kind_for(candidate.reasons),
         "is_likely": candidate.score >= LIKELY_SCORE,
     }

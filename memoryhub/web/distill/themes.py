@@ -1,5 +1,6 @@
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -7,7 +8,7 @@ from django.urls import reverse
 from memoryhub.archive.models import Role
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.memory_items import EntryKind
-from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
 from memoryhub.distill.review.signals import guess_kind
 from memoryhub.distill.review.themes import Instance, Theme, instances_of, load_themes, open_themes
@@ -27,7 +28,10 @@ def themes(request: HubRequest) -> HttpResponse:
             raise NotFoundError("There is no such theme.")
         query = request.GET.copy()
         query.pop("theme", None)
-        query["undo"] = str(dismiss_theme(request.actor, chosen[0]).pk)
+        try:
+            query["undo"] = str(dismiss_theme(request.actor, chosen[0], request.POST.get("stamp", "")).pk)
+        except ConflictError as error:
+            messages.info(request, str(error))
         return redirect(f"{request.path}?{query.urlencode()}")
 
     is_fresh = refresh_desk(seconds=CATCH_UP_SECONDS)
@@ -45,6 +49,6 @@ def themes(request: HubRequest) -> HttpResponse:
 
 
 def _distil_url(theme: Theme, instances: list[Instance]) -> str:
-    sources = [source_key(Lines.of(instance.place)) for instance in instances]
+    sources = [source_key(instance.lines) for instance in instances]
     query = {"source": sources, "text": theme.wording, "kind": guess_kind(theme.wording, EntryKind.LESSON)}
     return f"{reverse('distil')}?{urlencode(query, doseq=True)}"

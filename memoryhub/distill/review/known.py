@@ -1,0 +1,156 @@
+"""Sets aside the statements that a project's agents already have, in a file that they load or in an entry."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from memoryhub.archive.models import Project
+from memoryhub.archive.reading import batches
+from memoryhub.core.layout import Tier
+from memoryhub.core.text import sha256
+from memoryhub.distill.models import Candidate, MemoryEntry, Mention, RankState, Status
+from memoryhub.distill.review.cues import fold
+from memoryhub.distill.review.recurrence import MIN_TERMS, subject_words
+from memoryhub.distill.review.statements import cut_statements, hash_statement, plain_line
+from memoryhub.formats.registry import kinds_that
+from memoryhub.search.models import IndexState, Occurrence, Source
+
+# A known line says the same if it holds this share of a statement's words.
+_SAID_SHARE = 0.7
+# An index's or a logbook's entries rotate away. What stands around them is loaded for good.
+_LOADED = Q(source__kind__in=kinds_that(lambda kind: kind.is_curated)) | Q(
+    source__kind__in=kinds_that(lambda kind: kind.is_many_sessions), session=None
+)
+_DENIAL = re.compile(
+    r"\b(?:not|no|never|cannot|avoid|stop\w*|pas|jamais|eviter|interdit|nicht|nie|kein\w*|nunca)\b|n't|不|禁止"
+)
+_OPPOSITES = [
+    frozenset(pair.split("/"))
+    for pair in "before/after with/without true/false enable/disable avant/apres avec/sans".split()  # noqa: SIM905
+]
+_EXACT = re.compile(r"`([^`]+)`|(\w*\d\w*|(?<!\w)--?\w+)")
+
+
+class KnownLine(NamedTuple):
+    text: str
+    text_hash: str
+    terms: frozenset[str]
+    # It is a whole passage, since a session often retells in one line a rule that has several.
+    is_passage: bool = False
+
+    @property
+    def key(self) -> int:
+        return int(self.text_hash[:15], 16)
+
+
+def known_lines(projects: Sequence[Project]) -> dict[int, list[KnownLine]]:
+    """List what each project's agents load and what its entries say, by project id, in two queries."""
+    lines = {pk: [*map(_line, texts)] for pk, texts in _entry_texts(projects).items()}
+    places = Occurrence.objects.filter(
+        _LOADED,
+        source__in=Source.objects.filter(project__in=projects, tier=Tier.HOT, state=Source.State.CURRENT),
+    )
+    for project_id, text in places.values_list("source__project", "passage__text"):
+        lines[project_id] += _lines_of_passage(text)
+    return lines
+
+
+def set_aside_known() -> None:
+    """Compare again in each project whose files or entries have changed. If none has, that is two queries."""
+    states = list(RankState.objects.select_related("index__project").defer("known_keys"))
+    entries = _entry_texts([state.index.project for state in states])
+    for state in states:
+        stamp = sha256("\n".join([str(state.passages_stamp), *entries[state.pk]]).encode())
+        if stamp != state.known_stamp and state.passages_stamp:
+            _compare(state.index.project, stamp)
+
+
+@transaction.atomic
+def _compare(project: Project, stamp: str) -> None:
+    """Compare new statements with every known line, and the others only with the lines that are new."""
+    list(IndexState.objects.select_for_update().filter(project=project))
+    if not (state := RankState.objects.filter(pk=project.pk).first()):
+        return
+    lines = {line.key: line for line in known_lines([project])[project.pk]}
+    cards = Candidate.objects.filter(project=project)
+    checked = Q(pk__lte=state.known_up_to)
+    _mark(cards.filter(checked), [lines[key] for key in lines.keys() - set(state.known_keys)])
+    _mark(cards.exclude(checked), [*lines.values()])
+    for gone in batches(set(state.known_keys) - lines.keys()):
+        for freed in batches(list(cards.filter(said_by__in=gone).values_list("pk", flat=True))):
+            cards.filter(pk__in=freed).update(said_by=None)
+            _mark(cards.filter(pk__in=freed), [*lines.values()])
+    state.known_stamp, state.known_keys = stamp, sorted(lines)
+    state.known_up_to = Candidate.objects.aggregate(last=Max("pk", default=0))["last"]
+    state.save()
+
+
+def _mark(cards: QuerySet[Candidate], lines: Sequence[KnownLine]) -> None:
+    for key, ids in _matches(cards, lines).items():
+        for batch in batches(ids):
+            Candidate.objects.filter(pk__in=batch).update(said_by=key)
+
+
+def _matches(cards: QuerySet[Candidate], lines: Sequence[KnownLine]) -> dict[int, list[int]]:
+    """Find the cards that these lines say, by the line's key: any word for word, a telling one reworded."""
+    found: dict[int, list[int]] = defaultdict(list)
+    if not lines:
+        return found
+    keys = {line.text_hash: line.key for line in lines}
+    for hashes in batches(keys):
+        for pk, text_hash in cards.filter(text_hash__in=hashes).values_list("pk", "text_hash"):
+            found[keys[text_hash]].append(pk)
+    holders = defaultdict(list)
+    for index, line in enumerate(lines):
+        for term in line.terms:
+            holders[term].append(index)
+    for pk, text, joined in Mention.objects.filter(candidate__in=cards).values_list("pk", "text", "terms"):
+        terms = joined.split()
+        shared = Counter(chain.from_iterable(holders.get(term, ()) for term in terms))
+        enough = max(MIN_TERMS, _SAID_SHARE * len(terms))
+        alike = [lines[index] for index, count in shared.items() if count >= enough]
+        # A line that it may correct is not overruled by the passage around that line.
+        alike = [line for line in alike if not line.is_passage] or alike
+        if sayer := next((line for line in alike if not _may_differ(text, set(terms), line)), None):
+            found[sayer.key].append(pk)
+    return found
+
+
+def _may_differ(text: str, terms: set[str], line: KnownLine) -> bool:
+    """Tell whether a statement in nearly a line's words may correct it, which a person has to see."""
+    if any((code or word) not in line.text for code, word in _EXACT.findall(text)):
+        return True
+    own, known = (set(re.findall(r"\w+", fold(each))) for each in (text, line.text))
+    if any(pair & (own - known) and pair & (known - own) for pair in _OPPOSITES):
+        return True
+    denies, line_denies = (bool(_DENIAL.search(fold(each))) for each in (text, line.text))
+    if line.is_passage:
+        return len(terms & line.terms) <= MIN_TERMS or (denies and not line_denies)
+    return denies != line_denies or len(terms - line.terms) == len(line.terms - terms) == 1
+
+
+def _entry_texts(projects: Iterable[Project]) -> dict[int, list[str]]:
+    living = MemoryEntry.objects.filter(status__in=[Status.ACTIVE, Status.PROPOSED]).order_by("pk")
+    texts: dict[int | None, list[str]] = defaultdict(list)
+    for project_id, text in living.values_list("scopes__project", "text"):
+        texts[project_id].append(text)
+    # A team entry has no scope.
+    return {each.pk: texts[each.pk] + (texts[None] if each.team_memory else []) for each in projects}
+
+
+@lru_cache(maxsize=5_000)
+def _lines_of_passage(text: str) -> tuple[KnownLine, ...]:
+    lines = [_line(statement.wording) for statement in cut_statements(text)]
+    terms = frozenset(chain.from_iterable(line.terms for line in lines))
+    return (*lines, KnownLine(text, sha256(text.encode()), terms, is_passage=True))
+
+
+@lru_cache(maxsize=5_000)
+def _line(text: str) -> KnownLine:
+    return KnownLine(text, hash_statement(plain_line(text)), frozenset(subject_words(text)))
