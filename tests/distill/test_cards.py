@@ -8,15 +8,28 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from memoryhub.archive.models import Project
 from memoryhub.distill.entries.marks import marks_in
 from memoryhub.distill.models import MemoryEntry, Review, Step, Verdict
 from memoryhub.distill.review import verdicts
 from memoryhub.search.indexing import drop_index
 from tests.archive.rotating import run
-from tests.distill.desk import TELLINGS, draft, inbox_of, lines, logs, pass_over, remember, root_of, waiting
+from tests.distill.desk import (
+    DECISION,
+    FIRST,
+    TELLINGS,
+    draft,
+    inbox_of,
+    lines,
+    logs,
+    pass_over,
+    remember,
+    root_of,
+    waiting,
+)
 from tests.distill.test_pages import fields_of
 from tests.distill.test_review import wait
-from tests.projects import ingested
+from tests.projects import ingested, rotate_checkout
 from tests.web.browsing import client_of
 
 LOG = "memory/2026-02-01.md"
@@ -201,3 +214,10 @@ def test_undo_names_its_step_and_takes_back_no_other(depot, owner, client):
     assert "Undone: Put off “The label printer" in client.post(address, follow=True).text
     assert client.post(address).status_code == 404
     assert waiting(owner) == [LABELS, STATUS]
+
+
+def test_a_wave_offers_every_statement_of_its_passages(shop, owner):
+    ingested(root_of(shop), {FIRST: f"# Session 1\n\n{LIST}\n"})
+    Project.objects.update(window=1)
+    rotate_checkout(Project.objects.get().checkouts.get(), now=True)
+    assert {LOCK, LABELS, STATUS, DECISION} <= set(waiting(owner, wave=shop.waves.get().name))

@@ -15,6 +15,7 @@ from memoryhub.core.memory_block import NOTICE
 from memoryhub.core.memory_items import fingerprint, has_label
 from memoryhub.distill.models import EntryChange
 from memoryhub.distill.review.recurrence import subject_words
+from memoryhub.distill.review.signals import offered_statements
 from memoryhub.search.models import IndexState, Occurrence, Passage, Source
 
 # A line is a rewording if one place holds this share of its words, each weighed by its rarity.
@@ -34,6 +35,12 @@ class Dropped(NamedTuple):
     lines: list[int]
     # How many different words those lines hold.
     substance: int
+    # The hashes of the statements on those lines.
+    statements: frozenset[str]
+
+    def is_among(self, judged: set[str]) -> bool:
+        """Tell whether these hashes cover it: that of its passage, or those of all its statements."""
+        return self.text_hash in judged or (bool(self.statements) and self.statements <= judged)
 
 
 def dropped_text(project: Project) -> list[Dropped]:
@@ -50,12 +57,16 @@ def _dropped(project_id: int, stamp: UUID) -> list[Dropped]:
     gone = places.filter(passage__in=passages.exclude(kept), source__document__isnull=False)
     # The latest wording first, so that it is the one shown.
     latest_first = gone.order_by(F("source__commit__at").desc(nulls_first=True), "pk")
-    if not (rows := list(latest_first.values_list("pk", "passage__text_hash", "passage__text"))):
+    if not (
+        rows := list(
+            latest_first.values_list("pk", "passage__text_hash", "passage__text", "passage__context")
+        )
+    ):
         return []
     said = _Said(passages.filter(kept).values_list("text", flat=True).iterator())
     published = set(EntryChange.objects.values_list("fingerprint", flat=True))
     found = []
-    for pk, text_hash, text in rows:
+    for pk, text_hash, text, context in rows:
         lines = {
             index: words
             for index, line in enumerate(text.split("\n"))
@@ -63,7 +74,12 @@ def _dropped(project_id: int, stamp: UUID) -> list[Dropped]:
         }
         said.add(text)
         if (substance := len(set().union(*lines.values()))) >= _LEAST_WORDS_A_PASSAGE:
-            found.append(Dropped(pk, text_hash, list(lines), substance))
+            statements = frozenset(
+                each.text_hash
+                for each in offered_statements(text, context)
+                if any(each.start <= index <= each.end for index in lines)
+            )
+            found.append(Dropped(pk, text_hash, list(lines), substance, statements))
     return sorted(found, key=lambda dropped: -dropped.substance)
 
 

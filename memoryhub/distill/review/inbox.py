@@ -49,7 +49,7 @@ class Inbox:
             found = found.filter(Q(date__gte=self.since) | Q(was_put_off=True))
         if self.wave:
             in_wave = Occurrence.objects.filter(source__project__in=self.projects, source__wave=self.wave)
-            found = found.filter(pk__in=in_wave.values("passage"))
+            found = found.filter(passage__in=in_wave.values("passage"))
         return found
 
     def noise(self) -> QuerySet[Candidate]:

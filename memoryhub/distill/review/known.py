@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, Q
 
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches
@@ -78,42 +78,51 @@ def _compare(project: Project, stamp: str) -> None:
     if not (state := RankState.objects.filter(pk=project.pk).first()):
         return
     lines = {line.key: line for line in known_lines([project])[project.pk]}
-    cards = Candidate.objects.filter(project=project)
-    checked = Q(pk__lte=state.known_up_to)
-    _mark(cards.filter(checked), [lines[key] for key in lines.keys() - set(state.known_keys)])
-    _mark(cards.exclude(checked), [*lines.values()])
+    own, checked = Q(project=project), Q(pk__lte=state.known_up_to)
+    _mark(own & checked, [lines[key] for key in lines.keys() - set(state.known_keys)])
+    _mark(own & ~checked, [*lines.values()])
     for gone in batches(set(state.known_keys) - lines.keys()):
-        for freed in batches(list(cards.filter(said_by__in=gone).values_list("pk", flat=True))):
-            cards.filter(pk__in=freed).update(said_by=None)
-            _mark(cards.filter(pk__in=freed), [*lines.values()])
+        for freed in batches(
+            list(Candidate.objects.filter(own, said_by__in=gone).values_list("pk", flat=True))
+        ):
+            Candidate.objects.filter(pk__in=freed).update(said_by=None)
+            _mark(Q(pk__in=freed), [*lines.values()])
     state.known_stamp, state.known_keys = stamp, sorted(lines)
     state.known_up_to = Candidate.objects.aggregate(last=Max("pk", default=0))["last"]
     state.save()
 
 
-def _mark(cards: QuerySet[Candidate], lines: Sequence[KnownLine]) -> None:
+def _mark(cards: Q, lines: Sequence[KnownLine]) -> None:
     for key, ids in _matches(cards, lines).items():
         for batch in batches(ids):
             Candidate.objects.filter(pk__in=batch).update(said_by=key)
 
 
-def _matches(cards: QuerySet[Candidate], lines: Sequence[KnownLine]) -> dict[int, list[int]]:
-    """Find the cards that these lines say, by the line's key: any word for word, a telling one reworded."""
+def _matches(cards: Q, lines: Sequence[KnownLine]) -> dict[int, list[int]]:
+    """Find the cards that these lines say, by the line's key: any word for word, a telling one reworded.
+
+    `cards` selects by id and project, which a mention shares with its card.
+    """
     found: dict[int, list[int]] = defaultdict(list)
     if not lines:
         return found
     keys = {line.text_hash: line.key for line in lines}
     for hashes in batches(keys):
-        for pk, text_hash in cards.filter(text_hash__in=hashes).values_list("pk", "text_hash"):
+        for pk, text_hash in Candidate.objects.filter(cards, text_hash__in=hashes).values_list(
+            "pk", "text_hash"
+        ):
             found[keys[text_hash]].append(pk)
     holders = defaultdict(list)
     for index, line in enumerate(lines):
         for term in line.terms:
             holders[term].append(index)
-    for pk, text, joined in Mention.objects.filter(candidate__in=cards).values_list("pk", "text", "terms"):
+    vocabulary = frozenset(holders)
+    for pk, text, joined in Mention.objects.filter(cards).values_list("pk", "text", "terms"):
         terms = joined.split()
-        shared = Counter(chain.from_iterable(holders.get(term, ()) for term in terms))
-        enough = max(MIN_TERMS, _SAID_SHARE * len(terms))
+        common, enough = vocabulary.intersection(terms), max(MIN_TERMS, _SAID_SHARE * len(terms))
+        if len(common) < enough:
+            continue
+        shared = Counter(chain.from_iterable(map(holders.__getitem__, common)))
         alike = [lines[index] for index, count in shared.items() if count >= enough]
         # A line that it may correct is not overruled by the passage around that line.
         alike = [line for line in alike if not line.is_passage] or alike

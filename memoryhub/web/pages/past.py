@@ -82,7 +82,7 @@ def commit(request: HubRequest, project: Project, sha: str) -> HttpResponse:
 def dropped(request: HubRequest, project: Project) -> HttpResponse:
     is_behind = bool(refresh_index([project], seconds=_INDEXING_SECONDS))
     distilled = set(project.reviews.filter(entry__isnull=False).values_list("text_hash", flat=True))
-    waiting = [each for each in dropped_text(project) if each.text_hash not in distilled]
+    waiting = [each for each in dropped_text(project) if not each.is_among(distilled)]
     page = page_of(request, waiting, PASSAGES_PER_PAGE)
     places = Occurrence.objects.select_related("passage", "source__commit", "source__project")
     found = places.in_bulk([each.occurrence_id for each in page])
