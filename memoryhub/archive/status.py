@@ -14,6 +14,12 @@ from memoryhub.core.layout import Tier
 from memoryhub.core.notices import Notice, NoticeKind, as_json, sentences
 from memoryhub.formats.checklist import COMPACTION_TITLE
 
+_STOPPAGES = {
+    NoticeKind.BLOCK_HELD: "Memory block on hold",
+    NoticeKind.OVER_BUDGET: "Memory over budget",
+    NoticeKind.CORRECTED: "Adopted line corrected",
+}
+
 
 @dataclass
 class ProjectStatus:
@@ -49,6 +55,12 @@ class ProjectStatus:
                 if notice.kind is NoticeKind.WAVE_CHANGED and notice not in found
             ]
         return list({str(notice): notice for notice in found if str(notice) != primary.error}.values())
+
+    @property
+    def memory_stoppage(self) -> str:
+        """Say in a few words why entries do not reach the agents' files, if they do not."""
+        kinds = {notice.kind for notice in self.job_notices}
+        return next((words for kind, words in _STOPPAGES.items() if kind in kinds), "")
 
     @property
     def warnings(self) -> list[str]:

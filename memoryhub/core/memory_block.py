@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.found_items import FoundItem, read_items
 from memoryhub.core.layout import Markup
-from memoryhub.core.memory_items import FoundItem, read_items
+from memoryhub.core.memory_items import has_label, read_text, split_label, write_item
 from memoryhub.core.text import sha256
 
 FORMAT_VERSION = 1
@@ -28,7 +29,12 @@ class MemoryBlock:
     end: int
     hub: str
     signed_hash: str
-    actual_hash: str
+    # The lines between, but for blank ones. If only a formatter has changed them, as the hub wrote them.
+    body: Sequence[str]
+
+    @property
+    def actual_hash(self) -> str:
+        return _hash(self.body)
 
     @property
     def is_edited(self) -> bool:
@@ -48,9 +54,10 @@ def find_block(lines: Sequence[str]) -> MemoryBlock | None:
     fields = dict(_FIELD.findall(begin[2]))
     if fields.get("format", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise DamagedBlockError("a newer memoryhub wrote its memory block; upgrade this one")
-    return MemoryBlock(
-        start, end, fields.get("hub", ""), fields.get("hash", ""), _hash(lines[start : end - 1])
-    )
+    signed, body = fields.get("hash", ""), bare_lines(lines[start : end - 1])
+    if _hash(body) != signed and _hash(restored := _unformatted(body, _markup_of(begin[0]))) == signed:
+        body = restored
+    return MemoryBlock(start, end, fields.get("hub", ""), signed, body)
 
 
 def marked_lines(lines: Sequence[str]) -> range:
@@ -95,10 +102,10 @@ def without_merge_damage(lines: Sequence[str], hub: str, is_ours: Callable[[str]
     is_closed = bool(fields) and markers[max(markers)][1] == "end"
     is_all_ours = all(
         (one.get("hub"), one.get("format")) == (hub, str(FORMAT_VERSION)) for one in fields
-    ) and all(_MERGE_LINE.match(line) or is_ours(line) for line in bare_lines(inside))
+    ) and all(_MERGE_LINE.match(line) or is_ours(line) for line in _unwrapped(bare_lines(inside)))
     if not (is_merged and is_closed and is_all_ours):
         return list(lines)
-    markup = Markup.ASCIIDOC if lines[min(markers)].lstrip().startswith("//") else Markup.MARKDOWN
+    markup = _markup_of(lines[min(markers)])
     return [*lines[:first], *(f"{line}\n" for line in write_block([], hub, markup)), *lines[last + 1 :]]
 
 
@@ -118,10 +125,19 @@ def write_block(item_lines: Sequence[str], hub: str, markup: Markup) -> list[str
     return [comment.format(begin), *body, comment.format("memoryhub:end")]
 
 
-def items_inside(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
+def lines_inside(lines: Sequence[str]) -> list[str]:
+    """Blank the lines outside the block, and its notice, so that line numbers still hold."""
     block = find_block(lines)
-    inside = range(block.start + 1, block.end) if block else range(0)
-    return read_items(_only(lines, inside, keep=True), markup)
+    return _only(lines, range(block.start + 1, block.end) if block else range(0), keep=True)
+
+
+def items_inside(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
+    return read_items(lines_inside(lines), markup, in_block=True)
+
+
+def items_of_lines(body: Sequence[str], markup: Markup) -> list[FoundItem]:
+    """Read some lines of a block's `body`."""
+    return read_items([line for line in body if line != NOTICE], markup, in_block=True)
 
 
 def items_outside(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
@@ -131,9 +147,40 @@ def items_outside(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
     return read_items(_only(lines, inside, keep=False), markup)
 
 
+def items_in(lines: Sequence[str], markup: Markup) -> list[FoundItem]:
+    """Read all the items of a file, whatever state its block is in."""
+    marked = marked_lines(lines)
+    inside = read_items(_only(lines, marked[1:-1], keep=True), markup, in_block=True)
+    return [*read_items(_only(lines, marked, keep=False), markup), *inside]
+
+
 def bare_lines(lines: Sequence[str]) -> list[str]:
     """Drop line ends, trailing spaces and blank lines, which git and formatters change by themselves."""
     return list(filter(None, map(str.rstrip, lines)))
+
+
+def _markup_of(marker: str) -> Markup:
+    return Markup.ASCIIDOC if marker.lstrip().startswith("//") else Markup.MARKDOWN
+
+
+def _unformatted(body: Sequence[str], markup: Markup) -> list[str]:
+    """Write a block's lines again, undoing another choice of bullets, escapes or line breaks."""
+    restored = []
+    for line in _unwrapped(body):
+        kind, text = split_label(read_text(line[2:], markup))
+        restored.append(write_item(kind, text, markup) if kind and line[:2] in ("- ", "* ", "+ ") else line)
+    return restored
+
+
+def _unwrapped(body: Sequence[str]) -> list[str]:
+    joined: list[list[str]] = []
+    for line in body:
+        is_indented = line[0] in " \t" and not has_label(line)
+        if joined and (is_indented or NOTICE.startswith(" ".join([*joined[-1], line]))):
+            joined[-1].append(line.lstrip())
+        else:
+            joined.append([re.sub(r"^([-*+])\s+", r"\1 ", line)])
+    return [" ".join(pieces) for pieces in joined]
 
 
 def _only(lines: Sequence[str], numbers: range, *, keep: bool) -> list[str]:

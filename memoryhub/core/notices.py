@@ -39,11 +39,19 @@ class NoticeKind(StrEnum):
     NOT_CUT = "not-cut"
     UNCOMMITTED = "uncommitted"
     NOT_EXPORTED = "not-exported"
+    BLOCK_HELD = "block-held"
+    OVER_BUDGET = "over-budget"
+    CORRECTED = "corrected"
     FAILED = "failed"
     CRON_STOPPED = "cron-stopped"
     # The project's folders
     UNREADABLE = "unreadable"
     PRIMARY_AWAY = "primary-away"
+
+
+# Entries do not reach the agents' files until a person acts.
+MEMORY_STOPPAGES = frozenset({NoticeKind.BLOCK_HELD, NoticeKind.OVER_BUDGET, NoticeKind.CORRECTED})
+OF_EXPORT = MEMORY_STOPPAGES | {NoticeKind.NOT_EXPORTED}
 
 
 class Severity(StrEnum):
@@ -110,6 +118,6 @@ def sentences(notices: Iterable[Notice]) -> list[str]:
     return list(dict.fromkeys(map(str, notices)))
 
 
-def name_some(names: Sequence[object]) -> str:
+def name_some(names: Sequence[object], separator: str = ", ") -> str:
     more = len(names) - _PLACES_NAMED
-    return ", ".join(map(str, names[:_PLACES_NAMED])) + (f" and {more:,} more" if more > 0 else "")
+    return separator.join(map(str, names[:_PLACES_NAMED])) + (f" and {more:,} more" if more > 0 else "")

@@ -1,17 +1,18 @@
 """Given a checkout's memory files as they are, what they should be. `export_files` alone touches the disk."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Markup, markup_of
+from memoryhub.core.load_limits import limits_for
 from memoryhub.core.memory_block import (
     NOTICE,
     MemoryBlock,
-    bare_lines,
     find_block,
     items_outside,
     line_digest,
@@ -20,8 +21,8 @@ from memoryhub.core.memory_block import (
 )
 from memoryhub.core.memory_items import fingerprint, write_item
 from memoryhub.core.notices import Notice, NoticeKind
-from memoryhub.core.text import EditableText, read_lines
-from memoryhub.folders.disk import Outcome, update_file
+from memoryhub.core.text import EditableText, count, read_lines
+from memoryhub.folders.disk import Outcome, read_file, update_file
 from memoryhub.formats.places import memory_path
 from memoryhub.formats.registry import classify
 
@@ -105,17 +106,39 @@ class FilePlan:
 
     @property
     def notices(self) -> list[Notice]:
-        return [Notice.about(NoticeKind.NOT_EXPORTED, self.path, warning) for warning in self.warnings]
+        kind = NoticeKind.BLOCK_HELD if self.hold else NoticeKind.OVER_BUDGET
+        return [Notice.about(kind, self.path, warning) for warning in self.warnings]
+
+    @property
+    def summary(self) -> list[Notice]:
+        """Its notices as at most one, which names no entry."""
+        if self.hold:
+            why, _, remedy = self.reason.partition("; ")
+            message = f"{self.path} gets no new entries: {why}"
+            return [Notice.about(NoticeKind.BLOCK_HELD, self.path, message, remedy[:1].upper() + remedy[1:])]
+        if not self.left_out:
+            return []
+        entries = count(len(self.left_out), "entry", "entries")
+        message = f"{self.path} {self._trouble}, so agents do not get {entries} from it"
+        remedy = (
+            "Pin what must stay, retire what no longer holds, or raise the budget in the project's settings"
+        )
+        if not self.written:
+            remedy = "Shorten that text, or raise the budget in the project's settings"
+        return [Notice.about(NoticeKind.OVER_BUDGET, self.path, message, remedy)]
 
     @property
     def warnings(self) -> list[str]:
         if self.hold:
             return [f"{self.path} was left as it is: {self.reason}"]
-        names = [f"#{item.id}: {_name(item)}" for item in self.left_out]
+        names = [f"#{item.id}: {shortened(item.text)}" for item in self.left_out]
         if len(names) > NAMED_ITEMS:
             names[NAMED_ITEMS:] = [f"{len(names) - NAMED_ITEMS:,} more, which the Publish page lists"]
-        trouble = "is over its budget" if self.written else "has no room in its budget beside its own text"
-        return [f"{self.path} {trouble}; left out {name}" for name in names]
+        return [f"{self.path} {self._trouble}; left out {name}" for name in names]
+
+    @property
+    def _trouble(self) -> str:
+        return "is over its budget" if self.written else "has no room in its budget beside its own text"
 
 
 @dataclass
@@ -145,6 +168,18 @@ def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list
     return files
 
 
+def items_by_file(
+    publication: Publication, paths: Collection[str], read: Callable[[str], bytes | None]
+) -> dict[str, list[Item]]:
+    """Route the items to the files that exist or get any, but for what another MEMORY file says by hand."""
+    files = route_items(publication.items, paths)
+    main = memory_path(paths)
+    for path in filter(_is_memory_file, files.keys() - {main}) if files[main] else ():
+        with suppress(HubError):
+            files[main] = _not_by_hand(files[main], read_lines(read(path) or b""), markup_of(path))
+    return {path: items for path, items in files.items() if items or path in paths}
+
+
 def block_paths(paths: Collection[str]) -> list[str]:
     """Those of a checkout's files that may hold a block."""
     return [path for path in route_items((), paths) if path in paths]
@@ -160,7 +195,7 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
         block = find_block(text.lines)
     except HubError as error:
         return replace(as_it_is, hold=Hold.DAMAGED, reason=str(error))
-    if block and block.actual_hash not in publication.released and (held := _hold(block, text, publication)):
+    if block and (held := hold_on(block, publication)):
         advice = "take it in or overrule it on the project's Publish page"
         return replace(as_it_is, hold=held[0], reason=f"{held[1]}; {advice}")
     if text.first_undecodable_line and not all(item.text.isascii() for item in items):
@@ -168,11 +203,7 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
         return replace(as_it_is, hold=Hold.DAMAGED, reason=reason)
 
     markup = markup_of(path)
-    # An adopted item is still where its author wrote it, and need not be said twice.
-    by_hand = {
-        fingerprint(found.text) for found in items_outside(read_lines(text.encode(text.lines)), markup)
-    }
-    items = [item for item in items if fingerprint(item.text) not in by_hand]
+    items = _not_by_hand(items, read_lines(text.encode(text.lines)), markup)
     above = text.lines[: block.start - 1] if block else _ending_blank(text)
     below = text.lines[block.end :] if block else []
 
@@ -184,21 +215,23 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
         ]
 
     line_of = {item: write_item(item.kind, item.text, markup) for item in items}
-    # One blank item brings in the block's notice. Its own line is not counted.
-    frame, line_end = whole_file([""]), len(text.newline.encode(text.codec))
-    if path in publication.logbooks:
-        frame = frame[len(above) : len(frame) - len(below)]
+    # One blank item brings in the block's notice.
+    frame = whole_file([""])
+    block_alone = frame[len(above) : len(frame) - len(below)]
+    budget = partial(_budget, text, publication)
+    own = budget(block_alone if path in publication.logbooks else frame)
+    # Hand-written text takes the place of a pinned entry only where a tool would cut the file.
+    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits_for(path)]
     kept = _fit(
-        {item: len(line.encode(text.codec)) + line_end for item, line in line_of.items()},
-        lines=publication.max_lines - len(frame) + 1,
-        size=publication.max_bytes - len(text.encode(frame)) + line_end,
+        {item: line + text.newline for item, line in line_of.items()}, own, [*budget(block_alone), *cuts]
     )
     written = [item for item in items if item in kept]
     left_out = [item for item in items if item not in kept]
     if not written and not block:
         return replace(as_it_is, left_out=left_out)
     lines = whole_file([line_of[item] for item in written])
-    is_same = bare_lines(lines) == bare_lines(found.lines)
+    # What a formatter made of the same block stays, or the two would take turns to rewrite it.
+    is_same = block and text == found and _as_signed(find_block(lines)) == _as_signed(block)
     return FilePlan(path, before, before if is_same else text.encode(lines), written, left_out)
 
 
@@ -207,16 +240,15 @@ def export_files(
 ) -> Exported:
     """Write the block into a checkout with these documents. `may_write` is asked before each change."""
     exported = Exported()
-    for path, items in route_items(publication.items, paths).items():
-        if items or path in paths:
-            try:
-                plan, outcome = _export_file(root, path, items, publication, may_write)
-            except HubError as error:
-                exported.errors.append(str(error))
-                exported.is_settled = False
-            else:
-                exported.changed += outcome.changed
-                exported.notices += [*plan.notices, *outcome.notices]
+    for path, items in items_by_file(publication, paths, partial(read_file, root)).items():
+        try:
+            plan, outcome = _export_file(root, path, items, publication, may_write)
+        except HubError as error:
+            exported.errors.append(str(error))
+            exported.is_settled = False
+        else:
+            exported.changed += outcome.changed
+            exported.notices += [*plan.notices, *outcome.notices]
     return exported
 
 
@@ -233,26 +265,60 @@ def _export_file(
     return plans[-1], outcome
 
 
-def _hold(block: MemoryBlock, text: EditableText, publication: Publication) -> tuple[Hold, str] | None:
+def hold_on(block: MemoryBlock, publication: Publication) -> tuple[Hold, str] | None:
+    """Tell why a block must wait for a person, if it must."""
+    if block.actual_hash in publication.released:
+        return None
     if block.hub != publication.hub:
         return Hold.FOREIGN, "another hub wrote its memory block"
     if block.is_edited:
         return Hold.EDITED, "its memory block was edited"
-    if not all(map(publication.owns, bare_lines(text.lines[block.start : block.end - 1]))):
+    if not all(map(publication.owns, block.body)):
         return Hold.OTHER_PROJECT, "its memory block was written for another project"
     return None
 
 
-def _fit(sizes: dict[Item, int], lines: int, size: int) -> set[Item]:
-    """Choose the items that fit in so many lines and bytes.
+def shortened(text: str) -> str:
+    return text if len(text) <= NAMED_CHARACTERS else text[: NAMED_CHARACTERS - 1] + "…"
+
+
+def _not_by_hand(items: Sequence[Item], lines: Sequence[str], markup: Markup) -> list[Item]:
+    """Leave out what a file says outside its block, as it does an adopted item."""
+    said = {fingerprint(found.text) for found in items_outside(lines, markup) if not found.problem}
+    return [item for item in items if fingerprint(item.text) not in said]
+
+
+def _as_signed(block: MemoryBlock | None) -> object:
+    return block and (block.hub, block.signed_hash, block.actual_hash)
+
+
+@dataclass
+class _Room:
+    size_of: Callable[[str], int]
+    left: int
+
+
+def _budget(text: EditableText, publication: Publication, frame: Sequence[str]) -> list[_Room]:
+    """Give the lines and bytes that are left beside these lines, one of which is the blank item's."""
+    size = publication.max_bytes - len(text.encode(frame)) + len(text.newline.encode(text.codec))
+    return [
+        _Room(lambda line: 1, publication.max_lines - len(frame) + 1),
+        _Room(lambda line: len(line.encode(text.codec)), size),
+    ]
+
+
+def _fit(lines: dict[Item, str], rooms: Sequence[_Room], for_pinned: Sequence[_Room]) -> set[Item]:
+    """Choose the items whose lines fit in all of `rooms` or, if pinned, in all of `for_pinned`.
 
     Pinned items win, then the newest. One that is too long does not keep out a shorter one.
     """
     kept: set[Item] = set()
-    for item in sorted(sizes, key=lambda item: (item.pinned, item.stated_at, item.id), reverse=True):
-        if len(kept) < lines and sizes[item] <= size:
+    for item in sorted(lines, key=lambda item: (item.pinned, item.stated_at, item.id), reverse=True):
+        choices = [rooms, for_pinned] if item.pinned else [rooms]
+        if any(all(room.size_of(lines[item]) <= room.left for room in choice) for choice in choices):
             kept.add(item)
-            size -= sizes[item]
+            for room in (*rooms, *for_pinned):
+                room.left -= room.size_of(lines[item])
     return kept
 
 
@@ -266,7 +332,3 @@ def _ending_blank(text: EditableText) -> list[str]:
 
 def _is_memory_file(path: str) -> bool:
     return bool((file := classify(path)) and file.kind.is_semantic and not file.wave)
-
-
-def _name(item: Item) -> str:
-    return item.text if len(item.text) <= NAMED_CHARACTERS else item.text[: NAMED_CHARACTERS - 1] + "…"

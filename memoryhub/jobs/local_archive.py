@@ -5,15 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.db.models import Max
+
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assessment_of
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Revision
 from memoryhub.archive.rotation_record import record_rotation
 from memoryhub.archive.waves import seal_digests, waves_on_disk
-from memoryhub.core.notices import NoticeKind
+from memoryhub.core.notices import OF_EXPORT, Notice
 from memoryhub.core.text import sha256
-from memoryhub.distill.export.publication import hand_out, live_files, unscreened_publication
+from memoryhub.distill.export.publication import (
+    block_for,
+    hand_out,
+    live_files,
+    record_publication,
+    unscreened_publication,
+)
 from memoryhub.distill.models import LastExport
 from memoryhub.folders.disk import Outcome
 from memoryhub.folders.memory_export import Exported, Publication, route_items
@@ -27,6 +35,8 @@ class LocalArchive:
     actor: Actor
     # Whether a person is there to read the answer, so that nothing is left unasked to save time.
     is_attended: bool = True
+    # The block that a person previewed, which is written in place of what the entries may have become.
+    previewed: tuple[Publication, list[Notice]] | None = None
     _live: dict[str, str] | None = field(default=None, init=False)
 
     @property
@@ -66,15 +76,16 @@ class LocalArchive:
         state = self._export_state(circumstances)
         if not self.is_attended and LastExport.objects.filter(checkout=checkout, fingerprint=state).exists():
             earlier = checkout.last_job_notices
-            notices = [notice for notice in earlier if notice.kind is NoticeKind.NOT_EXPORTED]
+            notices = [notice for notice in earlier if notice.kind in OF_EXPORT]
             return Exported(notices=notices, is_repeat=notices == earlier)
-        publication, withheld = hand_out(checkout.project)
+        publication, withheld = self.previewed or block_for(checkout)
+        hand_out(checkout.project, publication)
         exported = write(publication)
         exported.notices[:0] = withheld
-        fingerprint = state if exported.is_settled else ""
+        fingerprint = state if exported.is_settled and not self.previewed else ""
         LastExport.objects.update_or_create(checkout=checkout, defaults={"fingerprint": fingerprint})
         if exported.changed:
-            self.actor.record("published", ", ".join(exported.changed), checkout.project)
+            record_publication(self.actor, checkout, exported.changed, by_cron=not self.is_attended)
         return exported
 
     def _export_state(self, circumstances: str) -> str:
@@ -84,9 +95,9 @@ class LocalArchive:
             (path, path in paths, self._signature(path))
             for path in sorted(route_items(publication.items, paths))
         ]
-        return sha256(
-            repr((publication, files, project.generation, project.memory_block, circumstances)).encode()
-        )
+        decided = project.released_blocks.aggregate(Max("at"))
+        state = publication, decided, files, project.generation, project.memory_block, circumstances
+        return sha256(repr(state).encode())
 
     def _signature(self, path: str) -> str:
         with suppress(OSError):

@@ -1,7 +1,7 @@
 """Runs the job in checkouts on this machine, for cron, commands and buttons."""
 
 from collections.abc import Collection, Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.following import follow_folder
-from memoryhub.archive.ingest import require_folder
+from memoryhub.archive.ingest import ingest_checkout, require_folder
 from memoryhub.archive.logbooks import choose_logbooks
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.projects import register_folder
@@ -17,9 +17,12 @@ from memoryhub.archive.scheduling import keep_job_notices, note_cron_run
 from memoryhub.archive.status import ProjectStatus
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
-from memoryhub.distill.export.preview import require_as_previewed
+from memoryhub.core.notices import Notice
+from memoryhub.distill.export.preview import preview_export
+from memoryhub.distill.export.seen import require_as_seen
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.disk.lock import WAIT_SECONDS
+from memoryhub.folders.memory_export import Publication
 from memoryhub.jobs.local_archive import LocalArchive
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
@@ -29,7 +32,11 @@ _LOOK_SECONDS = 2
 
 
 def run_in(
-    checkout: Checkout, request: Request, actor: Actor | None = None, wait: float = WAIT_SECONDS
+    checkout: Checkout,
+    request: Request,
+    actor: Actor | None = None,
+    wait: float = WAIT_SECONDS,
+    previewed: tuple[Publication, list[Notice]] | None = None,
 ) -> Result:
     """Run the job in one checkout. Whatever goes wrong in its folder is the result's `error`."""
     actor = actor or Actor.shell()
@@ -43,7 +50,7 @@ def run_in(
             return result
         result.root = checkout.root
         require_folder(checkout)
-        run_job(LocalArchive(checkout, actor, is_attended=not request.is_scheduled), request, result, wait)
+        run_job(LocalArchive(checkout, actor, not request.is_scheduled, previewed), request, result, wait)
         if not request.dry_run and not isinstance(result.failure, ProjectBusyError):
             told = {notice.gist for notice in checkout.last_job_notices}
             result.news = [notice for notice in result.job_notices if notice.gist not in told]
@@ -79,10 +86,27 @@ def rotate_logbooks(root: Path, request: Request) -> Result:
 
 
 def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
-    """Export the entries that a person previewed under this stamp."""
+    """Write the very change that a person previewed under this stamp."""
     actor.require(Role.CURATOR, project)
-    require_as_previewed(project, stamp)
-    return run_in_each(project.checkouts.local(), EXPORT, actor=actor)
+    with ExitStack() as locks:
+        for checkout in project.checkouts.local():
+            if checkout.root.is_dir():
+                locks.enter_context(project_lock(checkout.root))
+        store_folders(project)
+        preview = preview_export(project)
+        require_as_seen(project, stamp, preview.shown)
+        return [
+            run_in(checkout, replace(EXPORT, is_named=False), actor, previewed=block)
+            for checkout, block in preview.publications.items()
+            if checkout.is_local
+        ]
+
+
+def store_folders(project: Project) -> None:
+    """Store what a project's folders on this machine hold now, as the job does first. A failure is kept."""
+    for checkout in project.checkouts.local():
+        with suppress(HubError):
+            ingest_checkout(checkout, wait=_LOOK_SECONDS)
 
 
 def look_at_git(status: ProjectStatus) -> None:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memoryhub.core.notices import Notice, NoticeKind, Severity, as_json, sentences
+from memoryhub.core.notices import OF_EXPORT, Notice, NoticeKind, Severity, as_json, sentences
 from memoryhub.core.text import count
 from memoryhub.formats.plan import Plan, diff_plan
 from memoryhub.rotation.record import Figures
@@ -119,7 +119,7 @@ class Result:
 
     def notices_to_keep(self, request: Request, earlier: Iterable[Notice]) -> list[Notice]:
         """What this run said, and what an earlier one said of a step that this one left out."""
-        left_out = set() if request.export else {NoticeKind.NOT_EXPORTED}
+        left_out = set() if request.export else set(OF_EXPORT)
         left_out |= set() if request.rotate else {NoticeKind.WAITS, NoticeKind.FAILED}
         failed = [Notice(NoticeKind.FAILED, self.error, severity=Severity.ERROR)] if self.error else []
         # A conflict copy is among the folder's notices for as long as it is there.

@@ -188,6 +188,7 @@ class Offer(Folder):
 
 class JobReport(Folder):
     notices: list[SentNotice] = Field([], max_length=MAX_NOTICES, description="What the job had to say.")
+    exported: list[MemoryPath] = Field([], max_length=MAX_NOTICES, description="Where it wrote the block.")
     is_scheduled: bool = Field(False, description="The run was cron's, and would rotate what is due.")
     is_gone: bool = Field(False, description="The folder no longer exists.")
 

@@ -56,6 +56,21 @@ def root_of(project):
     return project.checkouts.get().root
 
 
+def memory(project, path=MEMORY):
+    return (root_of(project) / path).read_text()
+
+
+def rewrite(project, old, new, path=MEMORY):
+    assert old in memory(project, path)
+    (root_of(project) / path).write_text(memory(project, path).replace(old, new))
+
+
+def published(project, path=MEMORY):
+    """The items of the block, without their bullets."""
+    block = memory(project, path).partition("memoryhub:begin")[2].partition("memoryhub:end")[0]
+    return [line[2:] for line in block.splitlines() if line.startswith("- ")]
+
+
 def inbox_of(actor, **filters):
     refresh_desk()
     return Inbox(actor.user, list(actor.projects(Role.CURATOR)), **filters)

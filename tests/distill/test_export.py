@@ -1,33 +1,19 @@
 import pytest
 
 from memoryhub.archive.models import Event, Project
+from memoryhub.core.load_limits import CLAUDE_MEMORY, CODEX, find_cut
 from memoryhub.distill.entries import lifecycle as entries
 from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, propose_entry
-from memoryhub.distill.export.adoption import (
-    adopt_items,
-    adoptable_items,
-    block_changes,
-    memory_documents,
-    release_block,
-)
-from memoryhub.distill.export.loads import CLAUDE_MEMORY, CODEX, find_cut
+from memoryhub.distill.export.adoption import adoptable_items, memory_documents
 from memoryhub.distill.export.preview import preview_export
 from memoryhub.distill.models import MemoryEntry
-from memoryhub.folders.memory_export import Item, Publication, export_files, plan_file
+from memoryhub.folders.memory_export import Item, Publication, export_files
 from memoryhub.jobs.upkeep import publish
 from tests import faults
 from tests.archive.rotating import append, run
 from tests.core.made_up_secrets import made_up_secrets
-from tests.distill.desk import BLOG, MEMORY, draft, remember, root_of, waits
+from tests.distill.desk import BLOG, MEMORY, draft, memory, published, remember, rewrite, root_of, waits
 from tests.projects import contents, export_checkout, ingested
-
-
-def memory(project, path=MEMORY):
-    return (root_of(project) / path).read_text()
-
-
-def rewrite(project, old, new, path=MEMORY):
-    (root_of(project) / path).write_text(memory(project, path).replace(old, new))
 
 
 def test_rotate_exports_what_is_active_to_the_projects_that_it_reaches(shop, blog, owner):
@@ -85,68 +71,6 @@ def test_edits_made_after_the_ingest_survive_outside_the_block_and_inside(shop):
     assert memory(shop) == edited
 
 
-@pytest.mark.parametrize(
-    ("takes", "expected"),
-    [(True, ["Sign with RS256", "Added by hand"]), (False, ["Sign with HS256", "Deploy on Tuesdays"])],
-)
-def test_an_edited_block_is_taken_in_or_overruled(shop, owner, takes, expected):
-    remember("Sign with HS256", shop)
-    remember("Deploy on Tuesdays", shop)
-    run("export")
-    rewrite(shop, "HS256\n- Fact: Deploy on Tuesdays", "RS256\n- Added by hand")
-    run("ingest")
-    [document] = memory_documents(shop)
-    keys = [change.key for change in block_changes(owner, document)]
-    release_block(owner, document, document.blob_id, keys if takes else [])
-    assert run("export").err == ""
-    assert [line[8:] for line in memory(shop).splitlines() if line.startswith("- Fact: ")] == expected
-
-
-@pytest.mark.parametrize(("old", "new"), [("Fact:", "Rule:"), ("/v1", "/v2"), ("`ci`", "`CI`")])
-def test_a_small_edit_of_the_block_is_taken_in_too(shop, owner, old, new):
-    remember("Set `ci` as [the guide](https://example.org/v1) says", shop)
-    remember("Untouched", shop)
-    run("export")
-    rewrite(shop, old, new)
-    edited = memory(shop).splitlines()[1:]
-    run("ingest")
-    [document] = memory_documents(shop)
-    release_block(owner, document, document.blob_id, [each.key for each in block_changes(owner, document)])
-    assert run("export").err == ""
-    assert memory(shop).splitlines()[1:] == edited
-
-
-def test_a_table_s_header_and_an_open_task_are_not_offered_for_adoption(blog):
-    ingested(root_of(blog), {"MEMORY.md": "- [ ] Ask Ada\n\n| Tool | Note |\n|---|---|\n| ruff | first |\n"})
-    assert [item.text for item in adoptable_items(memory_documents(blog)[0])] == ["ruff — first"]
-
-
-def test_another_hubs_block_waits_for_a_person_and_can_be_taken_in(shop, owner):
-    theirs = [Item(1, "rule", "Pin versions")]
-    block = plan_file(MEMORY, None, theirs, Publication("theirs", theirs, 200, 20_000)).after
-    ingested(root_of(shop), {MEMORY: block})
-    remember("Use RS256", shop)
-    assert "another hub" in run("export").err
-    assert memory(shop) == block.decode()
-    [document] = memory_documents(shop)
-    release_block(owner, document, document.blob_id, [block_changes(owner, document)[0].key])
-    run("export")
-    assert "- Fact: Use RS256\n- Rule: Pin versions\n" in memory(shop)
-
-
-def test_an_adopted_item_is_not_written_twice_and_outlives_its_line(blog, owner):
-    [document] = memory_documents(blog)
-    with pytest.raises(ConflictError):
-        adopt_items(owner, document, "another content", [3])
-    [entry] = adopt_items(owner, document, document.blob_id, [3])
-    assert (entry.citations.get().start_line, adoptable_items(document)) == (3, [])
-    run("export")
-    assert memory(blog, "MEMORY.md") == BLOG["MEMORY.md"]
-    rewrite(blog, f"- {entry.text}\n", "", "MEMORY.md")
-    run("export")
-    assert f"- Fact: {entry.text}" in memory(blog, "MEMORY.md")
-
-
 def test_the_hubs_own_export_is_neither_reviewed_nor_adopted_even_when_an_agent_copies_it(shop, owner):
     text = "Never sign a token with a shared secret, because every service could forge one"
     remember(text, shop, kind="rule")
@@ -172,12 +96,50 @@ def test_only_what_was_previewed_is_published(shop, owner):
     remember("Seen", shop)
     seen = preview_export(shop)
     remember("Not seen", shop)
-    with pytest.raises(ConflictError):
+    with pytest.raises(ConflictError, match=r"distilled #\d+ \(“Not seen”\)"):
         publish(owner, shop, seen.stamp)
     again = preview_export(shop)
     assert not (root_of(shop) / MEMORY).exists()
     publish(owner, shop, again.stamp)
     assert memory(shop).encode() == again.files[0][1].after
+    with pytest.raises(ConflictError, match=f"{MEMORY} was published"):
+        publish(owner, shop, again.stamp)
+
+
+def test_a_file_that_changed_under_its_diff_is_not_published_to(blog, owner):
+    remember("Posts are written in British English.", blog)
+    remember("Seen", blog)
+    run("ingest")
+    seen = preview_export(blog)
+    rewrite(blog, "British", "American", "MEMORY.md")
+    with pytest.raises(ConflictError, match="gained “- Posts are written in American English"):
+        publish(owner, blog, seen.stamp)
+    assert "memoryhub" not in memory(blog, "MEMORY.md")
+
+
+def test_entries_that_differ_in_an_option_s_case_are_both_published(shop):
+    texts = ["Clean up with git branch -D", "Clean up with git branch -d"]
+    for text in texts:
+        remember(text, shop)
+    run("export")
+    assert published(shop) == [f"Fact: {text}" for text in texts]
+
+
+def test_what_cannot_be_seen_is_neither_stored_nor_published(shop):
+    hidden = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
+    typed, stored = remember(f"Use{hidden} RS256", shop), remember("Stored", shop)
+    MemoryEntry.objects.filter(pk=stored.pk).update(text=f"Stored{hidden} before")
+    run("export")
+    assert (typed.text, published(shop)) == ("Use RS256", ["Fact: Use RS256", "Fact: Stored before"])
+
+
+def test_the_feed_says_when_cron_published(shop):
+    remember("Use RS256", shop)
+    run("rotate")
+    remember("Prices are in cents", shop)
+    run("export")
+    events = Event.objects.filter(verb="published").order_by("pk")
+    assert [event.subject for event in events] == [f"{MEMORY}, by cron", MEMORY]
 
 
 def test_a_link_out_of_the_project_is_not_written_through_and_stops_no_other(shop, blog, tmp_path):

@@ -3,7 +3,7 @@ from unittest.mock import Mock
 import pytest
 
 from memoryhub.distill.entries import rewording
-from memoryhub.distill.entries.rewording import Originals
+from memoryhub.distill.entries.rewording import pair_rewordings
 
 GONE = [
     "Use HS256",
@@ -24,13 +24,17 @@ GONE = [
     ],
 )
 def test_a_rewording_finds_its_original_once(text, original):
-    originals = Originals(GONE)
-    assert [originals.take(text), originals.take(text)] == [original, None]
+    pairs = pair_rewordings({1: text, 2: text}, {each: each for each in GONE})
+    assert [pairs.get(1), pairs.get(2)] == [original, None]
+
+
+def test_the_closest_rewording_wins_wherever_it_stands():
+    new = {"added": "Deploy docs on Mondays", "reworded": "Deploy on Tuesdays only"}
+    assert pair_rewordings(new, {"old": "Deploy on Tuesdays"}) == {"reworded": "old"}
 
 
 def test_a_flood_of_items_is_not_compared_with_every_entry(monkeypatch):
     monkeypatch.setattr(rewording, "MOST_COMPARISONS", 1000)
     monkeypatch.setattr(rewording, "_likeness", likeness := Mock(return_value=0))
-    originals = Originals(f"entry {n}" for n in range(100))
-    assert not any(originals.take(f"item {n}") for n in range(100))
+    assert not pair_rewordings({n: f"item {n}" for n in range(100)}, {n: f"entry {n}" for n in range(100)})
     assert likeness.call_count == 1000

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from memoryhub.core.layout import Markup
 from memoryhub.core.memory_block import NOTICE, find_block, items_inside
 from memoryhub.core.memory_items import one_line, write_item
+from memoryhub.core.statements.parts import split_statement
 from memoryhub.core.text import read_lines
 from memoryhub.folders.memory_export import Hold, Item, Publication, plan_file, route_items
 from memoryhub.formats.places import memory_path
@@ -69,7 +70,8 @@ def test_only_the_block_changes_and_only_once(above, below, texts, path):
 
     assert after.startswith(head)
     assert after.endswith(first.splitlines(keepends=True)[-1] + below)
-    assert [item.text for item in items_inside(read_lines(after), PATHS[path])] == list(map(one_line, texts))
+    read = [split_statement(item.text) for item in items_inside(read_lines(after), PATHS[path])]
+    assert read == [split_statement(one_line(text)) for text in texts]
     assert not plan(after, items(*texts), path).changes
 
 
@@ -78,13 +80,12 @@ def check_inert(text):
         line = write_item("rule", text, markup)
         assert len(line.splitlines()) == 1
         assert line[2:].startswith("Rule: ")
-    assert not re.search(r"(?<!\\)(\{\w+[:}]|pass:\[|\+\+\+)", re.sub(r"\\\++", "", line))
-    # Without `text_join`, an escaped character stays a token of its own.
-    inline = MarkdownIt().disable("text_join").parse(write_item("rule", text, Markup.MARKDOWN))[3]
-    assert not [token for token in inline.children if token.type == "html_inline"]
-    assert not [
-        token for token in inline.children if token.type == "text" and re.search(r"\s@", token.content)
-    ]
+        # Without `text_join`, an escaped character stays a token of its own.
+        tokens = MarkdownIt().disable("text_join").parse(line)[3].children
+        assert not [token for token in tokens if token.type == "html_inline"]
+        assert not [token for token in tokens if token.type == "text" and re.search(r"\s@", token.content)]
+    unprotected = re.sub(r"\+\+[^+]+\+\+|\{plus\}|\{backtick\}", " ", line)
+    assert not re.search(r"\{\w+[:}]|pass:\[|\+\+\+.*\+\+\+", unprotected)
 
 
 @pytest.mark.parametrize("text", BREAK_OUTS)
@@ -177,6 +178,26 @@ def test_a_file_that_is_full_by_itself_says_so():
     full = plan(b"Mine.\n" * 200, items("A rule."))
     assert not full.changes
     assert "no room in its budget beside its own text" in full.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "is_written"),
+    [
+        (".agents/MEMORY.md", "Mine. " * 30, True),
+        ("MEMORY.md", "Mine.", True),
+        ("MEMORY.md", "Mine. " * 30, False),
+    ],
+    ids=["no tool cuts it", "below OpenClaw's limit", "beyond it"],
+)
+def test_hand_written_text_keeps_out_a_pinned_entry_only_where_a_tool_would_cut(path, line, is_written):
+    pinned, other = Item(1, "rule", "Pinned.", pinned=True), Item(2, "rule", "Newer.")
+    fitted = plan(f"{line}\n".encode() * 300, [pinned, other], path)
+    assert (list(fitted.written), other in fitted.left_out) == ([pinned] * is_written, True)
+
+
+def test_pinned_entries_alone_still_keep_to_the_budget():
+    pinned = [Item(number, "rule", f"Rule {number}.", pinned=True) for number in range(20)]
+    assert len(plan(b"Mine.\n" * 300, pinned, ".agents/MEMORY.md", lines=10).written) == 6
 
 
 def test_past_ten_what_is_left_out_is_counted():

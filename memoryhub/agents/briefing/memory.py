@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import accumulate
 
 from memoryhub.core.layout import Markup, markup_of
-from memoryhub.core.memory_block import bare_lines, exported_block, items_inside
-from memoryhub.core.memory_items import EntryKind, fingerprint, one_line, read_items
+from memoryhub.core.memory_block import exported_block, items_in, items_inside
+from memoryhub.core.memory_items import EntryKind, fingerprint, one_line
 from memoryhub.folders.memory_export import Publication
 from memoryhub.formats.briefing import BriefedText, Part, Piece
 
@@ -25,16 +25,14 @@ def entries_source(memory: Publication | None) -> list[BriefedText]:
 def without_repeats(lines: Sequence[str], markup: Markup, memory: Publication) -> list[str]:
     """Blank what the entries say already, and this hub's own block, which may be behind them."""
     stated = {fingerprint(item.text) for item in memory.items}
-    repeats = (
-        [item for item in read_items(lines, markup) if fingerprint(item.text) in stated] if stated else []
-    )
+    repeats = [item for item in items_in(lines, markup) if fingerprint(item.text) in stated] if stated else []
     hidden = {number for item in repeats for number in range(item.start, item.end + 1)}
     hidden.update(own_block(lines, memory))
     return ["" if number in hidden else line for number, line in enumerate(lines, 1)]
 
 
 def without_entries_in(texts: Mapping[str, Sequence[str]], memory: Publication) -> Publication:
-    found = (item for path, lines in texts.items() for item in read_items(lines, markup_of(path)))
+    found = (item for path, lines in texts.items() for item in items_in(lines, markup_of(path)))
     stated = {fingerprint(item.text) for item in found}
     return replace(memory, items=[item for item in memory.items if fingerprint(item.text) not in stated])
 
@@ -57,8 +55,8 @@ def withdrawn_entries(texts: Mapping[str, Sequence[str]], memory: Publication, r
 
 def own_block(lines: Sequence[str], memory: Publication) -> range:
     """The lines of a block that this project exported and nobody edited. Any other may say something new."""
-    block = hubs_block(lines, memory.hub)
-    return block if all(map(memory.owns, bare_lines([lines[n - 1] for n in block[1:-1]]))) else range(0)
+    block = exported_block(lines)
+    return hubs_block(lines, memory.hub) if block and all(map(memory.owns, block.body)) else range(0)
 
 
 def hubs_block(lines: Sequence[str], hub: str) -> range:

@@ -66,7 +66,7 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
         budget=budget,
         loaded=loaded,
         logbooks=logbooks,
-        memory=publication_for(project)[0],
+        memory=publication_for(project, checkout)[0],
     )
     if checkout.is_local:
         with suppress(HubError):

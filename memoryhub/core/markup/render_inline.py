@@ -3,11 +3,12 @@
 import re
 from html import escape
 
+from memoryhub.core.statements.asciidoc import plain_code
+
 # Each alternative stops at the character that could start it again, or has a bound, so a scan is linear.
-_TOKEN = re.compile(
-    r"""
-      \\(?P<escaped>[*_`\[\]<>#|~])
-    | \+\+(?P<quoted>[_*`\[\]<>{}|\\]{1,8})\+\+
+_IN_EITHER = r"""
+      \\(?P<escaped>[*_`\[\]<>#|~@])
+    | \+\+(?P<quoted>[_*`\[\]<>{}|\\@]{1,8})\+\+
     | (?<!`)(?P<ticks>`{1,3})(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)
     | (?<![A-Za-z0-9\]])(?P<image>!?)\[(?P<label>[^\[\]]*+)\]\((?P<target>(?:[^()\n]|\([^()\n]*+\))++)\)
     | \b(?P<macro>(?:https?|mailto|link|xref|image):[^\s\[\]]{1,500}+)\[(?P<macro_label>[^\[\]]*+)\]
@@ -15,7 +16,13 @@ _TOKEN = re.compile(
     | \b(?P<url>https?://(?:[^\s<>()\[\]`"|*]|\([^\s()]*+\))++)
     | (?P<mark>\*++|_++|~~++)
     | (?P<newline>\n)
-    """,
+"""
+_MARKDOWN_TOKEN = re.compile(
+    rf"\\(?P<literal>[\\&(]) | <(?P<address>https?://[^\s<>]{{1,2000}}+)> | {_IN_EITHER}",
+    re.VERBOSE | re.DOTALL,
+)
+_ASCIIDOC_TOKEN = re.compile(
+    r"(?<![A-Za-z0-9])\+\+(?P<literal>[^\s+`]{1,500}+)\+\+ | (?P<sign>\{plus\}|\{backtick\}) |" + _IN_EITHER,
     re.VERBOSE | re.DOTALL,
 )
 _SAFE_ADDRESS = re.compile(r"(?:https?://|mailto:)\S+", re.IGNORECASE)
@@ -47,7 +54,7 @@ def render_inline(text: str, *, asciidoc: bool, links: bool = True) -> str:
     # Where in `pieces` each unclosed mark is, innermost last. It stays as text unless a closer comes.
     opened: dict[str, int] = {}
     position = 0
-    for token in _TOKEN.finditer(text):
+    for token in (_ASCIIDOC_TOKEN if asciidoc else _MARKDOWN_TOKEN).finditer(text):
         pieces.append(escape(text[position : token.start()]))
         position = token.end()
         mark = token["mark"]
@@ -89,16 +96,20 @@ def _neighbours(token: re.Match[str]) -> tuple[str, str]:
 def _render_token(token: re.Match[str], asciidoc: bool, links: bool) -> str:
     if token["newline"]:
         return "<br>\n"
-    if literal := token["escaped"] or token["quoted"]:
+    if literal := token["escaped"] or token["quoted"] or token["literal"]:
         return escape(literal)
+    if asciidoc and token["sign"]:
+        return plain_code(token["sign"])
+    if not asciidoc and (address := token["address"]):
+        return _anchor(address, escape(address)) if links else escape(address)
     if code := token["code"]:
-        is_passthrough = asciidoc and code[0] == code[-1] == "+" and code.strip("+")
-        return f"<code>{escape(code[1:-1] if is_passthrough else code)}</code>"
+        return f"<code>{escape(plain_code(code) if asciidoc else code)}</code>"
+    if url := token["url"]:
+        url = plain_code(url) if asciidoc else url
+        address = url.rstrip(".,;:!?'_") if links else ""
+        return _anchor(address, escape(address)) + escape(url[len(address) :])
     if not links:
         return escape(token[0])
-    if url := token["url"]:
-        address = url.rstrip(".,;:!?'_")
-        return _anchor(address, escape(address)) + escape(url[len(address) :])
     target = token["target"] or token["macro"] or token["reference"]
     label = (token["label"] or token["macro_label"] or token["reference_label"] or "").strip()
     is_image = bool(token["image"]) or target.startswith("image:")

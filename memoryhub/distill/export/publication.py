@@ -3,31 +3,47 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Hub, Project
 from memoryhub.core.layout import Tier
 from memoryhub.core.memory_items import fingerprint
-from memoryhub.core.notices import Notice, NoticeKind, Severity
+from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.secrets import find_secrets
+from memoryhub.core.text import count
 from memoryhub.distill.entries.scope import active_entries
+from memoryhub.distill.export.corrections import corrections_in
+from memoryhub.distill.export.releases import released_in
 from memoryhub.distill.models import PublishedLine
 from memoryhub.folders.memory_export import Item, Publication
 
 
-def publication_for(project: Project) -> tuple[Publication, list[Notice]]:
-    """What may leave the hub for a project's files, and a notice for each entry that may not."""
-    whole = unscreened_publication(project)
+def publication_for(project: Project, checkout: Checkout | None = None) -> tuple[Publication, list[Notice]]:
+    """Give what may leave the hub for a checkout, by default the leading one, and notices of what may not."""
+    checkout = checkout or project.checkouts.filter(is_leading=True).first()
+    whole, corrections = unscreened_publication(project), corrections_in(checkout) if checkout else []
     # Secrets are refused when an entry is written, but a later version may know more of them.
-    withheld = {item.id for item in whole.items if find_secrets([item.text])}
-    items = _distinct(item for item in whole.items if item.id not in withheld)
-    messages = (f"entry #{pk} seems to hold a secret and was not exported" for pk in sorted(withheld))
-    published = sorted(project.published_lines.values_list("digest", flat=True))
+    secret = {item.id for item in whole.items if find_secrets([item.text])}
+    messages = (f"entry #{pk} seems to hold a secret and was not exported" for pk in sorted(secret))
     notices = [Notice(NoticeKind.NOT_EXPORTED, message) for message in messages]
-    return replace(whole, items=items, published=published), notices
+    if corrections:
+        lead = f"Agents do not get {count(len(corrections), 'adopted entry', 'adopted entries')}"
+        places = [Place(each.document.path, each.item.start) for each in corrections]
+        remedy = "Take the new wording, or keep both, on the project's Adopt page"
+        lead += ", since the hand-written line says something else now"
+        notices.append(Notice.listing(NoticeKind.CORRECTED, lead, places, remedy))
+    withheld = secret | {each.entry.pk for each in corrections}
+    return replace(
+        whole,
+        items=_distinct(item for item in whole.items if item.id not in withheld),
+        published=sorted(project.published_lines.values_list("digest", flat=True)),
+        released=sorted(released_in(checkout)) if checkout else [],
+    ), notices
 
 
-def block_for(project: Project) -> tuple[Publication, list[Notice]]:
+def block_for(checkout: Checkout) -> tuple[Publication, list[Notice]]:
     """Give what goes into a project's memory block: nothing, until a person has said that it gets one."""
-    publication, notices = publication_for(project)
+    project = checkout.project
+    publication, notices = publication_for(project, checkout)
     if project.memory_block or not publication.items:
         return publication, notices
     message = "No memory block is written here, so entries reach agents by the briefing alone"
@@ -37,13 +53,20 @@ def block_for(project: Project) -> tuple[Publication, list[Notice]]:
     ]
 
 
-def hand_out(project: Project) -> tuple[Publication, list[Notice]]:
-    """Give the block for writing. Its lines are noted first, so that a later export may drop them."""
-    publication, notices = block_for(project)
+def hand_out(project: Project, publication: Publication) -> None:
+    """Note the lines of a block that is about to be written, so that a later export may drop them."""
     new = sorted(publication.line_digests().difference(publication.published))
     lines = (PublishedLine(project=project, digest=digest) for digest in new)
     PublishedLine.objects.bulk_create(lines, ignore_conflicts=True)
-    return publication, notices
+
+
+def record_publication(actor: Actor, checkout: Checkout, paths: Iterable[str], *, by_cron: bool) -> None:
+    """Tell the feed that the block was written into these files, and by what."""
+    means = "by cron" if by_cron else "" if checkout.is_local else "by sync"
+    where = "" if checkout.is_local else f" on {checkout.machine}"
+    actor.record(
+        "published", ", ".join(filter(None, [*dict.fromkeys(paths), means + where])), checkout.project
+    )
 
 
 def unscreened_publication(project: Project) -> Publication:
@@ -60,7 +83,6 @@ def unscreened_publication(project: Project) -> Publication:
         max_lines=project.memory_max_lines,
         max_bytes=project.memory_max_bytes,
         logbooks=sorted(project.chosen_logbooks),
-        released=sorted(project.released_blocks.values_list("block_hash", flat=True)),
     )
 
 

@@ -25,7 +25,7 @@ class PublishedLine(models.Model):
 
 
 class ReleasedBlock(models.Model):
-    """An edited or foreign block that a person took in or overruled. Any checkout may now replace it."""
+    """An edited or foreign block that a person took in or overruled. Each checkout may replace it once."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="released_blocks")
     block_hash = models.CharField(max_length=64)

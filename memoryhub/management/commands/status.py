@@ -13,6 +13,7 @@ from memoryhub.archive.projects import select_projects
 from memoryhub.archive.status import ProjectStatus, project_statuses
 from memoryhub.core.notices import Severity
 from memoryhub.core.text import count
+from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.distill.review.cadence import ReviewCadence, review_cadences
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.management.base import HubCommand
@@ -32,6 +33,7 @@ class Command(HubCommand):
         reviews = review_cadences(chosen)
         for status in statuses:
             look_at_git(status)
+        note_stoppages(statuses)
         if json:
             rows = [{**each.as_json(), "review_due": reviews[each.project.pk].is_due} for each in statuses]
             self.print_json({"projects": rows})

@@ -145,7 +145,12 @@ def _send_history(connection: Connection, request: SyncRequest, result: SyncResu
 
 def _report(connection: Connection, state: FolderState, job: Request, result: Result) -> None:
     notices = [SentNotice.of(notice) for notice in result.notices_to_keep(job, ())[:MAX_NOTICES]]
-    report = JobReport(**state.as_folder(""), notices=notices, is_scheduled=job.is_scheduled and job.rotate)
+    report = JobReport(
+        **state.as_folder(""),
+        notices=notices,
+        exported=result.exported,
+        is_scheduled=job.is_scheduled and job.rotate,
+    )
     # The folder is in order, and the next run reports again.
     with suppress(HubError):
         if not isinstance(result.failure, HubDownError):

@@ -31,7 +31,7 @@ from memoryhub.core.git import GitState
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.notices import as_json
 from memoryhub.core.waves import WaveFolder
-from memoryhub.distill.export.publication import hand_out, publication_for
+from memoryhub.distill.export.publication import block_for, hand_out, publication_for, record_publication
 from memoryhub.folders.memory_export import Publication
 from memoryhub.folders.snapshot import SeenFile, Snapshot
 from memoryhub.formats.registry import size_limit
@@ -92,6 +92,8 @@ def receive_report(actor: Actor, report: JobReport) -> Reported:
         Checkout.objects.filter(pk=checkout.pk).update(error=f"{checkout.location} is gone")
     screen = Screen(checkout.project)
     keep_job_notices(checkout, [screen.notice(notice.received()) for notice in report.notices])
+    if report.exported:
+        record_publication(actor, checkout, map(screen.name, report.exported), by_cron=report.is_scheduled)
     if report.is_scheduled:
         note_cron_run([checkout])
     return {"is_dropped": False}
@@ -190,7 +192,8 @@ def _synced_folder(checkout: Checkout, offer: Offer, changes: Changes) -> Synced
     for path, digest in screened.items():
         if (seen := known.get(screen.name(path))) and seen.sha256 == replaced.get(digest, digest):
             stored[path] = digest
-    publication, withheld = hand_out(project)
+    publication, withheld = block_for(checkout)
+    hand_out(project, publication)
     notices = [*checkout.folder_notices, *withheld]
     if not checkout.is_primary:
         primary = with_right_to_sync(project.checkouts.all())[0]

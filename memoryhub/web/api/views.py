@@ -15,6 +15,7 @@ from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.status import ProjectStatus, project_statuses
 from memoryhub.core.errors import NotFoundError
+from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.web.access import HubRequest
 from memoryhub.web.api.endpoint import endpoint
 from memoryhub.web.api.paging import MAX_PAGE, Paged, next_page
@@ -104,8 +105,9 @@ class Messages(arguments.Arguments):
 def list_projects(request: HubRequest, given: Paged) -> ProjectPage:
     """List the projects that the token reads, by slug."""
     projects = list(request.actor.projects()[given.offset : given.offset + given.limit + 1])
+    note_stoppages(statuses := project_statuses(projects[: given.limit]))
     return {
-        "projects": [_summary(request.actor, status) for status in project_statuses(projects[: given.limit])],
+        "projects": [_summary(request.actor, status) for status in statuses],
         "next": next_page(request, given, len(projects) > given.limit),
     }
 
@@ -113,7 +115,8 @@ def list_projects(request: HubRequest, given: Paged) -> ProjectPage:
 @endpoint("GET")
 def get_project(request: HubRequest, project: Project) -> ProjectSummary:
     """Describe one project."""
-    return _summary(request.actor, project_statuses([project])[0])
+    note_stoppages(statuses := project_statuses([project]))
+    return _summary(request.actor, statuses[0])
 
 
 @endpoint("GET")

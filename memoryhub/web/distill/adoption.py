@@ -8,14 +8,10 @@ from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Document, Project, Role
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.text import count
-from memoryhub.distill.export.adoption import (
-    adopt_items,
-    adoptable_items,
-    block_changes,
-    memory_documents,
-    release_block,
-)
+from memoryhub.distill.export.adoption import adopt_items, memory_documents, offer_for
+from memoryhub.distill.export.take_in import decision_on, release_block
 from memoryhub.distill.review.cadence import UNREVIEWED_KINDS
+from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.distill.parameters import number, numbers
 
@@ -23,19 +19,23 @@ from memoryhub.web.distill.parameters import number, numbers
 @project_role(Role.CURATOR)
 def adopt(request: HubRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
-        document = _document(request, project)
-        adopted = adopt_items(
-            request.actor, document, request.POST.get("blob", ""), numbers(request.POST, "line")
-        )
+        data = request.POST
+        document, stamp = _document(request, project), data.get("stamp", "")
+        corrected = {name: numbers(data, name) for name in ("reworded", "kept")}
+        adopted = adopt_items(request.actor, document, stamp, numbers(data, "line"), **corrected)
         if not adopted:
             messages.info(request, "Tick the items to adopt.")
             return redirect(request.path)
         messages.success(request, f"Adopted {count(len(adopted), 'item')}.")
         return redirect("memory", project.slug)
-    files = [
-        (document, items) for document in memory_documents(project) if (items := adoptable_items(document))
-    ]
-    return render(request, "distill/adopt.html", {"project": project, "files": files})
+    store_folders(project)
+    offers = [offer_for(document) for document in memory_documents(project)]
+    context = {
+        "project": project,
+        "offers": [offer for offer in offers if offer.items or offer.corrections],
+        "unusable": [(offer.document, item) for offer in offers for item in offer.unusable],
+    }
+    return render(request, "distill/adopt.html", context)
 
 
 @project_role(Role.CURATOR)
@@ -46,10 +46,11 @@ def resolve_block(request: HubRequest, project: Project) -> HttpResponse:
         if not (taken or "overrule" in request.POST):
             messages.info(request, "Tick what to take in, or overrule it all.")
             return redirect(request.get_full_path())
-        release_block(request.actor, document, request.POST.get("blob", ""), taken)
-        messages.success(request, "Decided. The file changes when you publish, or at the next rotate.")
+        changes = release_block(request.actor, document, request.POST.get("stamp", ""), taken)
+        done = f"Took in {count(len(changes), 'change')}" if changes else "Overruled"
+        messages.success(request, f"{done}. The block is written afresh at the next export.")
         return redirect("publish", project.slug)
-    context = {"project": project, "document": document, "changes": block_changes(request.actor, document)}
+    context = {"project": project, "document": document, "decision": decision_on(request.actor, document)}
     return render(request, "distill/block.html", context)
 
 
@@ -64,7 +65,7 @@ def _document(request: HubRequest, project: Project) -> Document:
     documents = project.documents.live().filter(checkout=checkout, kind__in=UNREVIEWED_KINDS)
     if (
         document := documents.filter(path=request.GET.get("path", ""))
-        .select_related("blob", "project")
+        .select_related("blob", "project", "checkout__project")
         .first()
     ):
         return document

@@ -9,13 +9,14 @@ from django.shortcuts import redirect, render
 
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.core.errors import ForbiddenError
+from memoryhub.core.load_limits import OPENCLAW_TOTAL_CHARACTERS
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
 from memoryhub.distill.entries.lifecycle import ConflictError
-from memoryhub.distill.export.loads import OPENCLAW_TOTAL_CHARACTERS, loaded_files
+from memoryhub.distill.export.loads import loaded_files
 from memoryhub.distill.export.preview import preview_export
 from memoryhub.folders.memory_export import FilePlan
-from memoryhub.jobs.upkeep import publish
+from memoryhub.jobs.upkeep import publish, store_folders
 from memoryhub.web.access import HubRequest, project_role, signed_in
 from memoryhub.web.diffs import Diff, diff_lines
 
@@ -61,12 +62,15 @@ def _publish_page(request: HubRequest, projects: Sequence[Project], project: Pro
     if request.method == "POST":
         _publish(request, projects)
         return redirect(request.path)
+    for each in projects:
+        store_folders(each)
     previews = [preview_export(each) for each in projects]
     files = [_File(checkout, plan, _diff(plan)) for each in previews for checkout, plan in each.files]
     context = {
         "project": project,
         "frame": "project_base.html" if project else "base.html",
         "previews": previews,
+        "primary": previews[0].primary if project else None,
         # What waits for a decision comes first.
         "files": sorted((file for file in files if file.needs_a_look), key=lambda file: not file.plan.hold),
         "settled": [file for file in files if not file.needs_a_look],

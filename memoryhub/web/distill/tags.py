@@ -7,7 +7,8 @@ from django.db.models import Count, Q
 from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.models import Project, Role
-from memoryhub.core.markup.render_inline import render_inline
+from memoryhub.core.memory_items import one_line
+from memoryhub.core.statements.parts import as_html
 from memoryhub.core.text import read_lines
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Status
@@ -21,8 +22,8 @@ register.filter(source_key)
 
 @register.filter
 def statement(text: str) -> SafeString:
-    """Render an entry's text: escaped, with its code spans and emphasis shown."""
-    return mark_safe(render_inline(text, asciidoc=False, links=False))
+    """Render an entry's text: as it was typed, with its code spans and bold shown."""
+    return mark_safe(as_html(one_line(text)))
 
 
 @register.simple_tag(takes_context=True)

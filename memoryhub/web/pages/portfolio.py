@@ -11,6 +11,7 @@ from memoryhub.archive.projects import select_below
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
+from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.web.access import HubRequest, owner_only, signed_in
 
 
@@ -33,8 +34,13 @@ class FolderForm(forms.Form):
 @signed_in
 def portfolio(request: HubRequest) -> HttpResponse:
     statuses = project_statuses(request.actor.projects())
+    note_stoppages(statuses)
     # Those that need someone come first.
-    statuses.sort(key=lambda each: not (each.primary.error or each.checkout.is_blocked or each.checkout.due))
+    statuses.sort(
+        key=lambda each: (
+            not (each.primary.error or each.checkout.is_blocked or each.checkout.due or each.memory_stoppage)
+        )
+    )
     context = {
         "statuses": statuses,
         "sessions": sum(status.sessions for status in statuses),

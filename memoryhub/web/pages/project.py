@@ -5,6 +5,7 @@ from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.layout import Tier
+from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.formats.registry import kinds_that
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.web.access import HubRequest, project_role
@@ -23,6 +24,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         raise NotFoundError(f"{project} has no folder yet.")
     status = statuses[0]
     look_at_git(status)
+    note_stoppages(statuses)
     notices = show_notices(status.primary, status.notices)
     checkout = status.checkout
     checkout.project = project

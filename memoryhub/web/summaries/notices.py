@@ -8,7 +8,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.models import Checkout
-from memoryhub.core.notices import Notice, NoticeKind
+from memoryhub.core.notices import MEMORY_STOPPAGES, Notice, NoticeKind
 from memoryhub.web.links import document_url
 
 _CODE = re.compile(r"`([^`]+)`")
@@ -16,6 +16,7 @@ _CODE = re.compile(r"`([^`]+)`")
 _ABOUT_THE_JOB = {
     *(NoticeKind.WAITS, NoticeKind.UNCOMMITTED, NoticeKind.FAILED),
     *(NoticeKind.CRON_STOPPED, NoticeKind.PRIMARY_AWAY),
+    *MEMORY_STOPPAGES,
 }
 
 
@@ -25,6 +26,7 @@ class ShownNotice(NamedTuple):
     remedy: SafeString
     is_about_the_job: bool
     can_be_redacted: bool
+    kind: NoticeKind
 
 
 def show_notices(checkout: Checkout, notices: Iterable[Notice]) -> list[ShownNotice]:
@@ -50,6 +52,7 @@ def show_notices(checkout: Checkout, notices: Iterable[Notice]) -> list[ShownNot
             with_code(one.remedy),
             one.kind in _ABOUT_THE_JOB,
             one.kind in (NoticeKind.SECRET, NoticeKind.REDACTED),
+            one.kind,
         )
         for one in notices
     ]
