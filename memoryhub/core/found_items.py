@@ -10,7 +10,7 @@ from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.markup.tables import Row, is_separator, split_rows
 from memoryhub.core.memory_items import EntryKind, one_line, read_text, split_label
-from memoryhub.core.statements.parts import code_span
+from memoryhub.core.statements.parts import CODE_SPAN, code_span
 
 _IS_CODE = "Code of several lines, or with nothing to introduce it, cannot be one line of memory."
 _INTRODUCES = "It only introduces what follows."
@@ -19,6 +19,10 @@ _MARKS = (("[ ]", "It is an open task."), (("~~", "[.line-through]"), "It is str
 
 _WORD = re.compile(r"[^\W_]")
 _EMPHASISED = re.compile(r"(\*\*?|__?)([^*_]+)\1:?")
+_EMPHASIS = re.compile(
+    rf"{CODE_SPAN}|"
+    r"(?<![^\s(])(?P<mark>\*|__?)(?P<words>[^\W_][^*_`\[\]]*+)(?<![\s/\\])(?P=mark)(?=[.,;:!?)]*(?:\s|$))"
+)
 _NAMES_THE_FILE = re.compile(r"\b(?:memory|memories|m[ée]moire)\b", re.IGNORECASE)
 # Headings that tell no more than an entry's kind does. Any other may turn the sense of what it heads.
 _KIND_BY_HEADING = {
@@ -88,7 +92,7 @@ class _Reader:
             while self.leads and not self._governs(self.leads[-1].block, block):
                 self.leads.pop()
             if block.kind is BlockKind.HEADING:
-                self._enter(block.level, "" if block is self.title else read_text(block.text, self.markup))
+                self._enter(block.level, "" if block is self.title else self._read(block.text))
             elif block.kind is BlockKind.TABLE:
                 yield from self._rows(block)
             elif block.kind is BlockKind.CODE:
@@ -110,6 +114,8 @@ class _Reader:
             self._enter(_BELOW_ANY_HEADING, read_text(written, self.markup))
             return
         label, text = split_label(read_text(written, self.markup))
+        if not (label and self.in_block):
+            label, text = split_label(self._read(written))
         item = self._item(text, block.start, block.end, label)
         if block.marker[:1].isdigit() and not label:
             # It may be one step of several.
@@ -141,7 +147,7 @@ class _Reader:
                 for name, cell in zip(names, row.cells, strict=True)
                 if cell
             )
-            item = self._item(read_text("; ".join(cells), self.markup), row.start, row.end)
+            item = self._item(self._read("; ".join(cells)), row.start, row.end)
             if _WORD.search(item.own_text):
                 yield item if fits else replace(item, problem=_HAS_NO_HEADER)
 
@@ -166,6 +172,17 @@ class _Reader:
             (why for each in (*context, text) for mark, why in _MARKS if each.startswith(mark)), ""
         )
         return FoundItem(text, kind, start, end, tuple(context), problem)
+
+    def _read(self, written: str) -> str:
+        """Read text that was written by hand. Its emphasis becomes bold, the only kind that an entry has."""
+
+        def bold(found: re.Match[str]) -> str:
+            mark, words = found["mark"], found["words"]
+            # Around one word, the marks may as well be part of a pattern or a name.
+            is_meant = words and (" " in words or (mark == "*" and self.markup is Markup.ASCIIDOC))
+            return f"**{words}**" if is_meant else found[0]
+
+        return read_text(_EMPHASIS.sub(bold, written), self.markup)
 
     def _written(self, block: Block) -> str:
         own = block.lines_of(self.lines)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memoryhub.core.errors import HubError
 from memoryhub.core.found_items import FoundItem, read_items
 from memoryhub.core.layout import Markup
-from memoryhub.core.memory_items import has_label, read_text, split_label, write_item
+from memoryhub.core.memory_items import read_text, split_label, write_item
 from memoryhub.core.text import sha256
 
 FORMAT_VERSION = 1
@@ -15,6 +15,7 @@ NOTICE = "Curated in memoryhub. Write your own notes outside this block."
 
 _MARKER = re.compile(r"\s*(?:<!--|//)\s*memoryhub:(begin|end)\b(.*)")
 _FIELD = re.compile(r"(\w+)=(\w+)", re.ASCII)
+_BULLET = re.compile(r"[-*+]\s+")
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
 _MERGE_LINE = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
 
@@ -167,19 +168,20 @@ def _unformatted(body: Sequence[str], markup: Markup) -> list[str]:
     """Write a block's lines again, undoing another choice of bullets, escapes or line breaks."""
     restored = []
     for line in _unwrapped(body):
-        kind, text = split_label(read_text(line[2:], markup))
-        restored.append(write_item(kind, text, markup) if kind and line[:2] in ("- ", "* ", "+ ") else line)
+        bullet = _BULLET.match(line)
+        kind, text = split_label(read_text(line[bullet.end() :], markup)) if bullet else (None, "")
+        restored.append(write_item(kind, text, markup) if kind else line)
     return restored
 
 
 def _unwrapped(body: Sequence[str]) -> list[str]:
     joined: list[list[str]] = []
     for line in body:
-        is_indented = line[0] in " \t" and not has_label(line)
+        is_indented = line[0] in " \t" and not _BULLET.match(line.lstrip())
         if joined and (is_indented or NOTICE.startswith(" ".join([*joined[-1], line]))):
             joined[-1].append(line.lstrip())
         else:
-            joined.append([re.sub(r"^([-*+])\s+", r"\1 ", line)])
+            joined.append([line])
     return [" ".join(pieces) for pieces in joined]
 
 

@@ -27,6 +27,7 @@ def offered(text, markup=Markup.MARKDOWN):
         ("- Never\n  - in CI\n    - retry\n  - guess\n- Ask", ["Never: in CI: retry", "Never: guess", "Ask"]),
         ("- Never:\n- shout\n- swear\n- Always:\n- ask", ["Never: shout", "Never: swear", "Always: ask"]),
         ("- Use pnpm\n\n  Except in CI.\n- Ask", ["Use pnpm: Except in CI.", "Ask"]),
+        ("- Skip *test* and __init__, *as a rule*", ["Skip *test* and __init__, **as a rule**"]),
         ("- A line that\n  is wrapped", ["A line that is wrapped"]),
         ("## Release\n1. Tag\n2. Push", ["Release: 1. Tag", "Release: 2. Push"]),
         ("Never run:\n```sh\nrm -rf *\n```", ["Never run: `rm -rf *`"]),
@@ -52,6 +53,7 @@ def test_an_item_keeps_what_gives_it_its_meaning_or_is_not_offered(text, expecte
         (".Banned\n* npm", ["Banned: npm"]),
         ("* Never run\n+\n[source,sh]\n----\nmake clean\n----\n* Ask", ["Never run: `make clean`", "Ask"]),
         ("|===\n|Tool |Allowed\n\n|npm |no\n|===", ["Tool: npm; Allowed: no"]),
+        ("* *Never* run `rm *a*` _on its own_", ["**Never** run `rm *a*` **on its own**"]),
         ("* Skip `+*.js+` in C++", ["Skip `*.js` in C++"]),
     ],
 )

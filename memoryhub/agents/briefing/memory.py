@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from memoryhub.core.layout import Markup, markup_of
-from memoryhub.core.memory_block import exported_block, items_in, items_inside
+from memoryhub.core.memory_block import exported_block, items_in, items_of_lines
 from memoryhub.core.memory_items import EntryKind, fingerprint, one_line
 from memoryhub.folders.memory_export import Publication
 from memoryhub.formats.briefing import BriefedText, Part, Piece
@@ -43,8 +43,8 @@ def withdrawn_entries(texts: Mapping[str, Sequence[str]], memory: Publication, r
     lines = [
         f"- {one_line(item.text)}"
         for path, text in texts.items()
-        if own_block(text, memory)
-        for item in items_inside(text, markup_of(path))
+        if own_block(text, memory) and (block := exported_block(text))
+        for item in items_of_lines(block.body, markup_of(path))
         if fingerprint(item.text) not in stated
     ]
     shown = [line for line, size in zip(lines, accumulate(map(len, lines)), strict=True) if size <= room]
