@@ -54,12 +54,9 @@ class FoundItem:
     problem: str = ""
 
     @property
-    def lead(self) -> str:
-        return " ".join(each if each[-1] in ".!?。" else f"{each}:" for each in self.context)
-
-    @property
     def text(self) -> str:
-        return f"{self.lead} {self.own_text}".lstrip()
+        leads = (lead if lead[-1] in ".!?。" else f"{lead}:" for lead in self.context)
+        return " ".join([*leads, self.own_text])
 
 
 class _Lead(NamedTuple):

@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.memory_block import exported_block, find_block
+from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import MASK
+from memoryhub.core.statements.asciidoc import write_asciidoc
+from memoryhub.core.statements.markdown import write_markdown
 from memoryhub.core.text import EditableText
 
 MIN_CHARACTERS = 8
@@ -61,6 +64,9 @@ def traces_of(lines: Iterable[str]) -> list[Trace]:
     forms = set()
     for line in lines:
         forms |= {unicodedata.normalize(form, line).encode() for form in ("NFC", "NFD")} | {line.encode()}
+        # As a memory block escapes it.
+        escaped = (write(one_line(line)).strip("+") for write in (write_markdown, write_asciidoc))
+        forms |= {form.encode() for form in escaped if len(form) >= len(line)}
         with suppress(UnicodeEncodeError):
             forms.add(line.encode("cp1252"))
     return [Trace.of(form) for form in sorted(forms)]

@@ -21,6 +21,7 @@ from memoryhub.core.memory_block import (
 )
 from memoryhub.core.memory_items import fingerprint, write_item
 from memoryhub.core.notices import Notice, NoticeKind
+from memoryhub.core.secrets import MASK
 from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
 from memoryhub.formats.places import memory_path
@@ -273,7 +274,8 @@ def hold_on(block: MemoryBlock, publication: Publication) -> tuple[Hold, str] | 
         return Hold.FOREIGN, "another hub wrote its memory block"
     if block.is_edited:
         return Hold.EDITED, "its memory block was edited"
-    if not all(map(publication.owns, block.body)):
+    # Redaction signs a block again, and what it leaves of a line need not be what we would write.
+    if not all(publication.owns(line) or MASK in line for line in block.body):
         return Hold.OTHER_PROJECT, "its memory block was written for another project"
     return None
 

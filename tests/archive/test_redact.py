@@ -104,6 +104,17 @@ def test_it_is_nowhere_afterwards_and_all_else_is_as_it_was(checkout, tmp_path):
     assert "with [redacted] at" in (root / SESSION).read_text()
 
 
+@pytest.mark.parametrize("markup", ["md", "adoc"])
+def test_it_goes_from_a_block_that_escaped_it(db, tmp_path, markup):
+    secret, path = "zq8x*volcano_+j4*k", f".agents/MEMORY.{markup}"
+    checkout = ingested(tmp_path / "shop", {path: "Mine.\n"})
+    create_entry(SHELL, Draft(f"The gate takes {secret} on *.org", Scope.of(checkout.project)))
+    export_checkout(checkout)
+    redacted(checkout.project, secret)
+    assert (holders_in_database("volcano"), "volcano" in (checkout.root / path).read_text()) == (set(), False)
+    assert export_checkout(checkout).warnings == []
+
+
 def test_git_does_not_bring_it_back_and_new_work_is_still_stored(checkout):
     root = checkout.root
     commit_on(root, "2026-01-06", "Rotate")

@@ -1,6 +1,7 @@
 """A hub that the first release wrote, opened by this one."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -52,6 +53,30 @@ def test_all_is_there_and_its_block_is_still_its_own(
     assert hub.run("rotate").stderr == ""
     assert "HS256" not in (root / ".agents/MEMORY.md").read_text()
     assert WAVE in hub.run("undo", "shop").stdout
+
+
+def test_its_entries_are_known_again_and_written_as_they_were_typed(
+    make_hub, run_database, released_program, tmp_path
+):
+    hub = make_hub(run_database, empty=True)
+    released, root = (
+        replace(hub, program=released_program),
+        write(tmp_path / "shop", {"memory/2026-03-02.md": "A"}),
+    )
+    released.run("ingest", root)
+    for text in ("Run `git branch -D` as [told](u)", "Skip __init__.py", "Hid\U000e0061den"):
+        released.run("remember", text, "--team")
+    released.run("export")
+
+    hub.run("remember", "run `git branch -D` as [told](u).", "--team")
+    hub.run("remember", "Run `git branch -d` as [told](u)", "--team")
+    assert hub.run("export").stderr == ""
+    assert re.findall("- Fact: (.*)", (root / "MEMORY.md").read_text()) == [
+        "Run `git branch -D` as [told](u)",
+        r"Skip \_\_init\_\_.py",
+        "Hidden",
+        "Run `git branch -d` as [told](u)",
+    ]
 
 
 KILLED_WHILE_PACKING = """

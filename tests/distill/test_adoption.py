@@ -116,6 +116,15 @@ def test_a_person_can_keep_an_entry_beside_the_line_that_took_its_place(notes, o
     assert (run("export").err, published(notes, ROOT)) == ("", [f"Fact: {entry.text}"])
 
 
+def test_remembering_the_correction_too_does_not_bring_the_old_fact_back(notes, owner):
+    adopt(owner, notes, [3])
+    rewrite(notes, "8080", "9090", ROOT)
+    remember("The server listens on port 9090.", notes)
+    run("export")
+    assert "8080" not in memory(notes, ROOT)
+    assert offer(notes).corrections[0].item.problem == "Another entry says that already."
+
+
 def test_an_entry_that_was_reworded_in_the_hub_goes_out(notes, owner):
     [entry] = adopt(owner, notes, [3])
     edit_entry(owner, entry, draft("The server listens on port 443.", notes), entry.version)

@@ -12,7 +12,7 @@ from memoryhub.folders.memory_export import Item, Publication, plan_file
 from tests.archive.rotating import append, run
 from tests.core.made_up_secrets import made_up_secrets
 from tests.distill.desk import MEMORY, draft, memory, published, remember, rewrite, root_of
-from tests.projects import ingested
+from tests.projects import git, ingested
 
 SIGN, DEPLOY, PRICES = "Sign tokens with HS256", "Deploy on Tuesdays", "Prices are in cents"
 END = "<!-- memoryhub:end -->\n"
@@ -200,6 +200,21 @@ def test_a_deletion_made_a_second_time_is_heard_again(shop, owner, sign):
         assert offered(owner, shop) == [("retire", DEPLOY, True)]
         overrule(owner, shop)
         assert (run("export").err, published(shop)) == ("", facts(SIGN, DEPLOY, PRICES))
+
+
+def test_a_decision_holds_when_an_old_branch_brings_the_block_back(shop, owner, sign):
+    root = root_of(shop)
+    rewrite(shop, f"- Fact: {DEPLOY}\n", "")
+    git(root, "init", "-q", "-b", "main")
+    git(root, "add", ".")
+    git(root, "commit", "-qm", "Edited")
+    git(root, "branch", "old")
+    overrule(owner, shop)
+    run("export")
+    git(root, "commit", "-qam", "Overruled")
+    git(root, "checkout", "-q", "old")
+    assert "was edited" not in run("export").err
+    assert published(shop) == facts(SIGN, DEPLOY, PRICES)
 
 
 def test_what_was_written_is_found_behind_many_edits(shop, owner, sign, monkeypatch):

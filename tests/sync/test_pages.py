@@ -2,7 +2,8 @@
 
 from django.urls import reverse
 
-from memoryhub.archive.models import Rotation
+from memoryhub.archive.models import Event, Rotation
+from tests.distill.desk import MEMORY, remember
 from tests.projects import numbered_sessions, write
 
 
@@ -26,3 +27,17 @@ def test_pages_say_where_the_folder_is_and_refuse_what_needs_it(ana, client):
     assert "cannot write" in client.post(reverse("wave-repair", args=["shop", wave]), follow=True).text
     client.post(reverse("wave-accept", args=["shop", wave]))
     assert ana.sync(root).warnings == []
+
+
+def test_the_feed_records_what_a_sync_publishes_and_pages_flag_its_edited_block(ana, client):
+    ana.sync(root := ana.clone(numbered_sessions([1])))
+    remember("Use HS256")
+    ana.sync(root)
+    ana.sync(root)
+    [event] = Event.objects.filter(verb="published")
+    assert (event.who.startswith("ana"), event.subject) == (True, f"{MEMORY}, by sync on ana@laptop")
+
+    ana.sync(write(root, {MEMORY: (root / MEMORY).read_text().replace("HS256", "RS256")}))
+    client.force_login(ana.user)
+    assert "Memory block on hold" in client.get("/").text
+    assert client.get("/projects/shop/").text.count("its memory block was edited") == 1

@@ -56,11 +56,9 @@ def memory_documents(project: Project) -> list[Document]:
 def offer_for(document: Document) -> Offer:
     """Sort what is written outside the block, and was never an entry of this project."""
     moment = moment_in(document.project)
-    corrections = [
-        each._replace(item=with_problem(each.item))
-        for each in corrections_in(document.checkout)
-        if each.document == document
-    ]
+    found = [each for each in corrections_in(document.checkout) if each.document == document]
+    stated = _stated(document.project) if found else set()
+    corrections = [_screened(each, stated) for each in found]
     passed_over = ever_said(document.project) | {fingerprint(each.item.text) for each in corrections}
     new: dict[str, FoundItem] = {}
     for item in hand_written(document.blob, document.path):
@@ -82,7 +80,7 @@ def outdated_items(document: Document) -> list[FoundItem]:
         status__in=[Status.PROPOSED, Status.REJECTED]
     )
     said = set(EntryChange.objects.filter(entry__in=once_active).values_list("fingerprint", flat=True))
-    said -= set(map(fingerprint, active_entries(project).values_list("text", flat=True)))
+    said -= _stated(project)
     return [item for item in hand_written(document.blob, document.path) if fingerprint(item.text) in said]
 
 
@@ -147,3 +145,14 @@ def draft_of(document: Document, item: FoundItem, blob_id: str = "") -> Draft:
         return Draft(item.text, Scope.of(document.project), kind, route_of(document.path), [source]).checked()
     except UsageError as error:
         raise UsageError(f"Nothing was done, because of line {item.start}. {error}") from error
+
+
+def _stated(project: Project) -> set[str]:
+    return set(map(fingerprint, active_entries(project).values_list("text", flat=True)))
+
+
+def _screened(correction: Correction, stated: Collection[str]) -> Correction:
+    item = with_problem(correction.item)
+    if fingerprint(item.text) in stated:
+        item = replace(item, problem="Another entry says that already.")
+    return correction._replace(item=item)

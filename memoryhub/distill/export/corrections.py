@@ -63,8 +63,8 @@ def corrections_in(checkout: Checkout) -> list[Correction]:
         for correction in _follow(documents[path], blob_id, entries)
     ]
     # A person has kept both.
-    stated = set(map(fingerprint, active.values_list("text", flat=True))) if found else set()
-    found = [each for each in found if each.is_of_context or fingerprint(each.item.text) not in stated]
+    kept = {fingerprint(each.entry.text) for each in citations}
+    found = [each for each in found if each.is_of_context or fingerprint(each.item.text) not in kept]
     return sorted(found, key=lambda each: (each.document.path, each.item.start))
 
 
