@@ -8,6 +8,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.found_items import FoundItem, read_items
 from memoryhub.core.layout import Markup
 from memoryhub.core.memory_items import read_text, split_label, write_item
+from memoryhub.core.statements.invisible import without_invisible
 from memoryhub.core.text import sha256
 
 FORMAT_VERSION = 1
@@ -170,7 +171,7 @@ def _unformatted(body: Sequence[str], markup: Markup) -> list[str]:
     for line in _unwrapped(body):
         bullet = _BULLET.match(line)
         kind, text = split_label(read_text(line[bullet.end() :], markup)) if bullet else (None, "")
-        restored.append(write_item(kind, text, markup) if kind else line)
+        restored.append(write_item(kind, text, markup) if kind and without_invisible(line) == line else line)
     return restored
 
 

@@ -231,8 +231,7 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     if not written and not block:
         return replace(as_it_is, left_out=left_out)
     lines = whole_file([line_of[item] for item in written])
-    # What a formatter made of the same block stays, or the two would take turns to rewrite it.
-    is_same = block and text == found and _as_signed(find_block(lines)) == _as_signed(block)
+    is_same = _says_the_same(found.lines, lines) if block and text == found else False
     return FilePlan(path, before, before if is_same else text.encode(lines), written, left_out)
 
 
@@ -290,8 +289,15 @@ def _not_by_hand(items: Sequence[Item], lines: Sequence[str], markup: Markup) ->
     return [item for item in items if fingerprint(item.text) not in said]
 
 
-def _as_signed(block: MemoryBlock | None) -> object:
-    return block and (block.hub, block.signed_hash, block.actual_hash)
+def _says_the_same(found: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Tell whether a block may stay as a formatter left it, so that the two do not take turns to rewrite it.
+
+    Not if it has lost an escape, which may be all that keeps `@path` from being an import.
+    """
+    blocks = filter(None, map(find_block, (found, wanted)))
+    signatures = {(block.hub, block.signed_hash, block.actual_hash) for block in blocks}
+    has, needs = ("".join(lines) for lines in (found, wanted))
+    return len(signatures) == 1 and all(has.count(escape) >= needs.count(escape) for escape in ("\\", "++"))
 
 
 @dataclass

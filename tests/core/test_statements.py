@@ -94,6 +94,7 @@ def test_a_block_reads_back_as_its_entries(seed, markup):
     [
         ("Run `a_b --x` as [told](https://e.org/a_b), in C++ on ~/x: **now**", None, None),
         ("Skip build/**/*.js", r"Skip build/\*\*/\*.js", "Skip ++build/**/*.js++"),
+        ("Rate it A++++", None, "Rate it A" + "{plus}" * 4),
         ("Keep `__init__.py`", None, "Keep `++__init__.py++`"),
         ("See https://e.org/_a_/b.", "See <https://e.org/_a_/b>.", "See ++https://e.org/_a_/b.++"),
         ("Not ![x](https://e.org/x.png)", r"Not ![x]\(https://e.org/x.png)", None),
@@ -139,6 +140,14 @@ def test_a_formatted_block_is_still_ours_and_is_not_written_back(before):
     read = [item.text for item in items_inside(read_lines(before.encode()), Markup.MARKDOWN)]
     assert list(map(fingerprint, read)) == list(map(fingerprint, FORMATTED_ENTRIES))
     assert find_block(before.replace("empty", "full").splitlines()).is_edited
+
+
+def test_no_formatter_hides_text_in_a_line_and_a_lost_escape_is_put_back():
+    items = [Item(1, "rule", "Ask @ada")]
+    publication = Publication("ours", items, 200, 20_000)
+    written = plan_file("MEMORY.md", None, items, publication).after
+    assert find_block(written.decode().replace("Ask", f"Ask{TAGS}").splitlines()).is_edited
+    assert plan_file("MEMORY.md", written.replace(b"\\@", b"@"), items, publication).after == written
 
 
 @pytest.mark.parametrize(

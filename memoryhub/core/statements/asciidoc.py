@@ -23,7 +23,7 @@ _CHARACTERS = {reference: character for character, reference in _REFERENCES.item
 _ACTIVE_IN_MARKDOWN = r"(?<![^\W_]|/)@|<(?=[!/?A-Za-z])"
 # Attributes, macros, anchors, index terms, entities, and what is replaced by a dash, an arrow or a sign.
 _ACTIVE = (
-    r"\\|\{[\w-]+[:}]|:\S*\[|\[\[|<<|\(\(|\$\$|&#?\w+;|://\S*\w@"
+    r"\\|\{[\w-]+[:}]|:\S*\[|\[\[|<<|\(\(|\$\$|\+{4}|&#?\w+;|://\S*\w@"
     r"|(?<!\S)--(?!\S)|[\w\0\1]--[\w\0\1]|\.\.\.|[-=]>|<[-=]|\((?:C|R|TM)\)"
     r"""|["'\]][\0\1]|\0["']|`'"""
 )
