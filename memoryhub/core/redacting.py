@@ -12,7 +12,10 @@ from urllib.parse import quote
 
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.memory_block import exported_block, find_block
+from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import MASK
+from memoryhub.core.statements.asciidoc import write_asciidoc
+from memoryhub.core.statements.markdown import write_markdown
 from memoryhub.core.text import EditableText, sha256
 
 MIN_CHARACTERS = 8
@@ -70,6 +73,9 @@ def traces_of(lines: Iterable[str]) -> list[Trace]:
                 json.dumps(one, ensure_ascii=way)[1:-1] for one in spellings for way in (True, False)
             }
         spellings |= {quote(line, safe=""), _MARKUP.sub(r"\\\g<0>", line)}
+        # As a memory block escapes it.
+        escaped = (write(one_line(line)).strip("+") for write in (write_markdown, write_asciidoc))
+        spellings.update(form for form in escaped if len(form) >= len(line))
         forms.update(map(str.encode, spellings))
         with suppress(UnicodeEncodeError):
             forms.add(line.encode("cp1252"))
