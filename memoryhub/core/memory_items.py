@@ -27,7 +27,9 @@ class EntryKind(StrEnum):
 
 _KIND_BY_LABEL = {kind.label.lower(): kind for kind in EntryKind}
 _LABEL = re.compile(rf"(?:[-*] )?({'|'.join(_KIND_BY_LABEL)}) ?: ", re.IGNORECASE | re.ASCII)
-_LEAD = re.compile(rf"(?:[-*•] |{_LABEL.pattern})*", re.IGNORECASE | re.ASCII)
+# Not the `>` of `> 5 retries`.
+_BULLET = r"[-*•] |[0-9]{1,2}[.)] |\[[ x]\] |> (?=[a-z])"
+_LEAD = re.compile(rf"(?:{_BULLET}|{_LABEL.pattern})*", re.IGNORECASE | re.ASCII)
 # Control characters, those that reorder text on screen, and halves of a character.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 # A word of prose. An option, a path or a file's name has other signs in it.

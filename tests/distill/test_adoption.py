@@ -1,6 +1,7 @@
 import pytest
 
-from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, edit_entry
+from memoryhub.core.errors import ConflictError
+from memoryhub.distill.entries.lifecycle import create_entry, edit_entry
 from memoryhub.distill.export.adoption import adopt_items, adoptable_items, memory_documents, offer_for
 from memoryhub.distill.export.publication import publication_for
 from memoryhub.distill.models import MemoryEntry

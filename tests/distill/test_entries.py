@@ -2,9 +2,9 @@ import pytest
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Event, Role
-from memoryhub.core.errors import ForbiddenError, UsageError
+from memoryhub.core.errors import ConflictError, ForbiddenError, UsageError
 from memoryhub.distill.entries import lifecycle as entries
-from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, edit_entry, propose_entry
+from memoryhub.distill.entries.lifecycle import create_entry, edit_entry, propose_entry
 from memoryhub.distill.entries.marks import marks_in
 from memoryhub.distill.entries.scope import active_entries
 from memoryhub.distill.entries.similar import similar_entries

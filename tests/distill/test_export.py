@@ -1,9 +1,10 @@
 import pytest
 
 from memoryhub.archive.models import Event, Project
+from memoryhub.core.errors import ConflictError
 from memoryhub.core.load_limits import CLAUDE_MEMORY, CODEX, find_cut
 from memoryhub.distill.entries import lifecycle as entries
-from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, propose_entry
+from memoryhub.distill.entries.lifecycle import create_entry, propose_entry
 from memoryhub.distill.export.adoption import adoptable_items, memory_documents
 from memoryhub.distill.export.preview import preview_export
 from memoryhub.distill.models import MemoryEntry

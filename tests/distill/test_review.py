@@ -5,9 +5,8 @@ from django.utils import timezone
 
 from memoryhub.archive.backup import load_backup, write_backup
 from memoryhub.archive.models import Document, Project
-from memoryhub.core.errors import NotFoundError
+from memoryhub.core.errors import ConflictError, NotFoundError
 from memoryhub.distill.entries import lifecycle as entries
-from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.models import Citation, LastExport, MemoryEntry, Review, Status, Step, Verdict
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.cadence import review_cadences

@@ -3,8 +3,9 @@
 import pytest
 
 from memoryhub.archive.models import Event
+from memoryhub.core.errors import ConflictError
 from memoryhub.distill.entries.drafts import Draft
-from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, edit_entry, retire_entry
+from memoryhub.distill.entries.lifecycle import create_entry, edit_entry, retire_entry
 from memoryhub.distill.entries.scope import scope_of
 from memoryhub.distill.export.take_in import decision_on, release_block
 from memoryhub.distill.models import MemoryEntry, Status

@@ -8,9 +8,9 @@ from django.db.models import Max, QuerySet
 
 from memoryhub.archive.models import Project, Revision
 from memoryhub.archive.reading import shown_lines
+from memoryhub.core.errors import ConflictError
 from memoryhub.core.notices import name_some
 from memoryhub.core.text import sha256
-from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import EntryChange
 from memoryhub.folders.memory_export import block_paths, shortened

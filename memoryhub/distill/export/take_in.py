@@ -7,9 +7,10 @@ from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Document
+from memoryhub.core.errors import ConflictError
 from memoryhub.core.memory_block import MemoryBlock
 from memoryhub.core.text import count
-from memoryhub.distill.entries.lifecycle import ConflictError, create_entry, edit_entry, retire_entry
+from memoryhub.distill.entries.lifecycle import create_entry, edit_entry, retire_entry
 from memoryhub.distill.entries.scope import scope_of
 from memoryhub.distill.export.adoption import draft_of, take_turn
 from memoryhub.distill.export.comparison import Action, Change, block_changes

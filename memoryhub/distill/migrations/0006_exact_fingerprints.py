@@ -19,6 +19,7 @@ _NEEDED_OR_INVISIBLE = re.compile(
     f"|[^\0-\u05ff\\s{_INVISIBLE}](?:[\ufe0e\ufe0f]\u200d?|[\u200c\u200d]))|[{_INVISIBLE}]"
 )
 _LABEL = "(?:rule|lesson|decision|fact|tool note|identity) ?: "
+_BULLET = r"[-*•] |[0-9]{1,2}[.)] |\[[ x]\] |> (?=[a-z])"
 _CODE_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
 _BOLD = re.compile(r"(?<![^\s(])\*\*(?![\s/.])([^*\[\]]++)(?<![\s/\\])\*\*(?=[.,;:!?)]*(?:\s|$))")
 _WORD = re.compile(r"""(?<![^\s("'“«])[^\W_]+(?:['’-][^\W_]+)*(?=[.,;:!?)"'”»]*(?:\s|$))""")
@@ -38,7 +39,7 @@ def _folded(found: re.Match[str]) -> str:
 
 
 def exact(text: str) -> str:
-    text = re.sub(rf"(?ai)^(?:[-*•] |{_LABEL})*", "", _visible(text))
+    text = re.sub(rf"(?ai)^(?:{_BULLET}|{_LABEL})*", "", _visible(text))
     codes = (
         code[1:-1] if code[0] == code[-1] == " " and code.strip() else code
         for _, code in _CODE_SPAN.findall(text)

@@ -14,17 +14,11 @@ from django.utils.text import Truncator
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, Role
 from memoryhub.archive.reading import batches
-from memoryhub.core.errors import ForbiddenError, NotFoundError
+from memoryhub.core.errors import ConflictError, ForbiddenError, NotFoundError
 from memoryhub.core.memory_items import one_line
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.drafts import Draft
-from memoryhub.distill.entries.lifecycle import (
-    ConflictError,
-    cite,
-    create_entry,
-    remove_citations,
-    withdraw_entry,
-)
+from memoryhub.distill.entries.lifecycle import cite, create_entry, remove_citations, withdraw_entry
 from memoryhub.distill.models import Candidate, MemoryEntry, Review, Status, Step, Verdict
 from memoryhub.distill.review.inbox import hold
 from memoryhub.distill.review.signals import offered_statements

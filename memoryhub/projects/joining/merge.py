@@ -20,8 +20,7 @@ from memoryhub.archive.models import (
 )
 from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader
-from memoryhub.core.errors import NotFoundError
-from memoryhub.distill.entries.lifecycle import ConflictError
+from memoryhub.core.errors import ConflictError, NotFoundError
 from memoryhub.distill.models import Candidate, EntryChange, Mention, Review
 from memoryhub.distill.review.standing import apply_verdicts
 from memoryhub.projects.joining.plan import JoinPlan, plan_join

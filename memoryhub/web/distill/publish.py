@@ -8,11 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from memoryhub.archive.models import Checkout, Project, Role
-from memoryhub.core.errors import ForbiddenError
+from memoryhub.core.errors import ConflictError, ForbiddenError
 from memoryhub.core.load_limits import OPENCLAW_TOTAL_CHARACTERS
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
-from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.export.loads import loaded_files
 from memoryhub.distill.export.preview import preview_export
 from memoryhub.folders.memory_export import FilePlan

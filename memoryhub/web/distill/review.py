@@ -16,9 +16,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url, trigger_client_event
 
 from memoryhub.archive.models import ColdWave, Role
-from memoryhub.core.errors import UsageError
+from memoryhub.core.errors import ConflictError, UsageError
 from memoryhub.distill.entries.citations import Lines
-from memoryhub.distill.entries.lifecycle import ConflictError
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Candidate, Status, Verdict
 from memoryhub.distill.review import verdicts
