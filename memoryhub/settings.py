@@ -131,6 +131,7 @@ TEMPLATES = [
                 "template_partials.templatetags.partials",
                 "memoryhub.web.tags",
                 "memoryhub.web.distill.tags",
+                "memoryhub.web.distill.recheck",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -14,7 +14,7 @@ from memoryhub.folders.listing import list_memory
 from memoryhub.formats.base import Files
 from memoryhub.formats.checklist import State, Step
 from memoryhub.formats.registry import check_steps, classify_all
-from memoryhub.jobs.upkeep import run_in
+from memoryhub.jobs.upkeep import run_in_each
 from memoryhub.rotation.result import Request, Result
 
 
@@ -25,6 +25,7 @@ class Closing:
     session: str | None
     steps: list[Step]
     warnings: list[str]
+    review_due_on: date | None
 
     @property
     def missing(self) -> list[Step]:
@@ -38,13 +39,18 @@ class Closing:
             "complete": not self.missing,
             "steps": [asdict(step) for step in self.steps],
             "warnings": self.warnings,
+            "review_due": self.review_due_on is not None,
         }
 
 
 def close_session(checkout: Checkout) -> Closing:
     if not checkout.is_local:
         raise HubError(f"{checkout.project} has no folder on this machine.")
-    return close_folder(checkout.root, checkout.project.today(), lambda: run_in(checkout, Request()))
+    return close_folder(
+        checkout.root,
+        checkout.project.today(),
+        lambda: run_in_each([checkout], Request(), [checkout.root])[0],
+    )
 
 
 def close_folder(root: Path, today: date, upkeep: Callable[[], Result]) -> Closing:
@@ -56,7 +62,9 @@ def close_folder(root: Path, today: date, upkeep: Callable[[], Result]) -> Closi
     checklist = check_steps(Files(classify_all(list_memory(root, with_waves=False).files), read, today))
     result = upkeep()
     steps = [*checklist.steps, _rotation_step(result)]
-    return Closing(result.slug or root.name, root, checklist.session, steps, result.warnings)
+    return Closing(
+        result.slug or root.name, root, checklist.session, steps, result.warnings, result.review_due_on
+    )
 
 
 def _rotation_step(result: Result) -> Step:

@@ -89,12 +89,22 @@ class Written(TypedDict):
     notices: list[str]
 
 
+class ClashingEntry(TypedDict):
+    """An active entry of the project. `relation` is `opposite`, `different` or `near-copy`."""
+
+    id: int
+    relation: str
+    text: str
+    message: str
+
+
 class Proposal(TypedDict):
     """If `is_new` is false, an entry already said this, and `id` and `status` are that one's."""
 
     id: int
     status: str
     is_new: bool
+    clashes: NotRequired[list[ClashingEntry]]
 
 
 class Citation(TypedDict):

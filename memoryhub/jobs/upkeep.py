@@ -1,6 +1,6 @@
 """Runs the job in checkouts on this machine, for cron, commands and buttons."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,8 @@ from memoryhub.archive.status import ProjectStatus
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
 from memoryhub.distill.export.preview import require_as_previewed
+from memoryhub.distill.recheck.gone_files import watch_named_files
+from memoryhub.distill.review.cadence import claim_reminders, due_reviews
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.disk.lock import WAIT_SECONDS
 from memoryhub.jobs.local_archive import LocalArchive
@@ -48,6 +50,8 @@ def run_in(
             told = {notice.gist for notice in checkout.last_job_notices}
             result.news = [notice for notice in result.job_notices if notice.gist not in told]
             keep_job_notices(checkout, result.notices_to_keep(request, checkout.last_job_notices))
+        if result.exported:
+            watch_named_files(checkout.project)
     except Exception as error:
         note_failure(result, error)
     return result
@@ -61,7 +65,18 @@ def run_in_each(
     results = [run_in(each, replace(request, is_named=each.root in named), actor) for each in checkouts]
     if request.is_scheduled:
         note_cron_run(checkouts)
+    if request.rotate:
+        _note_due_reviews(dict(zip(checkouts, results, strict=True)), request)
     return results
+
+
+def _note_due_reviews(results: Mapping[Checkout, Result], request: Request) -> None:
+    # One checkout speaks for each project: the first, which is the primary if that is here.
+    firsts = {checkout.project: result for checkout, result in reversed(list(results.items()))}
+    due = due_reviews(firsts)
+    untold = claim_reminders(due) if request.is_scheduled else set()
+    for project, result in firsts.items():
+        result.review_due_on, result.reminds_of_review = due.get(project.pk), project.pk in untold
 
 
 def rotate_logbooks(root: Path, request: Request) -> Result:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -50,6 +51,10 @@ def _describe_stretch(items: Sequence[OutlineItem]) -> str:
     return f"  {_FATES[first.fate]:<9}{lines:<17} {what}" + (f" ({first.held_by})" if first.held_by else "")
 
 
+def review_reminder(due_on: date, slug: str, hub: str) -> str:
+    return f"a review has been due since {due_on}: {hub}/review/?{urlencode({'project': slug})}"
+
+
 def print_aftermath(command: HubCommand, name: str, result: Result, *, in_full: bool, hub: str) -> None:
     """Print exports, commits, notices and the error. Unless `in_full`, only the notices that are new."""
     for path in result.chosen:
@@ -64,6 +69,8 @@ def print_aftermath(command: HubCommand, name: str, result: Result, *, in_full: 
         command.say(f"{name}: exported memory to {path}")
     for commit in result.commits:
         command.say(f"{name}: committed {commit}")
+    if result.review_due_on and (in_full or result.reminds_of_review):
+        command.say(f"{name}: {review_reminder(result.review_due_on, result.slug or '', hub)}")
     for notice in result.notices if in_full else result.news:
         if notice.severity is Severity.NOTE:
             command.say(f"{name}: {notice}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,9 @@ class Result:
     folder_notices: list[Notice] = field(default_factory=list)
     # Those that the last run did not give. Cron prints no others.
     news: list[Notice] = field(default_factory=list)
+    # Since when a review is due, and whether this is the one run of cron that says so.
+    review_due_on: date | None = None
+    reminds_of_review: bool = False
     failure: Exception | None = None
     error: str | None = None
     # Of a dry run.
@@ -151,4 +155,5 @@ class Result:
             "reason": self.reason or None,
             "exported": self.exported,
             "commits": self.commits,
+            "review_due": self.review_due_on is not None,
         } | ({"diff": diff} if diff else {})

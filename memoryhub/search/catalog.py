@@ -2,7 +2,6 @@
 
 import threading
 import uuid
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,10 +25,10 @@ COLD = _TIERS[Tier.COLD]
 _RECORD_KINDS = [_KINDS[name] for name in kinds_that(lambda kind: kind.has_checkpoints or kind.is_semantic)]
 
 # One row for each occurrence. `story` is its session's id or, outside any session, its source's, negated.
-# `day` is an ordinal, or 0. `wave` is a hash of the name.
+# `day` is an ordinal and `turn` its session's place among the project's, or 0. `wave` is a hash of the name.
 _PLACE = np.dtype(
     [(name, np.int64) for name in ("passage", "occurrence", "project", "story", "wave")]
-    + [(name, np.int32) for name in ("length", "day")]
+    + [(name, np.int32) for name in ("length", "day", "turn")]
     + [(name, np.int8) for name in ("state", "tier", "kind")]
 )
 Columns = dict[str, NDArray[Any]]
@@ -46,7 +45,10 @@ class Catalog:
     passage_ids: NDArray[np.int64]
     occurrence_ids: NDArray[np.int64]
     lengths: NDArray[np.int32]
+    projects: NDArray[np.int64]
+    sessions: NDArray[np.int64]  # ids, or less than 0
     days: NDArray[np.int32]
+    turns: NDArray[np.int32]  # they order the sessions of one day, and those without a date
     stories: NDArray[np.intp]  # numbered from 0: the passages of one session, or else of one file
     is_record: NDArray[np.bool_]  # it tells what was done or decided, as a manual does not
     is_current: NDArray[np.bool_]
@@ -89,7 +91,10 @@ def load_catalog(states: Sequence[IndexState], filters: Filters) -> Catalog:
         passage_ids,
         places["occurrence"][best],
         places["length"][best],
+        places["project"][best],
+        places["story"][best],
         places["day"][best],
+        places["turn"][best],
         np.unique(places["story"][best], return_inverse=True)[1],
         (places["story"][best] > 0) | np.isin(places["kind"][best], _RECORD_KINDS),
         places["state"][best] == CURRENT,
@@ -141,8 +146,10 @@ def _places_of(states: Sequence[IndexState]) -> Columns:
 
 
 def _read_places(project_ids: Sequence[int]) -> NDArray[np.void]:
-    dated = Session.objects.filter(project__in=project_ids).values_list("pk", "date")
-    days = defaultdict(int, {pk: day.toordinal() for pk, day in dated if day})
+    latest_first = Session.objects.filter(project__in=project_ids).values_list("pk", "date")
+    sessions = {
+        pk: (day and day.toordinal(), turn) for turn, (pk, day) in enumerate(latest_first.reverse(), 1)
+    }
     sources = Source.objects.filter(project__in=project_ids)
     facts = {
         pk: (
@@ -164,7 +171,8 @@ def _read_places(project_ids: Sequence[int]) -> NDArray[np.void]:
     ):
         if source in facts:  # else it was indexed between the two queries
             project, wave, state, tier, kind, committed = facts[source]
-            day = days[session] or committed or 0
-            rows.append((passage, pk, project, session or -source, wave, length, day, state, tier, kind))
+            day, turn = sessions.get(session, (0, 0))
+            when = day or committed or 0, turn
+            rows.append((passage, pk, project, session or -source, wave, length, *when, state, tier, kind))
     places = np.array(rows, _PLACE)
     return places[np.lexsort([places[name] for name in ("occurrence", "tier", "state", "passage")])]

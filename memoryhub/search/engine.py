@@ -11,6 +11,7 @@ from uuid import UUID
 import numpy as np
 from django.db.models import Value
 from django.db.models.functions import StrIndex
+from numpy.typing import NDArray
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
@@ -22,7 +23,7 @@ from memoryhub.search.freshness import HURRIED, THOROUGH, catch_up
 from memoryhub.search.keywords import Postings, find_postings
 from memoryhub.search.models import IndexState, Passage
 from memoryhub.search.query import Query, Term, clean_query, parse_query
-from memoryhub.search.ranking import Scores, rank_passages, score_wording
+from memoryhub.search.ranking import Ranking, Scores, rank_passages, score_wording
 from memoryhub.search.results import MAX_RESULTS, Answer, Match, load_hits
 from memoryhub.search.vectors import load_vectors
 
@@ -31,8 +32,11 @@ _CANDIDATES = 60
 _REPEAT_FACTOR = 0.8
 # A French query's English gloss, against the query as it was written.
 _GLOSS_WEIGHT = 3
+_WEAK_MATCHES_BY_DATE = 10
 
 Mode = Literal["hybrid", "keyword", "exact"]
+Sort = Literal["relevance", "date"]
+_Rows = NDArray[np.integer]
 
 
 def search(
@@ -42,6 +46,7 @@ def search(
     projects: Sequence[Project] | None = None,
     filters: Filters | None = None,
     mode: Mode = "hybrid",
+    sort: Sort = "relevance",
     limit: int = 10,
     typing: bool = False,
     hurry: bool = False,
@@ -63,34 +68,39 @@ def search(
     if not len(catalog):
         answer = Answer("exact" if mode == "exact" else "keyword")
     elif mode == "exact":
-        answer = _search_exactly(text, catalog, limit)
+        answer = _search_exactly(text, catalog, sort, limit)
     else:
         query = parse_query(text, scope[0].today(), typing=typing)
         cosines, on_meaning = _cosines(query, states, catalog) if mode == "hybrid" else (None, [])
-        answer = _search_ranked(query, catalog, cosines, limit)
+        answer = _search_ranked(query, catalog, cosines, sort, limit)
         caveats += on_meaning
     if len(catalog) and not (catalog.passes | catalog.passes_but_cold).any():
         caveats.append("The filters leave no passage to search.")
     return replace(answer, query=text, caveats=caveats)
 
 
-def _search_exactly(text: str, catalog: Catalog, limit: int) -> Answer:
+def _search_exactly(text: str, catalog: Catalog, sort: Sort, limit: int) -> Answer:
     """Search as `grep -F` does: letter case and spaces count. The newest come first."""
     # The catalog leaves other projects out. Reading the table in order is twice as quick as by its index.
     holders = Passage.objects.alias(at=StrIndex("text", Value(text))).filter(at__gt=0)
-    rows = catalog.rows_of(np.array(holders.values_list("pk", flat=True) if text.strip() else [], np.int64))
+    rows: _Rows = catalog.rows_of(
+        np.array(holders.values_list("pk", flat=True) if text.strip() else [], np.int64)
+    )
     rows = rows[rows >= 0]
     cold_matches = np.count_nonzero(catalog.passes_but_cold[rows])
     rows = rows[catalog.passes[rows]]
-    rows = rows[np.lexsort((catalog.occurrence_ids[rows], -catalog.days[rows], ~catalog.is_current[rows]))]
+    rows = _newest_first(rows[np.argsort(catalog.occurrence_ids[rows])], catalog)
+    if sort != "date":
+        rows = rows[np.argsort(~catalog.is_current[rows], kind="stable")]
     passages = _passages_at(rows[:limit].tolist(), catalog)
     matches = [
         Match(passage, int(catalog.occurrence_ids[row]), 1, False) for row, passage in passages.items()
     ]
-    return Answer("exact", load_hits(matches), cold_matches=int(cold_matches), has_more=len(rows) > limit)
+    hits, has_more = load_hits(matches), len(rows) > limit
+    return Answer("exact", hits, cold_matches=int(cold_matches), has_more=has_more, is_newest_first=True)
 
 
-def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, limit: int) -> Answer:
+def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, sort: Sort, limit: int) -> Answer:
     mode = "keyword" if cosines is None else "hybrid"
     if not query.terms:
         return Answer(mode)
@@ -98,10 +108,44 @@ def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, limit
         query = _finished(query, catalog)
     postings = [_postings_of(term, catalog.stamps) for term in query.terms]
     ranking = rank_passages(query, catalog, postings, cosines)
-    rows = np.flatnonzero((ranking.scores > 0) & catalog.passes)
-    best = rows[np.argsort(-ranking.scores[rows], kind="stable")[: limit + _CANDIDATES]]
-    passages = _passages_at(best.tolist(), catalog)
+    rows: _Rows = np.flatnonzero((ranking.scores > 0) & catalog.passes)
+    rows = rows[np.argsort(-ranking.scores[rows], kind="stable")]
+    if sort == "date":
+        rows = _newest_first(_good_enough(rows, ranking), catalog)
+        matches = [
+            Match(
+                passage,
+                int(catalog.occurrence_ids[row]),
+                math.tanh(ranking.scores[row] / ranking.full_score),
+                not ranking.is_good[row],
+            )
+            for row, passage in _passages_at(rows[:limit].tolist(), catalog).items()
+        ]
+    else:
+        matches = _best_matches(rows[: limit + _CANDIDATES], query, catalog, ranking)[:limit]
+    return Answer(
+        mode,
+        load_hits(matches),
+        cold_matches=int(np.count_nonzero(ranking.is_good & catalog.passes_but_cold)),
+        has_more=len(rows) > limit,
+        terms=query.terms,
+        is_newest_first=sort == "date",
+    )
 
+
+def _good_enough(rows: _Rows, ranking: Ranking) -> _Rows:
+    """Keep the good matches or, if there are none, the best few: by date, the worst could come first."""
+    good = rows[ranking.is_good[rows]]
+    return good if len(good) else rows[:_WEAK_MATCHES_BY_DATE]
+
+
+def _newest_first(rows: _Rows, catalog: Catalog) -> _Rows:
+    """Order by day, then by session. What has neither comes last, and ties keep their order."""
+    return rows[np.lexsort((-catalog.turns[rows], -catalog.days[rows]))]
+
+
+def _best_matches(rows: _Rows, query: Query, catalog: Catalog, ranking: Ranking) -> list[Match]:
+    passages = _passages_at(rows.tolist(), catalog)
     scores = {row: float(ranking.scores[row]) for row in passages}
     for row in list(passages)[:_CANDIDATES]:
         scores[row] += score_wording(passages[row], query, ranking.term_shares)
@@ -116,14 +160,7 @@ def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, limit
         matches.append(
             Match(passages[row], int(catalog.occurrence_ids[row]), score, not ranking.is_good[row])
         )
-    matches.sort(key=lambda match: -match.score)
-    return Answer(
-        mode,
-        load_hits(matches[:limit]),
-        cold_matches=int(np.count_nonzero(ranking.is_good & catalog.passes_but_cold)),
-        has_more=len(rows) > limit,
-        terms=query.terms,
-    )
+    return sorted(matches, key=lambda match: -match.score)
 
 
 def _finished(query: Query, catalog: Catalog) -> Query:

@@ -59,6 +59,16 @@ def find_synonyms(words: Sequence[str], *, in_french: bool) -> dict[str, tuple[s
     }
 
 
+def is_everyday(term: str) -> bool:
+    """Tell whether a term is of the working vocabulary, in either language, rather than a name."""
+    return term in _everyday_terms()
+
+
+@cache
+def _everyday_terms() -> frozenset[str]:
+    return frozenset(stem(word) for sense in _senses() for word in (*sense.french, *sense.english))
+
+
 def _read_french(words: Sequence[str], in_french: bool) -> Iterator[tuple[Sequence[str], Sense | None]]:
     """The words, in the longest runs that the glossary knows, each with its sense."""
     start = 0

@@ -5,6 +5,7 @@ three times holds `cache`, `2·cache` and `3·cache`. So one BM25 serves both da
 statistics of the projects searched, which neither FTS5's `bm25` nor `ts_rank` can give.
 """
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ _REPEATS = ("", *(f"{count}·" for count in range(2, MAX_COUNT + 1)))
 class Backend:
     # Gives the ids of the passages that match, joined by commas: far quicker than a row for each.
     lookup: str
+    # The same for each pattern of a JSON list, in their order.
+    lookup_each: str
     whole: str
     prefix: str
     either: str
@@ -32,12 +35,17 @@ class Backend:
 BACKENDS = {
     "sqlite": Backend(
         lookup="SELECT group_concat(rowid) FROM search_fts WHERE search_fts MATCH %s",
+        lookup_each="SELECT (SELECT group_concat(rowid) FROM search_fts WHERE search_fts MATCH pattern.value)"
+        " FROM json_each(%s) AS pattern ORDER BY pattern.key",
         whole='"{}"',
         prefix='"{}"*',
         either=" OR ",
     ),
     "postgresql": Backend(
         lookup="SELECT string_agg(passage_id::text, ',') FROM search_keywords WHERE tokens @@ %s::tsquery",
+        lookup_each="SELECT (SELECT string_agg(passage_id::text, ',') FROM search_keywords"
+        " WHERE tokens @@ pattern::tsquery)"
+        " FROM json_array_elements_text(%s::json) WITH ORDINALITY AS asked(pattern, place) ORDER BY place",
         whole="'{}'",
         prefix="'{}':*",
         either=" | ",
@@ -78,6 +86,14 @@ def find_postings(terms: Sequence[Term]) -> list[Postings]:
         Postings(",".join(filter(None, body)), title or "", synonyms or "")
         for *body, title, synonyms in by_term
     ]
+
+
+def find_holders(terms: Sequence[str]) -> dict[str, str]:
+    """Look up the passages whose own text holds each term, as ids joined by commas, in one query."""
+    backend = BACKENDS[connection.vendor]
+    with connection.cursor() as cursor:
+        cursor.execute(backend.lookup_each, [json.dumps([backend.whole.format(term) for term in terms])])
+        return {term: ids or "" for term, (ids,) in zip(terms, cursor.fetchall(), strict=True)}
 
 
 def _patterns(term: Term, backend: Backend) -> list[str]:

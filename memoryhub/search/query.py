@@ -10,7 +10,7 @@ from memoryhub.core.limits import MAX_QUERY_CHARACTERS
 from memoryhub.search.glossary import find_synonyms, gloss
 from memoryhub.search.periods import Period, find_period
 from memoryhub.search.stop_words import ENGLISH, FRENCH, OF_ASKING, OF_THE_PAST, WE, is_french
-from memoryhub.search.terms import stem, tokens_of, words_of
+from memoryhub.search.terms import stem, strip_accents, tokens_of, words_of
 
 MAX_TERMS = 48
 MIN_PREFIX_CHARACTERS = 3
@@ -20,6 +20,14 @@ MIN_STEM_CHARACTERS = 5
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _FRENCH_QUESTION = re.compile(r"\b(?:qu['’]|-t-(?:on|il|elle)\b|est-ce\b)", re.IGNORECASE)
 _FRENCH_PAST = re.compile(r"\b(?:a-t-|ont-|\w+ai(?:t|ent)-|on a\b)", re.IGNORECASE)
+# "Why did we stop using xz?" is about xz, and is answered in other words than "stop" and "using".
+_GIVING_UP = re.compile(
+    r"\b(?:we|i|you|on|nous) (?:have |ever |a |avons )?(?:"
+    r"(?P<idiom>(?:stop(?:ped)?|quit) using|no longer us(?:e|ing)|chang\w+ (?:our|my|your) minds?"
+    r"|(?:give|gave|given) up|g[eo]t rid|mov\w+ away|(?:arrete|cesse) d'utiliser|change d'avis)"
+    r"|(?:drop|remov|abandon|replac|revert|ditch|supprim|retir|remplac)\w*)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,7 @@ class Query:
     is_about_the_past: bool
     # Ways to read the word being typed, the one in `terms` first.
     unfinished: tuple[Term, ...] = ()
+    is_about_a_reversal: bool = False
 
 
 def clean_query(text: str) -> str:
@@ -71,6 +80,10 @@ def parse_query(text: str, today: date, *, typing: bool = False) -> Query:
     kept = [word for word in (*words, *joined) if word not in stop_words]
     if not period and stop_words.issuperset(words):
         kept = [*words, *joined]
+    giving_up = _GIVING_UP.search(strip_accents(text).replace("’", "'"))
+    if giving_up and giving_up["idiom"]:
+        idiom = {word for token in tokens_of(giving_up["idiom"]) for word in words_of(token)}
+        kept = [word for word in kept if word not in idiom] or kept
     synonyms = find_synonyms(words, in_french=in_french)
     framing = [word for before, word in pairwise(words) if before in WE and word in OF_ASKING]
     optional = {*joined, *period_words, *framing}
@@ -79,7 +92,8 @@ def parse_query(text: str, today: date, *, typing: bool = False) -> Query:
     distinct = tuple({term.text: term for term in terms.values()}.values())[:MAX_TERMS]
     in_english = gloss(words) if in_french else ""
     is_past = not OF_THE_PAST.isdisjoint(words) or (in_french and bool(_FRENCH_PAST.search(text)))
-    return Query(text.strip(), in_english, distinct, period, is_past, _readings(last) if last else ())
+    unfinished = _readings(last) if last else ()
+    return Query(text.strip(), in_english, distinct, period, is_past, unfinished, bool(giving_up))
 
 
 def _readings(term: Term) -> tuple[Term, ...]:

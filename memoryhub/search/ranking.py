@@ -15,6 +15,8 @@ from memoryhub.search.keywords import Postings
 from memoryhub.search.models import Passage
 from memoryhub.search.periods import Period
 from memoryhub.search.query import Query
+from memoryhub.search.sentences import sentences_in
+from memoryhub.search.stance import read_stance
 from memoryhub.search.terms import terms_of
 
 Scores = NDArray[np.float64]
@@ -37,6 +39,7 @@ SIDE_BY_SIDE_WEIGHT = 1.5
 SAME_LINES_WEIGHT = 0.7
 ALL_WORDS_WEIGHT = 1.0
 QUOTATION_WEIGHT = 3.0  # the whole query, word for word
+REVERSAL_WEIGHT = 3.0  # a question about giving something up, for a passage that tells of just that
 IDENTIFIER_WEIGHT = 4.0  # the model cannot read an identifier, so meaning must not outvote it
 
 SIDE_BY_SIDE_TERMS = 3
@@ -113,7 +116,15 @@ def score_wording(passage: Passage, query: Query, term_shares: dict[str, float])
     subject, asked = terms_of(passage.subject), terms_of(query.text)
     in_subject = sum(term_shares[term.text] for term in query.terms if any(map(term.matches, subject)))
     is_quoted = len(asked) > 1 and f" {' '.join(asked)} " in f" {' '.join(chain(*lines))} "
-    return SUBJECT_WEIGHT * in_subject + QUOTATION_WEIGHT * is_quoted + _score_closeness(lines, term_shares)
+    score = SUBJECT_WEIGHT * in_subject + QUOTATION_WEIGHT * is_quoted + _score_closeness(lines, term_shares)
+    return score + (
+        REVERSAL_WEIGHT * _share_given_up(passage, term_shares) if query.is_about_a_reversal else 0
+    )
+
+
+def _share_given_up(passage: Passage, term_shares: dict[str, float]) -> float:
+    turns = (turn for sentence in sentences_in(passage.text) for turn in read_stance(sentence.text).turns)
+    return max((sum(term_shares.get(word, 0) for word in turn.left) for turn in turns), default=0)
 
 
 def _score_closeness(lines: Sequence[list[str]], term_shares: dict[str, float]) -> float:

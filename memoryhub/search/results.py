@@ -8,12 +8,51 @@ from typing import Any
 
 from django.utils.timezone import localdate
 
-from memoryhub.archive.models import Project
+from memoryhub.archive.models import Project, Session
 from memoryhub.core.layout import Tier
 from memoryhub.search.models import Occurrence, Passage, Source
 from memoryhub.search.query import Term
 
 MAX_RESULTS = 500
+_EXCERPT_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Later:
+    """A sentence of a later session, on the subject of some text."""
+
+    text: str
+    place: Occurrence  # with its session, its source and that source's project loaded
+    line: int
+    reverses: bool
+
+    @property
+    def session(self) -> Session:
+        assert self.place.session
+        return self.place.session
+
+    @property
+    def project(self) -> Project:
+        return self.place.source.project
+
+    @property
+    def excerpt(self) -> str:
+        return self.text if len(self.text) <= _EXCERPT_CHARACTERS else f"{self.text[:_EXCERPT_CHARACTERS]}…"
+
+    def __str__(self) -> str:
+        lead = "later, perhaps reversed" if self.reverses else "later"
+        return f"{lead} ({self.session.caption}; {self.place.source.path}:{self.line}): {self.excerpt}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "reverses": self.reverses,
+            "project": self.project.slug,
+            "session": self.session.key,
+            "date": self.session.date.isoformat() if self.session.date else None,
+            "path": self.place.source.path,
+            "line": self.line,
+        }
 
 
 @dataclass(frozen=True)
@@ -23,6 +62,8 @@ class Hit:
     elsewhere: list[Occurrence]
     score: float
     weak: bool
+    # What later sessions said on its subject, where that was asked for.
+    later: Sequence[Later] | None = None
 
     @property
     def project(self) -> Project:
@@ -52,7 +93,7 @@ class Hit:
             "score": round(self.score, 4),
             "weak": self.weak,
             "also_in": [_place_as_json(place) for place in self.elsewhere],
-        }
+        } | ({} if self.later is None else {"later": [each.as_json() for each in self.later]})
 
 
 @dataclass(frozen=True)
@@ -66,6 +107,7 @@ class Answer:
     has_more: bool = False
     query: str = ""
     terms: Sequence[Term] = ()
+    is_newest_first: bool = False
 
     @property
     def verdict(self) -> str:

@@ -29,6 +29,13 @@ FRENCH = _words(
     t ta te tes ton tous tout toute toutes tres trop tu un une vers vos votre vous y
     """
 )
+GERMAN = _words(
+    """
+    aber als auch auf aus bei das dass dem den der des die durch ein eine einem einen einer es fur im immer
+    ist jede jeder jedes mit muss nach nicht noch nur oder sich sie sind uber und vom von vor wenn werden wie
+    wird wurde zu zum zur
+    """
+)
 OF_THE_PAST = _words("when did was were had happened session quand avons avait etait ete")
 # After "we", they frame a question: "what did we decide about retries?" is about retries.
 WE = _words("we i on nous je")

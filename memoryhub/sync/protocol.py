@@ -6,7 +6,7 @@ what they add to the versions before and offers again, and the hub then stores t
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import accumulate
 from typing import Annotated, Literal, Self
 from uuid import UUID
@@ -21,6 +21,7 @@ from memoryhub.core.memory_items import EntryKind
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.waves import WaveFolder
 from memoryhub.folders.memory_export import Route
+from memoryhub.folders.named_files import MAX_NAMES, Whereabouts
 from memoryhub.folders.past_reading import MAX_AUTHOR_CHARACTERS, MAX_COMMITS_A_BATCH
 from memoryhub.formats.plan import Trigger
 from memoryhub.formats.registry import classify, may_be_logbook, may_hold_memory
@@ -186,7 +187,17 @@ class Offer(Folder):
         return None
 
 
+class SentSighting(Arguments):
+    """What became of a file that an entry names."""
+
+    digest: str = Field(pattern=r"^[0-9a-f]{16}$", description="Of its name.")
+    whereabouts: Whereabouts
+    commit: str = Field("", pattern=r"^[0-9a-f]{0,64}$", description="The one that deleted it.")
+    day: date | None = None
+
+
 class JobReport(Folder):
+    named_files: list[SentSighting] = Field([], max_length=MAX_NAMES, description="If any may have changed.")
     notices: list[SentNotice] = Field([], max_length=MAX_NOTICES, description="What the job had to say.")
     is_scheduled: bool = Field(False, description="The run was cron's, and would rotate what is due.")
     is_gone: bool = Field(False, description="The folder no longer exists.")
@@ -336,6 +347,8 @@ class SyncedFolder(SharedProject):
     hot_lines: Count
     changed: Count
     notices: list[ToldNotice]
+    review_due_on: date | None
+    named_files: list[str]
 
 
 class Receipt(TypedDict):

@@ -68,6 +68,7 @@ def search_page(request: HubRequest) -> HttpResponse:
 
 def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
     from memoryhub.search.engine import search  # numpy
+    from memoryhub.search.follow_ups import with_later
 
     asked = request.GET
     limit = _limit(asked)
@@ -77,13 +78,14 @@ def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
         projects=[project] if project else None,
         filters=_filters(asked, project),
         mode="exact" if asked.get("exact") else "hybrid",
+        sort="date" if asked.get("sort") == "date" else "relevance",
         limit=limit,
         typing=True,
         hurry=True,
     )
     return {
         "answer": answer,
-        "shown": [_shown(hit, answer) for hit in answer.hits],
+        "shown": [_shown(hit, answer) for hit in with_later(answer).hits],
         "next_limit": min(2 * limit, MAX_RESULTS) if answer.has_more and limit < MAX_RESULTS else None,
     }
 

@@ -134,6 +134,13 @@ PAGES = {
         post(OWNER, {"action": "retire"}, entry_id="{team_entry_id}"),
         post(OWNER, {"action": "retire"}, entry_id="{shared_entry_id}"),
     ],
+    "recheck-entry": [
+        get(CURATOR, "version=1"),
+        post(CURATOR, {"action": "confirm", "version": "1"}),
+        post(CURATOR, {"action": "retire", "version": "1"}),
+        post(OWNER, {"action": "confirm", "version": "1"}, entry_id="{team_entry_id}"),
+        post(OWNER, {"action": "retire", "version": "1"}, entry_id="{shared_entry_id}"),
+    ],
     "edit-entry": [
         get(CURATOR),
         get(OWNER, entry_id="{shared_entry_id}"),

@@ -110,7 +110,8 @@ def _propose(target: Target, given: Propose) -> str:
     with target.memory() as memory:
         proposal = memory.propose(given.text, given.kind, given.team, given.source)
     if proposal["is_new"]:
-        return f"Proposed as entry {proposal['id']}. It waits for a person, and is not memory until approved."
+        made = f"Proposed as entry {proposal['id']}. It waits for a person, and is not memory until approved."
+        return "\n".join([made, *(f"Note that {clash['message']}" for clash in proposal.get("clashes", []))])
     return f"Not proposed again: entry {proposal['id']} says this already, and is {proposal['status']}."
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from memoryhub.agents.interface import Citation, Proposal, Written
+from memoryhub.agents.interface import Citation, ClashingEntry, Proposal, Written
 from memoryhub.agents.notes import plain_text, plain_title, write_checkpoint, write_note
 from memoryhub.agents.operations.reading import catch_up, open_file
 from memoryhub.archive.access import Actor
@@ -25,6 +25,7 @@ from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.folders.snapshot import SeenFile, Snapshot
 
 _ROLE_CHARACTERS = 40
+_CLASHES_NAMED = 5
 
 
 def note(actor: Actor, checkout: Checkout, text: str, title: str = "") -> Written:
@@ -61,7 +62,25 @@ def propose(
         start, end = source["start_line"], source["end_line"]
         sources.append(locate_lines(actor, project, file.path, start, end, file.blob.pk))
     saved = propose_entry(actor, Draft(text, TEAM if team else Scope.of(project), kind, sources=sources))
-    return {"id": saved.entry.pk, "status": str(saved.entry.status), "is_new": saved.is_new}
+    proposal: Proposal = {"id": saved.entry.pk, "status": str(saved.entry.status), "is_new": saved.is_new}
+    if saved.is_new and (clashes := _clashes(actor, project, saved.entry.text)):
+        proposal["clashes"] = clashes
+    return proposal
+
+
+def _clashes(actor: Actor, project: Project, text: str) -> list[ClashingEntry]:
+    """Compare with this project's entries alone, even for the team: its agent is given no others."""
+    from memoryhub.distill.recheck.reach import ActiveMemory  # a hook has no time to compile its patterns
+
+    return [
+        {
+            "id": clash.entry.pk,
+            "relation": str(clash.relation),
+            "text": clash.entry.text,
+            "message": str(clash),
+        }
+        for clash in ActiveMemory(actor, [project]).clashes_in(project, text)[:_CLASHES_NAMED]
+    ]
 
 
 def archive_messages(actor: Actor, project: Project, messages: Sequence[Message], title: str = "") -> Written:

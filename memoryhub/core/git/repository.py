@@ -85,6 +85,12 @@ class Repository:
         """The files in the index, at or below these paths."""
         return self._paths(self._run("ls-files", "-z", *self._scope(places))) if places else set()
 
+    def untracked(self, places: Collection[Path]) -> set[Path]:
+        """The files at or below these paths that git neither tracks nor ignores."""
+        return self._paths(
+            self._run("ls-files", "-z", "--others", "--exclude-standard", *self._scope(places))
+        )
+
     def unwatched(self, files: Collection[Path]) -> set[Path]:
         """The tracked files whose changes git was told to pass over, by skip-worktree or assume-unchanged."""
         entries = _fields(self._run("ls-files", "-v", "-z", *self._scope(files)))

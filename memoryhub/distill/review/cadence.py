@@ -1,6 +1,6 @@
 """When a project's next review is due."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from memoryhub.archive.models import Document, Project
-from memoryhub.distill.models import Review
+from memoryhub.distill.models import Review, ReviewReminder
 from memoryhub.formats.registry import kinds_that
 
 # Agents load these at every start, and exported memory is written into them: they are not raw material.
@@ -43,3 +43,18 @@ def review_cadences(projects: Iterable[Project]) -> dict[int, ReviewCadence]:
         due_on = timezone.localdate(project.since, now.tzinfo) + timedelta(days=project.review_every_days)
         cadences[project.pk] = ReviewCadence(project.last, due_on, project.has_news and due_on <= now.date())
     return cadences
+
+
+def due_reviews(projects: Iterable[Project]) -> dict[int, date]:
+    """Give the day since which a review is due, by project id, for the projects where one is."""
+    return {pk: cadence.due_on for pk, cadence in review_cadences(projects).items() if cadence.is_due}
+
+
+def claim_reminders(due: Mapping[int, date]) -> set[int]:
+    """Return the projects whose due review cron has not mentioned yet, and note that now it has."""
+    told = set(ReviewReminder.objects.filter(project__in=list(due)).values_list("project", "due_on"))
+    return {
+        pk
+        for pk, day in due.items()
+        if (pk, day) not in told and ReviewReminder.objects.get_or_create(project_id=pk, due_on=day)[1]
+    }

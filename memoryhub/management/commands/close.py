@@ -1,6 +1,7 @@
 import sys
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
 from memoryhub.agents.close import Closing, close_folder, close_session
@@ -10,6 +11,7 @@ from memoryhub.formats.checklist import State
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option
+from memoryhub.management.reporting import LOCAL_ADDRESS, review_reminder
 from memoryhub.management.synced import refuse_synced_folders
 from memoryhub.rotation.result import Request
 
@@ -30,11 +32,11 @@ class Command(HubCommand):
         if options["json"]:
             self.print_json(closing.as_json())
         else:
-            self._report(closing)
+            self._report(closing, hub.rstrip("/") or settings.PUBLIC_URL or LOCAL_ADDRESS)
         if closing.missing:
             sys.exit(1)
 
-    def _report(self, closing: Closing) -> None:
+    def _report(self, closing: Closing, hub: str) -> None:
         subject = f"session {closing.session}" if closing.session else "no sessions or daily logs to check"
         self.say(f"{closing.slug}: {subject}")
         width = max(len(step.name) for step in closing.steps)
@@ -42,6 +44,8 @@ class Command(HubCommand):
             self.say(f"{_MARKS[step.state]} {number}. {step.name:{width}}  {step.detail}")
         missing = len(closing.missing)
         self.say(f"{count(missing, 'step')} to do; then close again." if missing else "Closed.")
+        if closing.review_due_on:
+            self.say(f"For a person, {review_reminder(closing.review_due_on, closing.slug, hub)}")
         for warning in closing.warnings:
             self.warn(f"warning: {warning}")
 

@@ -8,6 +8,8 @@ from memoryhub.core.memory_items import EntryKind
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry
 from memoryhub.distill.entries.scope import TEAM, Scope
+from memoryhub.distill.recheck.listing import gone_files
+from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.management.base import HubCommand
 
 
@@ -37,6 +39,12 @@ class Command(HubCommand):
             self.say(f"Remembered as #{entry.pk} for {reach}. `export` or `rotate` writes it out.")
         else:
             self.say(f"Already remembered as #{entry.pk} for {reach}.")
+        memory = ActiveMemory(Actor.shell(), scope.projects or None)
+        doubts = [*memory.clashes_with(entry), *(each for each in gone_files(memory) if each.entry == entry)]
+        for doubt in doubts:
+            self.warn(f"warning: {doubt}")
+        if doubts:
+            self.warn("Agents get it all the same. Settle that under Look again, on the Memory tab.")
 
 
 def _kind(written: str) -> str:

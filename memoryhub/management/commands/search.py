@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from django.core.management.base import CommandParser
 from django.utils import timezone
@@ -15,13 +15,15 @@ from memoryhub.core.text import count
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option
-from memoryhub.search.engine import Mode, search
+from memoryhub.search.engine import Mode, Sort, search
 from memoryhub.search.filters import KIND_NAMES, Filters
+from memoryhub.search.follow_ups import with_later
 from memoryhub.search.highlight import best_lines
 from memoryhub.search.periods import read_period
 from memoryhub.search.results import MAX_RESULTS, Answer
 
 _SHOWN_LINES = 4
+_FILTERS = ("tier", "kind", "wave", "past")
 
 
 def _limit(text: str) -> int:
@@ -44,6 +46,12 @@ class Command(HubCommand):
         )
         add("--project", action="append", metavar="P", help="a slug or a path; may be repeated")
         add("--limit", type=_limit, default=10, metavar="N", help="default: 10")
+        add(
+            "--sort",
+            choices=get_args(Sort),
+            default="relevance",
+            help="date: the good matches, newest first; default: %(default)s",
+        )
         modes = parser.add_mutually_exclusive_group()
         modes.add_argument("--keyword", action="store_true", help="by keywords alone")
         modes.add_argument("--exact", action="store_true", help="this very text, as grep -F finds it")
@@ -64,9 +72,9 @@ class Command(HubCommand):
     ) -> None:
         mode: Mode = "exact" if options["exact"] else "keyword" if options["keyword"] else "hybrid"
         if options["hub"]:
-            if when or options["tier"] or options["kind"] or options["wave"] or options["past"]:
+            if when or options["sort"] == "date" or any(options[name] for name in _FILTERS):
                 raise UsageError(
-                    "A token searches as an agent does, without filters. Use the hub's Search page."
+                    "A token searches as an agent does, without filters or order. Use the hub's Search page."
                 )
             return self._search_remotely(words, project or [], mode, options)
         ensure_database()
@@ -79,8 +87,17 @@ class Command(HubCommand):
         )
 
         def ask(query: str) -> Answer:
-            return search(
-                Actor.shell(), query, projects=projects, filters=filters, mode=mode, limit=options["limit"]
+            sort, limit = options["sort"], options["limit"]
+            return with_later(
+                search(
+                    Actor.shell(),
+                    query,
+                    projects=projects,
+                    filters=filters,
+                    mode=mode,
+                    sort=sort,
+                    limit=limit,
+                )
             )
 
         if words == ["-"]:
@@ -124,6 +141,8 @@ class Command(HubCommand):
             self.say(f"  {hit.title}")
             for line in best_lines(hit, answer, _SHOWN_LINES):
                 self.say(f"  {line.number:>5}  {line.text}")
+            for later in hit.later or ():
+                self.say(f"  {later}")
             if hit.elsewhere:
                 others = len(hit.elsewhere) - 1
                 more = f" and {count(others, 'other file')}" if others else ""

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils.timezone import localtime
 
+from memoryhub.archive.access import Actor
 from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Checkout
 from memoryhub.archive.models.projects import UnitSize
@@ -13,9 +14,14 @@ from memoryhub.archive.projects import select_projects
 from memoryhub.archive.status import ProjectStatus, project_statuses
 from memoryhub.core.notices import Severity
 from memoryhub.core.text import count
+from memoryhub.distill.recheck.listing import Recheck, Rechecks
+from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.distill.review.cadence import ReviewCadence, review_cadences
 from memoryhub.jobs.upkeep import look_at_git
 from memoryhub.management.base import HubCommand
+
+_INDEXING_SECONDS = 10
+_RECHECKS_NAMED, _DOUBTS_NAMED = 5, 2
 
 
 class Command(HubCommand):
@@ -32,12 +38,25 @@ class Command(HubCommand):
         reviews = review_cadences(chosen)
         for status in statuses:
             look_at_git(status)
+        rechecks = Rechecks(ActiveMemory(Actor.shell(), chosen), seconds=_INDEXING_SECONDS)
         if json:
-            rows = [{**each.as_json(), "review_due": reviews[each.project.pk].is_due} for each in statuses]
+            rows = [
+                each.as_json()
+                | {
+                    "review_due": reviews[each.project.pk].is_due,
+                    "look_again": [recheck.as_json() for recheck in rechecks.of_project(each.project)],
+                }
+                for each in statuses
+            ]
             self.print_json({"projects": rows})
         else:
-            texts = [_describe(each, reviews[each.project.pk]) for each in statuses]
+            texts = [
+                _describe(each, reviews[each.project.pk], rechecks.of_project(each.project))
+                for each in statuses
+            ]
             self.say("\n\n".join(texts) or "No projects yet. Add some with `ingest PATH`.")
+        if rechecks.is_behind:
+            self.warn("Some sessions are not indexed yet, so there may be more entries to look at again.")
         for result in results:
             # A full disk, say, leaves no room to keep the error with the checkout.
             if result.error and result.error != result.checkout.error:
@@ -46,7 +65,7 @@ class Command(HubCommand):
             sys.exit(1)
 
 
-def _describe(status: ProjectStatus, review: ReviewCadence) -> str:
+def _describe(status: ProjectStatus, review: ReviewCadence, rechecks: list[Recheck]) -> str:
     project, checkout, latest = status.project, status.checkout, status.latest_session
     primary = status.primary
     rows = [("error", primary.error)] if primary.error else []
@@ -68,11 +87,25 @@ def _describe(status: ProjectStatus, review: ReviewCadence) -> str:
     )
     waiting = "not due" if review.last_reviewed_at else f"none yet; the first is due on {review.due_on}"
     rows.append(("review", f"due since {review.due_on}" if review.is_due else waiting))
+    if rechecks:
+        rows.append(("memory", _describe_rechecks(rechecks)))
     rows += [
         ("note" if notice.severity is Severity.NOTE else "warning", str(notice).replace("\n", "\n" + " " * 9))
         for notice in status.notices
     ]
     return "\n".join([f"{project.slug}  {primary.location}", *(f"  {name:<9}{text}" for name, text in rows)])
+
+
+def _describe_rechecks(rechecks: list[Recheck]) -> str:
+    lines = [f"Look again at {count(len(rechecks), 'entry', 'entries')}, on the Memory tab"]
+    for recheck in rechecks[:_RECHECKS_NAMED]:
+        lines += [
+            f"#{recheck.entry.pk} {recheck.entry.text}",
+            *(f"  {doubt}" for doubt in recheck.shown[:_DOUBTS_NAMED]),
+        ]
+    if (more := len(rechecks) - _RECHECKS_NAMED) > 0:
+        lines.append(f"and {more:,} more, which --json lists")
+    return f"\n{' ' * 11}".join(lines)
 
 
 def _describe_logbook(checkout: Checkout, logbook: UnitSize) -> str:

@@ -7,6 +7,7 @@ import os
 import re
 import socket
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,9 @@ class FolderState(BaseModel):
     unreported: list[Unreported] = []
     # The gists of the last run's notices, which cron need not repeat.
     told: list[str] = []
+    # The due review that cron has mentioned, and how the files that entries name stood when last reported.
+    reminded_of: date | None = None
+    named_files_stamp: str = ""
     identity: str = ""
     # Where the hub knows the folder, until it has heard that it moved.
     moved_from: Path | None = None

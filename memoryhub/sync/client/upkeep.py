@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from memoryhub.folders.past_reading import PastRead, read_past
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
 from memoryhub.sync.client.connection import Connection
+from memoryhub.sync.client.named_files import sightings_to_send
 from memoryhub.sync.client.past import RemotePast
 from memoryhub.sync.client.push import Pusher
 from memoryhub.sync.client.remote_archive import RehearsedArchive, RemoteArchive
@@ -118,7 +120,8 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
         result.chosen = [
             path for path in request.job.only if path in state.chosen and path not in chosen_before
         ]
-        _report(connection, state, request.job, result)
+        _report(connection, state, request.job, result, archive.synced["named_files"])
+        _note_due_review(state, request.job, result, archive.synced["review_due_on"])
         untold = [path for path in pusher.personal if path not in state.told_personal]
         result.folder_notices += _personal_notices(untold)
         if new := [Place(path) for path in state.logbooks if path not in sent_before]:
@@ -143,13 +146,26 @@ def _send_history(connection: Connection, request: SyncRequest, result: SyncResu
     result.uploaded_bytes += uploader.sent_bytes
 
 
-def _report(connection: Connection, state: FolderState, job: Request, result: Result) -> None:
+def _report(
+    connection: Connection, state: FolderState, job: Request, result: Result, names: list[str]
+) -> None:
     notices = [SentNotice.of(notice) for notice in result.notices_to_keep(job, ())[:MAX_NOTICES]]
-    report = JobReport(**state.as_folder(""), notices=notices, is_scheduled=job.is_scheduled and job.rotate)
+    stamp, named_files = sightings_to_send(state, names)
+    is_scheduled = job.is_scheduled and job.rotate
+    report = JobReport(
+        **state.as_folder(""), notices=notices, named_files=named_files, is_scheduled=is_scheduled
+    )
     # The folder is in order, and the next run reports again.
     with suppress(HubError):
         if not isinstance(result.failure, HubDownError):
             connection.post("sync/report", report, Reported)
+            state.named_files_stamp = stamp
+
+
+def _note_due_review(state: FolderState, job: Request, result: Result, due_on: date | None) -> None:
+    result.review_due_on = due_on
+    if job.is_scheduled:
+        result.reminds_of_review, state.reminded_of = due_on not in (None, state.reminded_of), due_on
 
 
 def _note_absence(connection: Connection, state: FolderState, job: Request, result: Result) -> None:

@@ -31,8 +31,12 @@ from memoryhub.core.git import GitState
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.notices import as_json
 from memoryhub.core.waves import WaveFolder
+from memoryhub.distill.entries.scope import active_entries
 from memoryhub.distill.export.publication import hand_out, publication_for
+from memoryhub.distill.recheck.gone_files import keep_sightings
+from memoryhub.distill.review.cadence import due_reviews
 from memoryhub.folders.memory_export import Publication
+from memoryhub.folders.named_files import Sighting, names_in
 from memoryhub.folders.snapshot import SeenFile, Snapshot
 from memoryhub.formats.registry import size_limit
 from memoryhub.rotation.record import Figures, Record
@@ -92,6 +96,11 @@ def receive_report(actor: Actor, report: JobReport) -> Reported:
         Checkout.objects.filter(pk=checkout.pk).update(error=f"{checkout.location} is gone")
     screen = Screen(checkout.project)
     keep_job_notices(checkout, [screen.notice(notice.received()) for notice in report.notices])
+    if checkout.is_primary and report.named_files:
+        found = {
+            each.digest: Sighting(each.whereabouts, "", each.commit, each.day) for each in report.named_files
+        }
+        keep_sightings({checkout.project: found})
     if report.is_scheduled:
         note_cron_run([checkout])
     return {"is_dropped": False}
@@ -205,4 +214,6 @@ def _synced_folder(checkout: Checkout, offer: Offer, changes: Changes) -> Synced
         "hot_lines": checkout.hot_lines,
         "changed": len(changes.added) + len(changes.changed) + len(changes.gone),
         "notices": cast(list[ToldNotice], as_json(notices)),
+        "review_due_on": due_reviews([project]).get(project.pk),
+        "named_files": names_in(active_entries(project).values_list("text", flat=True)),
     }

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memoryhub.web.distill import adoption, editor, memory, publish, review, themes
+from memoryhub.web.distill import adoption, editor, memory, publish, recheck, review, themes
 
 urlpatterns = [
     path("distil/", editor.distil, name="distil"),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("memory/", memory.team_memory, name="team-memory"),
     path("memory/<int:entry_id>/", memory.entry, name="entry"),
     path("memory/<int:entry_id>/edit/", editor.edit, name="edit-entry"),
+    path("memory/<int:entry_id>/recheck/", recheck.recheck, name="recheck-entry"),
     path("publish/", publish.publish_all, name="publish-all"),
     path("projects/<slug>/memory/", memory.project_memory, name="memory"),
     path("projects/<slug>/memory/publish/", publish.publish_project, name="publish"),

@@ -1,0 +1,133 @@
+"""Tells whether two statements say nearly the same, the opposite, or something else about the same thing.
+
+It goes by their words alone, so that a page, a command and an agent are all told the same.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from memoryhub.distill.models import MemoryEntry
+from memoryhub.search.cues import REASON
+from memoryhub.search.glossary import is_everyday
+from memoryhub.search.stance import Stance, read_stance
+from memoryhub.search.subjects import Words, function_words_of, subject_words, words_in
+
+# Each is a share of both statements' words.
+_COPY_LIKENESS = 0.7
+_SAME_THING_LIKENESS = 0.5
+_OPPOSITE_LIKENESS = 0.4
+# How much of what one refuses the other must stand by.
+_REFUSED_SHARE = 0.75
+_EVERYDAY_COUNT = 0.7
+_VALUE_WORDS = 3
+_REASON = re.compile(rf"{REASON.pattern}|[.;:] | [—–] ", re.IGNORECASE)
+
+
+class Relation(StrEnum):
+    """The gravest comes first."""
+
+    OPPOSITE = "opposite"
+    DIFFERENT = "different"
+    NEAR_COPY = "near-copy"
+
+    @property
+    def wording(self) -> str:
+        return {
+            Relation.OPPOSITE: "seems to say the opposite",
+            Relation.DIFFERENT: "says something else about the same thing",
+            Relation.NEAR_COPY: "says nearly the same",
+        }[self]
+
+
+class Clash(NamedTuple):
+    entry: MemoryEntry
+    relation: Relation
+
+    def __str__(self) -> str:
+        return f"entry #{self.entry.pk} {self.relation.wording}: {self.entry.text}"
+
+
+class ClashFinder:
+    """Compares a text with those of some entries that share enough words with it."""
+
+    def __init__(self, entries: Iterable[MemoryEntry]) -> None:
+        self._entries = {entry.pk: entry for entry in entries}
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for pk, entry in self._entries.items():
+            for word in subject_words(entry.text):
+                self._holders[word].append(pk)
+
+    def clashes_with(self, text: str) -> list[Clash]:
+        shared = Counter(pk for word in subject_words(text) for pk in self._holders.get(word, ()))
+        least = _OPPOSITE_LIKENESS * len(subject_words(_claim(text))) / 2
+        others = (self._entries[pk] for pk, count in shared.most_common() if count >= least)
+        found = [Clash(other, relation) for other in others if (relation := relate(text, other.text))]
+        return sorted(found, key=lambda clash: list(Relation).index(clash.relation))
+
+
+@lru_cache(maxsize=100_000)
+def relate(first: str, second: str) -> Relation | None:
+    """Compare two statements whole, then without their reasons."""
+    claims = _claim(first), _claim(second)
+    return _relate(first, second) or (_relate(*claims) if claims != (first, second) else None)
+
+
+def _relate(first: str, second: str) -> Relation | None:
+    one, two = read_stance(first), read_stance(second)
+    likeness = _likeness(one.words, two.words)
+    if likeness < _OPPOSITE_LIKENESS:
+        return None
+    if _refuses(one, two) or _refuses(two, one):
+        return Relation.OPPOSITE
+    if likeness < _SAME_THING_LIKENESS - 0.1 or bool(one.held) != bool(two.held):
+        return None
+    own, theirs = _leftovers(first, two.words), _leftovers(second, one.words)
+    if not (own and theirs):
+        return Relation.NEAR_COPY if likeness >= _COPY_LIKENESS else None
+    # "Staging is on 5433" and "Production is on 5432" differ in two places, and so are about two things.
+    in_one_place = len(own) == len(theirs) == 1 and max(len(own[0]), len(theirs[0])) <= _VALUE_WORDS
+    # Two things may well both be forbidden.
+    if in_one_place and {*own[0]} <= one.held and {*theirs[0]} <= two.held:
+        is_same_thing = len(one.words & two.words) > 1 and likeness >= _SAME_THING_LIKENESS
+        return Relation.DIFFERENT if is_same_thing or _differ_in_one_word(first, second) else None
+    have_own_names = all(any(not is_everyday(word) for run in runs for word in run) for runs in (own, theirs))
+    least = _COPY_LIKENESS + (0.1 if have_own_names or in_one_place else 0)
+    return Relation.NEAR_COPY if likeness >= least else None
+
+
+def _refuses(one: Stance, two: Stance) -> bool:
+    """Tell whether one forbids or gives up what the other stands by."""
+    return not two.tells_of_trouble and any(
+        _count(thing & two.held) >= _REFUSED_SHARE * _count(thing) for thing in one.refused
+    )
+
+
+def _likeness(one: Words, two: Words) -> float:
+    return 2 * _count(one & two) / (_count(one) + _count(two)) if one and two else 0
+
+
+def _count(words: Words) -> float:
+    return sum(_EVERYDAY_COUNT if is_everyday(word) else 1 for word in words)
+
+
+def _leftovers(text: str, others: Words) -> list[list[str]]:
+    """List the runs of a text's words that are not among the others."""
+    words = (word for word in words_in(text, function_words_of(text)) if word in read_stance(text).words)
+    return [list(run) for is_shared, run in groupby(words, others.__contains__) if not is_shared]
+
+
+def _differ_in_one_word(first: str, second: str) -> bool:
+    one, two = (text.casefold().rstrip(".").split() for text in (first, second))
+    return len(one) == len(two) > 2 and sum(a != b for a, b in zip(one, two, strict=True)) == 1
+
+
+@lru_cache(maxsize=20_000)
+def _claim(text: str) -> str:
+    """Cut a statement before its reason or its second sentence."""
+    claims = (text[: reason.start()] for reason in _REASON.finditer(text))
+    return next((claim for claim in claims if len(subject_words(claim)) > 1), text)

@@ -1,0 +1,53 @@
+"""The active entries of some projects, and which of those projects each one reaches."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from memoryhub.archive.access import Actor
+from memoryhub.archive.models import Project
+from memoryhub.distill.entries.scope import entries_in, with_details
+from memoryhub.distill.models import MemoryEntry, Status
+from memoryhub.distill.recheck.clashes import Clash, ClashFinder
+
+
+class ActiveMemory:
+    """What the agents of those of `projects` that the actor reads are given, and the team's entries."""
+
+    def __init__(self, actor: Actor, projects: Iterable[Project] | None = None) -> None:
+        readable = actor.projects()
+        chosen = readable if projects is None else readable.filter(pk__in=[each.pk for each in projects])
+        self.actor = actor
+        self.projects = {project.pk: project for project in chosen}
+        self._with_team = frozenset(pk for pk, project in self.projects.items() if project.team_memory)
+        active = entries_in(self.projects.values(), team=projects is None or bool(self._with_team))
+        self.entries = list(with_details(actor, active.filter(status=Status.ACTIVE)))
+        self._finder = ClashFinder(self.entries)
+
+    def reach_of(self, entry: MemoryEntry) -> frozenset[int]:
+        if entry.is_team:
+            return self._with_team
+        return frozenset(project.pk for project in entry.projects.all() if project.pk in self.projects)
+
+    def by_project(self) -> dict[Project, list[MemoryEntry]]:
+        entries = defaultdict(list)
+        for entry in self.entries:
+            for pk in self.reach_of(entry):
+                entries[self.projects[pk]].append(entry)
+        return entries
+
+    def clashes_with(self, entry: MemoryEntry) -> list[Clash]:
+        """Find the entries that clash with this one, or this proposal, and that some agent gets with it."""
+        reach = self.reach_of(entry)
+        return [
+            clash
+            for clash in self._finder.clashes_with(entry.text)
+            if clash.entry.pk
+            not in (entry.pk, entry.supersedes_id if entry.status == Status.PROPOSED else None)
+            and (reach & self.reach_of(clash.entry) or (entry.is_team and clash.entry.is_team))
+        ]
+
+    def clashes_in(self, project: Project, text: str) -> list[Clash]:
+        """Find the entries of a project that clash with a text that is no entry yet."""
+        return [
+            clash for clash in self._finder.clashes_with(text) if project.pk in self.reach_of(clash.entry)
+        ]

@@ -1,0 +1,47 @@
+"""Cuts a passage into sentences, as they were before wrapping."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_FENCE = re.compile(r"\s*(?:```|~~~|-{4,}$|\.{4,}$)")
+_LEAD = re.compile(r"\s*(?:(?:[>|•]|[-+*.#=]+\s|\d+[.)]\s|\[(?:[xX]|OK|DONE)\]|[✅✔☑])\s*)+")
+_STANDS_ALONE = re.compile(r"\s*(?:[#=]{1,6}\s|\|)")
+_LABEL = re.compile(r"\s*[*_]*\w+[*_]* ?:")
+_STARS = re.compile(r"(`[^`]*`)|\*\*+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
+_END = re.compile(r"(?<=[^\s.A-Z][.!?]) (?=[A-ZÀ-Ý`])|(?<=[。！？])")
+# A line shorter than this was ended on purpose.
+_WRAPPED_CHARACTERS = 60
+
+
+class Sentence(NamedTuple):
+    text: str
+    # The line on which its paragraph or list item starts, counted from 0.
+    line: int
+
+
+def sentences_in(text: str) -> list[Sentence]:
+    """List a text's sentences, without bullets, emphasis or code blocks."""
+    return [
+        Sentence(piece, line)
+        for line, paragraph in _paragraphs(text)
+        for piece in _END.split(" ".join(_STARS.sub(r"\1", paragraph).split()).rstrip("| "))
+        if piece
+    ]
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
+    start, parts, in_code, goes_on = 0, list[str](), False, False
+    for number, line in enumerate(text.split("\n")):
+        if is_fence := bool(_FENCE.match(line)):
+            in_code = not in_code
+        if is_fence or in_code or not line.strip():
+            goes_on = False
+            continue
+        lead = _LEAD.match(line)
+        if lead or not goes_on or _LABEL.match(line):
+            yield start, " ".join(parts)
+            start, parts = number, []
+        parts.append(line[lead.end() if lead else 0 :])
+        goes_on = len(line) >= _WRAPPED_CHARACTERS and not _STANDS_ALONE.match(line)
+    yield start, " ".join(parts)

@@ -1,0 +1,125 @@
+"""The entries to look at again, and what bears on a statement wherever one is shown."""
+
+from collections.abc import Iterable
+from typing import Any, cast
+from urllib.parse import urlencode
+
+from django import template
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from memoryhub.archive.models import Project
+from memoryhub.core.errors import UsageError
+from memoryhub.distill.entries.citations import Lines
+from memoryhub.distill.entries.lifecycle import ConflictError
+from memoryhub.distill.entries.scope import find_entry
+from memoryhub.distill.models import MemoryEntry, Status
+from memoryhub.distill.recheck.doubts import Reversed
+from memoryhub.distill.recheck.listing import Recheck, Rechecks
+from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.distill.recheck.settling import confirm_entry, require_as_seen, retire_as_seen
+from memoryhub.search.models import Occurrence
+from memoryhub.search.results import Later
+from memoryhub.web.access import HubRequest, signed_in
+from memoryhub.web.distill.parameters import number, source_key
+from memoryhub.web.errors import redirect_back
+from memoryhub.web.search import place_url
+
+_SHOWN_ENTRIES = 3
+_SHOWN_CLASHES = 3
+_INDEXING_SECONDS = 0.5
+
+register = template.Library()
+
+
+@signed_in
+def recheck(request: HubRequest, entry_id: int) -> HttpResponse:
+    """Confirm or retire an entry, or go on to supersede it, unless it has changed since it was shown."""
+    actor, entry = request.actor, find_entry(request.actor, entry_id)
+    if request.method != "POST":
+        require_as_seen(actor, entry, number(request.GET, "version") or 0)
+        query = request.GET.copy()
+        query["supersedes"] = str(entry.pk)
+        return redirect(f"{reverse('distil')}?{query.urlencode()}")
+    action, version = request.POST.get("action"), number(request.POST, "version") or 0
+    try:
+        if action == "confirm":
+            confirm_entry(actor, entry, version, request.POST.get("evidence", "").split())
+            messages.success(request, f"Confirmed #{entry.pk}. It returns if there is new evidence.")
+        elif action == "retire":
+            retire_as_seen(actor, entry, version)
+            messages.success(request, f"Retired #{entry.pk}. It is under Past, where it can be restored.")
+        else:
+            raise UsageError("An entry can be confirmed or retired here.")
+    except ConflictError as error:
+        messages.warning(request, str(error))
+    return redirect_back(request)
+
+
+@register.inclusion_tag("distill/recheck.html", takes_context=True)
+def look_again(
+    context: template.Context, project: Project | None = None, among: Iterable[Project] | None = None
+) -> dict[str, Any]:
+    """List the entries to look at again: a project's, those curated `among` some projects, or the team's."""
+    request = context["request"]
+    rechecks = Rechecks(
+        ActiveMemory(request.actor, [project] if project else among), seconds=_INDEXING_SECONDS
+    )
+    if project:
+        found = rechecks.of_project(project)
+    elif among is None:
+        found = rechecks.of_team()
+    else:
+        found = [each for each in rechecks.everywhere() if each.may_curate]
+    shown = found if request.GET.get("again") == "all" else found[:_SHOWN_ENTRIES]
+    return {
+        "request": request,
+        "project": project,
+        "rows": [(each, _supersede_url(each)) for each in shown],
+        "total": len(found),
+        "is_behind": rechecks.is_behind,
+    }
+
+
+@register.inclusion_tag("distill/recheck.html#clashes", takes_context=True)
+def proposal_clashes(context: template.Context, entry: MemoryEntry) -> dict[str, Any]:
+    """Name the active entries that clash with a proposal. Any other entry shows nothing."""
+    found = _memory_of(context).clashes_with(entry) if entry.status == Status.PROPOSED else []
+    return {"clashes": found[:_SHOWN_CLASHES]}
+
+
+@register.inclusion_tag("distill/recheck.html#clashes", takes_context=True)
+def text_clashes(context: template.Context, text: str, project: Project) -> dict[str, Any]:
+    """Name the project's active entries that clash with a text that may become one."""
+    return {"clashes": _memory_of(context).clashes_in(project, text)[:_SHOWN_CLASHES]}
+
+
+@register.inclusion_tag("search/later.html")
+def said_later(text: str, place: Occurrence) -> dict[str, Any]:
+    """Show what later sessions said on the subject of a text that stands at this place."""
+    from memoryhub.search import later  # numpy
+
+    [found] = later.said_later([later.Subject(text, place.source.project_id, place.session_id)])
+    return {"said": later.worth_showing(found)}
+
+
+@register.filter
+def later_url(later: Later) -> str:
+    return place_url(later.project, later.place)
+
+
+def _supersede_url(recheck: Recheck) -> str:
+    """Address the editor, with the sessions that reversed the entry as its successor's sources."""
+    places = [doubt.later.place for doubt in recheck.shown if isinstance(doubt, Reversed)][:_SHOWN_CLASHES]
+    query = {"version": recheck.entry.version, "source": [source_key(Lines.of(place)) for place in places]}
+    return f"{reverse('recheck-entry', args=[recheck.entry.pk])}?{urlencode(query, doseq=True)}"
+
+
+def _memory_of(context: template.Context) -> ActiveMemory:
+    """Load the person's active entries once for all the rows of a page."""
+    request = context["request"]
+    if not hasattr(request, "active_memory"):
+        request.active_memory = ActiveMemory(request.actor)
+    return cast(ActiveMemory, request.active_memory)
