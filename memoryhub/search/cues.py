@@ -12,7 +12,7 @@ def any_of(phrases: str) -> str:
     """Build a pattern that finds any of these comma-separated phrases, as whole words."""
     ordered = sorted(_split(phrases), key=len, reverse=True)
     spaced = "|".join(phrase for phrase in ordered if not is_unspaced(phrase))
-    return "|".join([rf"(?<![\w/.-])(?:{spaced})(?![\w/-]|\.\w)", *filter(is_unspaced, ordered)])
+    return "|".join([rf"(?<![\w/.@-])(?:{spaced})(?![\w/-]|\.\w)", *filter(is_unspaced, ordered)])
 
 
 def _split(phrases: str) -> list[str]:
@@ -39,13 +39,15 @@ _OF_REVERSAL = {
         est inutile, est obsolete, n'est plus, ne sont plus, nicht mehr""",
     # It comes next or, in the passive, before.
     "verb": """removed, dropped, deleted, reverted, abandoned, retired, deprecated, disabled, replaced,
-        superseded, scrapped, ditched, discontinued, withdrawn, reversed, overturned, eliminated, uninstalled,
+        superseded, scrapped, ditched, discontinued, withdrawn, overturned, eliminated, uninstalled,
         rolled back, ripped out, phased out, renamed, turned off, switched off, supprime, supprimee,
         supprimes, supprimees, retire, retiree, retires, retirees, abandonne, abandonnee, abandonnes,
         remplace, remplacee, remplaces, remplacees, annule, annulee, desactive, desactivee, rejete, rejetee,
         renomme, entfernt, ersetzt, verworfen, 移除, 删除, 废弃, 弃用, 放弃""",
+    # Only of a decision: lists and edges are reversed too.
+    "reverses": "reversed, reverse, reversing, reverting",
     # These count where they open a clause. Elsewhere they tell what a program does.
-    "order": """remove, drop, dropping, revert, reverting, abandon, deprecate, disable, replace, replacing,
+    "order": """remove, drop, dropping, revert, abandon, deprecate, disable, replace, replacing,
         removal of, supprimer, suppression, retirer, retrait, abandonner, remplacer, remplacement, annuler,
         desactiver, desactivation""",
     # Followed by "from" the old, or by the thing and "to" the new.
@@ -55,7 +57,8 @@ _OF_REVERSAL = {
 _OF_DENIAL = {
     "ban": "forbidden, banned, prohibited, interdit, interdite, interdits",
     "denial": """never, not, no, don't, dont, doesn't, can't, cannot, won't, mustn't, shouldn't, isn't,
-        aren't, avoid, without, jamais, pas, sans, aucun, aucune, eviter, nie, niemals, nicht, kein, keine,
+        aren't, avoid, without, jamais, pas, sans, aucun, aucune, eviter, evite, avoids,
+        nie, niemals, nicht, kein, keine,
         不要, 禁止""",
 }
 # The name of the group that matched is the kind of cue. Where two start alike, the first listed wins.
@@ -87,19 +90,44 @@ PASSIVE = re.compile(r"\b(?:is|are|was|were|been|got|est|sont|ete|wurde) (?:\w+l
 OUT_OF = re.compile(r"\s*(?:d[eu]s?\s|d')", re.IGNORECASE)
 # "Reversed the decision to ship ZIP files" gives up ZIP files.
 DECISION_TO = re.compile(r"\s*(?:\S+\s+){0,2}(?:decision|rule|choice|plan)\s+(?:to|that|about|on|of|de)\b")
+# What is reverted "to" something is only set back.
 SET_BACK = re.compile(r"revert\w* (?:\S+ ){1,3}(?:to|→|->) ", re.IGNORECASE)
+# With one of these, "instead of" tells of a choice. Without, it as often tells of a slip.
+CHOICE = re.compile(
+    any_of("now, decided, decision, chose, switched, going forward, desormais, maintenant, decide, jetzt")
+    + r"|^(?:we )?(?:use|utiliser)\b",
+    re.IGNORECASE,
+)
+# After "no longer", these end the thing itself. Anything else ends only what is said of it.
+NO_LONGER = _finder("no longer, plus, nicht mehr")
+NEEDED = re.compile(
+    r"\s*(?:$|in use|(?:need|use|necessa|require|exist|support|appl|hold|true|valid|util|gebraucht)\w*)",
+    re.IGNORECASE,
+)
+# "Dropped from 900 to 700 lines" gives nothing up.
+FROM_A_FIGURE = re.compile(r"from \W?\d[\d,.]* to ", re.IGNORECASE)
 # With a denial, these tell of a change.
 ANY_MORE = _finder("any more, anymore, any longer, from now on, desormais")
 REASON = _finder("because, since, so that, otherwise, parce, car, sinon")
 # "Never push without the tests" forbids neither.
 CONDITION = _finder("without, unless, until, before, except, sans, avant, sauf, ohne")
+# These forbid, where another denial may only describe.
+FORBIDS = re.compile(
+    any_of(
+        """never, do not, don't, must not, mustn't, should not, shouldn't, not allowed, avoid, forbidden,
+        banned, prohibited, ne pas, ne jamais, ne doit, ne doivent, interdit, interdite, nie,
+        niemals, 不要, 禁止"""
+    )
+    + r"|, not (?!(?:in|on|at|by|from) )|^no ",
+    re.IGNORECASE,
+)
 # Before a cue, these make it a plan, a condition or a test.
 NOT_DONE = _finder(
     """if, unless, when, should, could, would, may, might, must, can, be, todo, next, consider, whether,
     verify, verified, si, faut, doit, peut, devrait, etre, envisager, verifier"""
 )
 TROUBLE = re.compile(
-    r"\b(?:fail(?:s|ed)?|broken?|breaks|bug|crash\w*|wrong|flaky|problem\w*|caused|too \w+"
-    r"|echec|echou\w+|casse\w*|incompatible|inutile|obsolete)\b",
+    r"\b(?:fail(?:s|ed)?|broken?|breaks|bug(?:gu?e\w*)?|crash\w*|wrong|flaky|problem\w*|caused|too \w+"
+    r"|echec|echou\w+|casse\w*|incompatibles?|inutile|obsolete)\b",
     re.IGNORECASE,
 )

@@ -229,7 +229,9 @@ def _passages(catalog: Catalog, rows: Iterable[int]) -> dict[int, _Passage]:
 def _read(inquiry: _Inquiry, passages: dict[int, _Passage]) -> Iterator[tuple[_Said, _Passage]]:
     for passage in filter(None, map(passages.get, inquiry.rows)):
         for text, line in _sentences(passage.text):
-            if compared := inquiry.statement.compare(text):
+            if (compared := inquiry.statement.compare(text)) and not inquiry.statement.only_moves(
+                text, passage.text
+            ):
                 yield _Said(text, passage.place_id, passage.line + line, *compared), passage
 
 

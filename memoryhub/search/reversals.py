@@ -1,5 +1,6 @@
 """Tells how a sentence bears on a statement: it repeats it, reverses it, or returns to its subject."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -22,6 +23,7 @@ _GIVEN_UP_WEIGHT = 0.4
 _NAMED_SHARE = 0.6
 _MOVED_SHARE = 0.5
 _EVERYDAY_COUNT = 0.4
+_PATH = re.compile(r"(?<![\w./-])((?:[\w.-]+/)+)([\w-]+\.\w+)")
 # What is removed with these is only tidied away.
 _LEFTOVERS = frozenset(
     terms_of(
@@ -86,6 +88,12 @@ class Statement:
             return Bearing.RETURNS, weight
         return None
 
+    def only_moves(self, sentence: str, passage: str) -> bool:
+        """Tell whether a sentence removes a file that its passage also has in another folder."""
+        others = set(_PATH.findall(passage)).difference(own := _PATH.findall(sentence))
+        names = {name for _, name in others}
+        return any(name in names and folder + name not in self.text for folder, name in own)
+
     def _is_given_up(self, turn: Turn, shared: Words) -> bool:
         """Tell whether the turn leaves something that this statement stands by."""
         held = self.stance.held & self.stance.claim
@@ -96,7 +104,7 @@ class Statement:
             return False
         if turn.moved and _share_named(turn.moved, held) < _MOVED_SHARE:
             return False
-        left = {word for word in turn.left - _CONTAINERS if not word.isdigit()} or turn.left
+        left = {word for word in turn.left - _CONTAINERS if not word.isdigit()} or turn.left - _CONTAINERS
         named = held.intersection(left)
         # "The Redis endpoint" is not Redis.
         least = 1 if turn.is_weak or len(named) == 1 else _NAMED_SHARE

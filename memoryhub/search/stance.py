@@ -10,8 +10,8 @@ from memoryhub.search.subjects import Words, function_words_of, words_in
 from memoryhub.search.terms import strip_accents
 
 _CODE = re.compile(r"`[^`]*`")
-# With no "was" before it, a verb is read as passive only after so few words: "Old cache removed".
-_SUBJECT_WORDS = 3
+# With no "was" before it, a verb is passive only after so few words: "Old cache removed".
+_FEW_WORDS = 3
 
 _Span = tuple[int, int]
 
@@ -36,6 +36,7 @@ class Stance:
     # Each thing that it gives up, forbids or denies.
     refused: tuple[Words, ...]
     turns: tuple[Turn, ...]
+    forbids: bool
     tells_of_trouble: bool
 
     @property
@@ -73,6 +74,7 @@ class _Reader:
             (reason and self._words(0, reason.start())) or words,
             tuple(filter(None, self.refused)),
             () if is_open else tuple(self.turns),
+            bool(cues.FORBIDS.search(self.prose)),
             bool(cues.TROUBLE.search(self.prose)),
         )
 
@@ -94,48 +96,70 @@ class _Reader:
                 return
             # "The old cache - removed" names its subject in the sentence's first clause.
             subject = before or (self._words(*previous) if previous[0] == 0 else before)
-            turns = list(self._turns(cue, (start, stop), before, subject))
+            turns = list(self._turns(cue, (start, stop), subject))
             self.refused += [turn.left for turn in turns if cue.lastgroup != "changes" or not turn.is_weak]
-            if not cues.NOT_DONE.search(self.prose, start, cue.start()):
+            is_slip = cue.lastgroup == "compares" and not cues.CHOICE.search(self.prose)
+            if not (is_slip or cues.NOT_DONE.search(self.prose, start, cue.start())):
                 self.turns += turns
 
-    def _turns(self, cue: re.Match[str], clause: _Span, before: Words, subject: Words) -> Iterator[Turn]:
-        (start, stop), kind = clause, cue.lastgroup
-        decision = cues.DECISION_TO.match(self.prose, cue.end(), stop)
-        first = decision.end() if decision else cue.end()
-        link = None if decision else cues.OBJECT_END.search(self.prose, first, stop)
-        last = link.start() if link else stop
-        successor = None if decision else cues.SUCCESSOR.search(self.prose, first, stop)
-        taken = self._words(successor.end(), stop) if successor else frozenset()
-        has_was = cues.PASSIVE.search(self.prose, start, cue.start())
-        has_object = self._words(first, last) and not (before and cues.OUT_OF.match(self.prose, first))
-        if kind == "adopts":
+    def _turns(self, cue: re.Match[str], clause: _Span, subject: Words) -> Iterator[Turn]:
+        (start, stop), kind, first = clause, cue.lastgroup, cue.end()
+        link = cues.OBJECT_END.search(self.prose, first, stop)
+        last, before = link.start() if link else stop, self._words(start, cue.start())
+        if kind in ("verb", "order", "reverses") and (
+            decision := cues.DECISION_TO.match(self.prose, first, stop)
+        ):
+            yield Turn(self._words(decision.end(), stop))
+        elif kind == "adopts":
             old = cues.FROM.match(self.prose, last, stop)
             yield Turn(self._words(old.end() if old else stop, stop), self._words(first, last))
         elif kind == "changes":
-            yield from self._change(first, stop)
-        elif kind == "compares" and not has_object:  # "instead of with the cache"
-            yield Turn(self._words(first, stop), before, is_weak=True)
-        elif kind == "ends" or (kind == "verb" and (has_was or not has_object)):
-            # German names the successor before the verb.
-            if by := cues.BY_IN_GERMAN.search(self.prose, start, cue.start()):
-                yield Turn(self._words(start, by.start()), self._words(by.end(), cue.start()))
-            elif has_was or kind == "ends" or len(subject) <= _SUBJECT_WORDS:
-                yield Turn(subject, taken)
-        elif cues.AND.match(self.prose, first + 1):  # "disabled and stopped" tells of a state
+            yield from self._change(cue, stop)
+        elif kind == "compares":
+            yield Turn(self._words(first, last) or self._words(first, stop), before, is_weak=True)
+        elif kind == "ends":
+            is_whole = cues.NEEDED.match(self.prose, first, stop) or not cues.NO_LONGER.search(cue[0])
+            yield Turn(subject) if is_whole else Turn(self._words(first, stop), moved=before)
+        elif kind == "reverses" or (kind == "order" and before) or cues.FROM_A_FIGURE.match(self.prose, last):
             return
-        elif kind != "order" or not before:
-            # What is reverted "to" something is only set back.
-            is_weak = kind == "compares" or bool(cues.SET_BACK.match(self.prose, cue.start()))
-            for span in _between(cues.AND.finditer(self.prose, first, last), first, last):
-                yield Turn(self._words(*span), before if kind == "compares" else taken, is_weak)
+        elif kind == "verb" and self._is_passive(cue, start, last):
+            yield from self._passive(cue, clause, subject)
+        elif not cues.AND.match(self.prose, first + 1):  # "disabled and stopped" tells of a state
+            yield from self._active(cue, last, stop)
 
-    def _change(self, start: int, stop: int) -> Iterator[Turn]:
-        if to := cues.TO.search(self.prose, start, stop):
-            old = cues.FROM.search(self.prose, start, to.start())
-            left = self._words(old.end() if old else start, to.start())
-            moved = self._words(start, old.start() if old else start)
-            yield Turn(left, self._words(to.end(), stop), not old, moved)
+    def _is_passive(self, cue: re.Match[str], start: int, last: int) -> bool:
+        is_out_of = cues.OUT_OF.match(self.prose, cue.end())
+        has_was = cues.PASSIVE.search(self.prose, start, cue.start())
+        return bool(has_was or is_out_of or not self._words(cue.end(), last))
+
+    def _passive(self, cue: re.Match[str], clause: _Span, subject: Words) -> Iterator[Turn]:
+        start, stop = clause
+        # German names the successor before the verb.
+        if by := cues.BY_IN_GERMAN.search(self.prose, start, cue.start()):
+            yield Turn(self._words(start, by.start()), self._words(by.end(), cue.start()))
+        elif len(subject) <= _FEW_WORDS or cues.PASSIVE.search(self.prose, start, cue.start()):
+            yield Turn(subject, self._successor(cue.end(), stop))
+
+    def _active(self, cue: re.Match[str], last: int, stop: int) -> Iterator[Turn]:
+        spans = _between(cues.AND.finditer(self.prose, cue.end(), last), cue.end(), last)
+        first, *others = (self._words(*span) for span in spans)
+        is_set_back = bool(cues.SET_BACK.match(self.prose, cue.start()))
+        # Many words after an "and" are another piece of work.
+        for left in (first, *(other for other in others if len(other) <= _FEW_WORDS)):
+            yield Turn(left, self._successor(cue.end(), stop), is_set_back)
+
+    def _change(self, cue: re.Match[str], stop: int) -> Iterator[Turn]:
+        if not (to := cues.TO.search(self.prose, cue.end(), stop)):
+            return
+        taken = self._words(to.end(), stop)
+        if old := cues.FROM.search(self.prose, cue.end(), to.start()):
+            yield Turn(self._words(old.end(), to.start()), taken, moved=self._words(cue.end(), old.start()))
+        elif cue[0].lower() != "changed" or len(taken) == 1:  # not "changed the button to open a dialog"
+            yield Turn(self._words(cue.end(), to.start()), taken, is_weak=True)
+
+    def _successor(self, start: int, stop: int) -> Words:
+        link = cues.SUCCESSOR.search(self.prose, start, stop)
+        return self._words(link.end() if link else stop, stop)
 
 
 def _between(separators: Iterable[re.Match[str]], start: int, end: int) -> Iterator[_Span]:

@@ -14,10 +14,10 @@ Words = frozenset[str]
 _EMPTY = frozenset(
     terms_of(
         """
-        add again altogether always anymore avoid cannot completely decided decision entirely every fact get
-        instead keep lesson longer make may more need never new note now ok old one only out please prefer
-        rather rule still up use used via want way without ajouter ancien desormais doit garder jamais lecon
-        nouveau regle toujours utiliser
+        add again altogether always anymore avoid back cannot completely decided decision entirely every
+        fact get instead keep lesson longer make may more need never new note now ok old one only out please
+        prefer rather rule still up use used via want way without ajouter ancien desormais doit garder
+        jamais lecon nouveau regle toujours utiliser
         """
     )
 )

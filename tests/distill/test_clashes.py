@@ -38,6 +38,9 @@ OPPOSITE, DIFFERENT, NEAR_COPY = Relation
         ("Tests need Docker.", "Tests are slow.", None),
         ("Use pnpm, not npm.", "Never use npm.", None),
         ("Never edit generated files by hand.", "Rebuild generated files with make.", None),
+        ("The driver is in the extras bundle, not in core.", "Core loads the driver at boot.", None),
+        ("Name it a lock, not a latch.", "Lock is a clearer name than latch for the public.", NEAR_COPY),
+        ("Debian 12: the old resolver is missing.", "Debian 12: builds take twice as long.", None),
         ("...", "!!!", None),
     ],
 )

@@ -262,7 +262,7 @@ def test_the_list_is_short_and_takes_no_more_queries_as_it_grows(shop, blog, own
     few, _ = queries(0, 2)
     many, page = queries(2, 12)
     assert many == few
-    assert "3 of 12" in page
+    assert "1 of 12" in page
     assert client.get("/review/?again=all").text.count('value="confirm"') == 12
 
 

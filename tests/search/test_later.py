@@ -48,6 +48,7 @@ def reverses(statement, sentence):
         ("Keep sessions in Redis.", "Switched from Redis to Valkey."),
         ("Keep sessions in Redis.", "Moved sessions from Redis to the database."),
         ("Keep sessions in Redis.", "Switched to Valkey from Redis."),
+        ("Keep sessions in Redis.", "Sessions are no longer in Redis."),
         ("Use Redis for the session cache.", "Migrated the session cache to Valkey."),
         ("The upload timeout is 30 seconds.", "Raised the upload timeout from 30 to 90 seconds."),
         ("Run `scripts/seed.sh` first.", "`seed.sh` - removed."),
@@ -76,6 +77,12 @@ def test_a_reversal_is_read(statement, sentence):
         (PACKED, "Removed brotli-utils."),
         (PACKED, "The upload no longer hangs."),
         (PACKED, "The cleaner removes brotli files after the upload."),
+        (PACKED, "By mistake the job ran gzip instead of brotli on the bundle."),
+        ("Each edge is drawn twice.", "The loader reports four reversed edges, each drawn twice."),
+        (PACKED, "Reverted brotli to 1.0.9."),
+        (PACKED, "The brotli bundle is no longer corrupted."),
+        ("Routes live in `main.py`.", "`main.py` dropped from 900 to 700 lines."),
+        ("The Export button has an icon.", "Changed the Export button to open a dialog."),
         (PACKED, "Ran `make drop brotli`."),
         ("Never use Lombok.", "Removed Lombok."),
         ("Lombok breaks the incremental build.", "Removed Lombok."),
@@ -127,6 +134,14 @@ def test_sessions_without_dates_go_by_their_numbers(db, tmp_path):
 def test_saying_it_again_overrules_the_reversal(db, tmp_path):
     ingested(tmp_path, DAYS | {"memory/2026-03-12.md": f"# Again\n\n{PACKED}\n"})
     assert later_by_path("nightly bundle")["memory/2026-03-02.md"] == []
+
+
+def test_a_file_that_only_moved_was_not_given_up(db, tmp_path):
+    told = {"02": "Settings are read from `shop.toml`.", "05": "- `old/shop.toml` - removed"}
+    ingested(tmp_path, {f"memory/2026-03-{day}.md": f"{text}\n" for day, text in told.items()})
+    assert later_by_path("settings")["memory/2026-03-02.md"] == [("`old/shop.toml` - removed", True)]
+    ingested(tmp_path, {"memory/2026-03-05.md": f"{told['05']}\n- `new/shop.toml` - created\n"})
+    assert later_by_path("settings")["memory/2026-03-02.md"] == []
 
 
 def test_an_overwritten_reversal_is_no_evidence(db, tmp_path):

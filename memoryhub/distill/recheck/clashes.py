@@ -18,9 +18,11 @@ from memoryhub.search.stance import Stance, read_stance
 from memoryhub.search.subjects import Words, function_words_of, subject_words, words_in
 
 # Each is a share of both statements' words.
+_NEGATION_LIKENESS = 0.85
+_LOOSE_COPY_LIKENESS = 0.8  # where each has a word of its own that may matter
 _COPY_LIKENESS = 0.7
 _SAME_THING_LIKENESS = 0.5
-_OPPOSITE_LIKENESS = 0.4
+_LEAST_LIKENESS = 0.4
 # How much of what one refuses the other must stand by.
 _REFUSED_SHARE = 0.75
 _EVERYDAY_COUNT = 0.7
@@ -64,7 +66,7 @@ class ClashFinder:
 
     def clashes_with(self, text: str) -> list[Clash]:
         shared = Counter(pk for word in subject_words(text) for pk in self._holders.get(word, ()))
-        least = _OPPOSITE_LIKENESS * len(subject_words(_claim(text))) / 2
+        least = _LEAST_LIKENESS * len(subject_words(_claim(text))) / 2
         others = (self._entries[pk] for pk, count in shared.most_common() if count >= least)
         found = [Clash(other, relation) for other in others if (relation := relate(text, other.text))]
         return sorted(found, key=lambda clash: list(Relation).index(clash.relation))
@@ -80,11 +82,11 @@ def relate(first: str, second: str) -> Relation | None:
 def _relate(first: str, second: str) -> Relation | None:
     one, two = read_stance(first), read_stance(second)
     likeness = _likeness(one.words, two.words)
-    if likeness < _OPPOSITE_LIKENESS:
+    if likeness < _LEAST_LIKENESS:
         return None
-    if _refuses(one, two) or _refuses(two, one):
+    if _are_opposed(one, two, likeness):
         return Relation.OPPOSITE
-    if likeness < _SAME_THING_LIKENESS - 0.1 or bool(one.held) != bool(two.held):
+    if bool(one.held) != bool(two.held):
         return None
     own, theirs = _leftovers(first, two.words), _leftovers(second, one.words)
     if not (own and theirs):
@@ -96,15 +98,31 @@ def _relate(first: str, second: str) -> Relation | None:
         is_same_thing = len(one.words & two.words) > 1 and likeness >= _SAME_THING_LIKENESS
         return Relation.DIFFERENT if is_same_thing or _differ_in_one_word(first, second) else None
     have_own_names = all(any(not is_everyday(word) for run in runs for word in run) for runs in (own, theirs))
-    least = _COPY_LIKENESS + (0.1 if have_own_names or in_one_place else 0)
+    least = _LOOSE_COPY_LIKENESS if have_own_names or in_one_place else _COPY_LIKENESS
     return Relation.NEAR_COPY if likeness >= least else None
 
 
+def _are_opposed(one: Stance, two: Stance, likeness: float) -> bool:
+    if _refuses(one, two) and _refuses(two, one):
+        return likeness >= _COPY_LIKENESS
+    return _opposes(one, two, likeness) or _opposes(two, one, likeness)
+
+
+def _opposes(one: Stance, two: Stance, likeness: float) -> bool:
+    """Tell whether one is against what the other is for, and is more than another way to put it."""
+    if not _refuses(one, two) or two.tells_of_trouble or any(thing & one.words for thing in two.refused):
+        return False
+    if likeness >= _NEGATION_LIKENESS:
+        return True
+    # "Use A, not B" agrees with a statement that weighs A against B.
+    weighs_both = len(one.held) > 1 and _count(one.held & two.held) >= _REFUSED_SHARE * _count(one.held)
+    return (one.forbids or bool(one.turns)) and likeness >= _SAME_THING_LIKENESS and not weighs_both
+
+
 def _refuses(one: Stance, two: Stance) -> bool:
-    """Tell whether one forbids or gives up what the other stands by."""
-    return not two.tells_of_trouble and any(
-        _count(thing & two.held) >= _REFUSED_SHARE * _count(thing) for thing in one.refused
-    )
+    """Tell whether one forbids, denies or gives up something that the other stands by."""
+    held = two.held & two.claim
+    return any(_count(thing & held) >= _REFUSED_SHARE * _count(thing) for thing in one.refused)
 
 
 def _likeness(one: Words, two: Words) -> float:
@@ -129,5 +147,8 @@ def _differ_in_one_word(first: str, second: str) -> bool:
 @lru_cache(maxsize=20_000)
 def _claim(text: str) -> str:
     """Cut a statement before its reason or its second sentence."""
-    claims = (text[: reason.start()] for reason in _REASON.finditer(text))
-    return next((claim for claim in claims if len(subject_words(claim)) > 1), text)
+    for reason in _REASON.finditer(text):
+        # So few words before a colon are a label.
+        if len(subject_words(claim := text[: reason.start()])) > (2 if reason[0] == ": " else 1):
+            return claim
+    return text

@@ -1,7 +1,7 @@
 """Gathers the evidence against active entries that no person has answered yet."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -66,12 +66,9 @@ class Rechecks:
         for each in Confirmation.objects.filter(entry__in=memory.entries).order_by("at"):
             answered[each.entry_id].update(each.evidence)
             confirmed_at[each.entry_id] = each.at
-        for doubt in (
-            *_clashes(memory),
-            *_reversals(memory),
-            *gone_files(memory),
-            *_old(memory, confirmed_at),
-        ):
+        of_one = [*_reversals(memory), *gone_files(memory)]
+        of_two = _clashes(memory, doubted={doubt.entry for doubt in of_one})
+        for doubt in (*of_one, *of_two, *_old(memory, confirmed_at)):
             parties = [doubt.entry, doubt.other] if isinstance(doubt, Clashing) else [doubt.entry]
             if not any(doubt.key in answered[entry.pk] for entry in parties):
                 self._doubts.append(doubt)
@@ -110,11 +107,13 @@ def _gravity(doubt: Doubt) -> int:
     return order.index(doubt.relation if isinstance(doubt, Clashing) else doubt.kind)
 
 
-def _clashes(memory: ActiveMemory) -> Iterator[Clashing]:
-    """Tell of each pair once: under the older entry, unless the actor may only change the other."""
+def _clashes(memory: ActiveMemory, doubted: Collection[MemoryEntry]) -> Iterator[Clashing]:
+    """Tell of each pair once: under the one that the actor may change, that is in doubt, or that is older."""
     curated = {entry: may_curate(memory.actor, scope_of(entry)) for entry in memory.entries}
     pairs: set[frozenset[MemoryEntry]] = set()
-    for entry in sorted(memory.entries, key=lambda each: (not curated[each], each.stated_at)):
+    for entry in sorted(
+        memory.entries, key=lambda each: (not curated[each], each not in doubted, each.stated_at)
+    ):
         for other, relation in memory.clashes_with(entry):
             if (pair := frozenset((entry, other))) not in pairs:
                 pairs.add(pair)

@@ -73,7 +73,9 @@ def look_again(
         found = rechecks.of_team()
     else:
         found = [each for each in rechecks.everywhere() if each.may_curate]
-    shown = found if request.GET.get("again") == "all" else found[:_SHOWN_ENTRIES]
+    # A review's first card must stay in sight, since keys act on it.
+    most = _SHOWN_ENTRIES if among is None else 1
+    shown = found if request.GET.get("again") == "all" else found[:most]
     return {
         "request": request,
         "project": project,
