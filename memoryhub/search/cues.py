@@ -62,10 +62,8 @@ _OF_DENIAL = {
         不要, 禁止""",
 }
 # The name of the group that matched is the kind of cue. Where two start alike, the first listed wins.
-CUE = re.compile(
-    "|".join(f"(?P<{kind}>{any_of(phrases)})" for kind, phrases in (_OF_REVERSAL | _OF_DENIAL).items()),
-    re.IGNORECASE,
-)
+_KINDS = "|".join(f"(?P<{kind}>{any_of(phrases)})" for kind, phrases in (_OF_REVERSAL | _OF_DENIAL).items())
+CUE = re.compile(rf"(?<![a-z])(?=\w)(?:{_KINDS})", re.IGNORECASE)
 # A passage that tells of a reversal holds one of these index terms.
 CUE_TERMS = frozenset(
     terms_of(max(phrase.split(), key=len))[0] for phrase in _split(",".join(_OF_REVERSAL.values()))
@@ -131,3 +129,8 @@ TROUBLE = re.compile(
     r"|echec|echou\w+|casse\w*|incompatibles?|inutile|obsolete)\b",
     re.IGNORECASE,
 )
+
+
+def has_cue(text: str) -> bool:
+    """Tell quickly whether a text may tell of a reversal."""
+    return not CUE_TERMS.isdisjoint(terms_of(text))

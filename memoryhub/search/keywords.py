@@ -88,12 +88,15 @@ def find_postings(terms: Sequence[Term]) -> list[Postings]:
     ]
 
 
-def find_holders(terms: Sequence[str]) -> dict[str, str]:
-    """Look up the passages whose own text holds each term, as ids joined by commas, in one query."""
+def find_holders(choices: Sequence[Sequence[str]]) -> list[str]:
+    """Look up the passages that hold a term of each choice, as ids joined by commas, in one query."""
+    if not choices:
+        return []
     backend = BACKENDS[connection.vendor]
+    patterns = [backend.either.join(map(backend.whole.format, terms)) for terms in choices]
     with connection.cursor() as cursor:
-        cursor.execute(backend.lookup_each, [json.dumps([backend.whole.format(term) for term in terms])])
-        return {term: ids or "" for term, (ids,) in zip(terms, cursor.fetchall(), strict=True)}
+        cursor.execute(backend.lookup_each, [json.dumps(patterns)])
+        return [ids or "" for (ids,) in cursor.fetchall()]
 
 
 def _patterns(term: Term, backend: Backend) -> list[str]:

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from memoryhub.archive.reading import batches
 from memoryhub.formats.registry import KINDS
 from memoryhub.search.catalog import Catalog, load_catalog
-from memoryhub.search.cues import CUE_TERMS
 from memoryhub.search.filters import Filters
 from memoryhub.search.holders import Holders
 from memoryhub.search.models import IndexState, Occurrence
@@ -102,8 +101,9 @@ def said_later(subjects: Sequence[Subject]) -> list[list[Later]]:
 
     Only sessions that a file or a wave holds now are read. The caller checks that the projects may be.
     """
-    projects = {subject.project_id for subject in subjects}
-    states = list(IndexState.objects.filter(project__in=projects).order_by("pk"))
+    if not subjects:
+        return []
+    states = list(IndexState.objects.order_by("pk"))
     stamps = {state.pk: state.passages_stamp for state in states}
     keys = {
         subject: (subject, stamps[subject.project_id]) for subject in subjects if subject.project_id in stamps
@@ -112,7 +112,11 @@ def said_later(subjects: Sequence[Subject]) -> list[list[Later]]:
     if new := [subject for subject, said in found.items() if said is None]:
         if len(_known) > _MAX_KNOWN:
             _known.clear()
-        for subject, said in _find(new, load_catalog(states, Filters(current_only=True))).items():
+        projects = {subject.project_id for subject in new}
+        catalog = load_catalog(
+            [state for state in states if state.pk in projects], Filters(current_only=True)
+        )
+        for subject, said in _find(new, catalog, frozenset(stamps.values())).items():
             found[subject] = _known[keys[subject]] = said
     # Loaded anew, since a project's name or a file's tier may have changed with no new stamp.
     places = _places({each.place_id for said in found.values() for each in said or ()})
@@ -140,10 +144,9 @@ class _Finder:
 
     def __init__(self, catalog: Catalog, holders: Holders) -> None:
         self.catalog, self.holders = catalog, holders
-        self.sizes = dict(zip(*np.unique(catalog.projects, return_counts=True), strict=True))
+        self.sizes = dict(enumerate(np.bincount(catalog.projects)))
         self.has_cue = np.zeros(len(catalog), np.bool_)
-        for term in CUE_TERMS:
-            self.has_cue[holders.rows_of(term)] = True
+        self.has_cue[holders.rows_with_a_cue()] = True
 
     def inquire(self, subject: Subject, text: str) -> _Inquiry:
         catalog = self.catalog
@@ -157,12 +160,11 @@ class _Finder:
         statement, said = Statement(text, weights), self._moment_of(subject)
         rows = np.flatnonzero(scores >= statement.least_weight)
         rows = rows[catalog.passes[rows] & (catalog.turns[rows] > 0)]
-        rows = rows[np.argsort(-scores[rows], kind="stable")]
         later = rows[self._may_follow(rows, said)]
-        chosen = [*rows[:_NEAREST], *later[:_NEAREST_LATER]]
-        # Without a session of its own, it may turn out to be older than its day.
-        for among in [later] if said.turn else [later, rows]:
-            chosen += [*among[self.has_cue[among]][:_NEAREST_WITH_A_CUE]]
+        pools = [(rows, _NEAREST), (later, _NEAREST_LATER), (later[self.has_cue[later]], _NEAREST_WITH_A_CUE)]
+        if not said.turn:  # it may turn out to be older than its day
+            pools.append((rows[self.has_cue[rows]], _NEAREST_WITH_A_CUE))
+        chosen = (row for pool, most in pools for row in _best(pool, scores, most))
         return _Inquiry(subject, statement, said, list(dict.fromkeys(map(int, chosen))))
 
     def _moment_of(self, subject: Subject) -> _Moment:
@@ -176,15 +178,21 @@ class _Finder:
         return np.where(by_day, days > said.day, turns > said.turn)
 
 
+def _best(rows: _Rows, scores: NDArray[np.float64], most: int) -> _Rows:
+    if len(rows) > most:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -most)[-most]]
+    return rows[np.argsort(-scores[rows], kind="stable")[:most]]
+
+
 def _moment_at(catalog: Catalog, row: int) -> _Moment:
     return _Moment(int(catalog.days[row]), int(catalog.turns[row]))
 
 
-def _find(subjects: Sequence[Subject], catalog: Catalog) -> dict[Subject, list[_Said]]:
+def _find(
+    subjects: Sequence[Subject], catalog: Catalog, stamps: frozenset[UUID]
+) -> dict[Subject, list[_Said]]:
     texts = {subject: _sentences(subject.text)[:_STATEMENTS_A_SUBJECT] for subject in subjects}
-    finder = _Finder(
-        catalog, Holders(catalog, [each.text for own in texts.values() for each in own], CUE_TERMS)
-    )
+    finder = _Finder(catalog, Holders(catalog, [each.text for own in texts.values() for each in own], stamps))
     inquiries = [finder.inquire(subject, each.text) for subject, own in texts.items() for each in own]
     passages = _passages(catalog, {row for inquiry in inquiries for row in inquiry.rows})
     found: dict[Subject, list[_Said]] = {subject: [] for subject in subjects}

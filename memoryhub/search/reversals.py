@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from memoryhub.search.cues import has_cue
 from memoryhub.search.glossary import is_everyday
 from memoryhub.search.stance import Stance, Turn, read_stance
 from memoryhub.search.subjects import Words, proper_words, subject_words
@@ -78,13 +79,17 @@ class Statement:
         shared = self.stance.words & subject_words(sentence)
         if not shared or (weight := self.weigh(shared)) < self.least_weight:
             return None
+        is_close = weight >= _SAME_SUBJECT_SHARE * self.weight
+        # Reading a stance is most of the work.
+        if not (is_close or ((len(shared) > 1 or shared & proper_words(self.text)) and has_cue(sentence))):
+            return None
         other = read_stance(sentence)
         if any(self._is_given_up(turn, shared) or self._is_allowed(turn, shared) for turn in other.turns):
             return Bearing.REVERSES, weight
         if weight >= _REPEAT_SHARE * self.weight and len(shared) >= _REPEAT_SHARE * len(other.words):
             agrees = bool(other.refused) == bool(self.stance.refused)
             return Bearing.REPEATS if agrees else Bearing.RETURNS, weight
-        if weight >= max(_SAME_SUBJECT_SHARE * self.weight, _SAME_SUBJECT_WEIGHT):
+        if is_close and weight >= _SAME_SUBJECT_WEIGHT:
             return Bearing.RETURNS, weight
         return None
 

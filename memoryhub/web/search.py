@@ -21,10 +21,14 @@ from memoryhub.search.models import Occurrence
 from memoryhub.search.periods import read_period
 from memoryhub.search.results import MAX_RESULTS, Answer, Hit
 from memoryhub.web.access import HubRequest, signed_in
+from memoryhub.web.distill.parameters import number
 from memoryhub.web.links import blob_url, document_url, wave_file_url
 
 PAGE_SIZE = 20
 SHOWN_LINES = 4
+# On a whole page, so many results come with what was said later. The others ask for it once they are seen,
+# so that typing does not wait for it.
+_IN_SIGHT = 3
 WHEN_SUGGESTIONS = [
     "today",
     "yesterday",
@@ -66,6 +70,17 @@ def search_page(request: HubRequest) -> HttpResponse:
     return render(request, "search/search.html", context | choices | {"max_length": MAX_QUERY_CHARACTERS})
 
 
+@signed_in
+@require_safe
+def search_later(request: HubRequest) -> HttpResponse:
+    from memoryhub.search.follow_ups import later_of_result  # numpy
+
+    asked = request.GET
+    place_id, is_exact = number(asked, "place") or 0, bool(asked.get("exact"))
+    said = later_of_result(request.actor, place_id, asked.get("q", ""), is_exact=is_exact)
+    return render(request, "search/later.html", {"said": said})
+
+
 def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
     from memoryhub.search.engine import search  # numpy
     from memoryhub.search.follow_ups import with_later
@@ -85,7 +100,7 @@ def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
     )
     return {
         "answer": answer,
-        "shown": [_shown(hit, answer) for hit in with_later(answer).hits],
+        "shown": [_shown(hit, answer) for hit in with_later(answer, 0 if request.htmx else _IN_SIGHT).hits],
         "next_limit": min(2 * limit, MAX_RESULTS) if answer.has_more and limit < MAX_RESULTS else None,
     }
 

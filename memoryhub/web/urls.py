@@ -17,7 +17,7 @@ from memoryhub.web.pages import (
     settings,
     waves,
 )
-from memoryhub.web.search import search_page
+from memoryhub.web.search import search_later, search_page
 from memoryhub.web.team import urls as team_urls
 
 
@@ -64,6 +64,7 @@ project_routes = [
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", portfolio.portfolio, name="portfolio"),
     path("search/", search_page, name="search"),
+    path("search/later/", search_later, name="search-later"),
     path("add-project/", portfolio.add_project, name="add-project"),
     *team_urls.routes,
     path("projects/<slug>/", include(project_routes)),

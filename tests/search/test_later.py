@@ -1,5 +1,8 @@
 """What later sessions said on a subject, and results by date."""
 
+import html
+import re
+
 import pytest
 from django.core.management import call_command
 
@@ -11,7 +14,7 @@ from memoryhub.search.sentences import sentences_in
 from memoryhub.search.subjects import subject_words
 from tests.projects import ingested
 from tests.search.conftest import find, paths
-from tests.web.browsing import owner_client
+from tests.web.browsing import client_of, owner_client, person
 
 PACKED = "Pack the nightly bundle with brotli before the upload."
 DROPPED = "Removed the brotli step, since the mirror takes any size."
@@ -181,3 +184,14 @@ def test_the_command_and_the_page_sort_and_show_what_came_later(db, tmp_path, ca
     assert [str(shown.hit.date) for shown in response.context["shown"]] == ["2026-03-05", "2026-03-02"]
     assert '<option value="date" selected>' in response.text
     assert response.text.count("Later, perhaps reversed") == 1
+
+
+def test_a_result_further_down_asks_for_itself_and_only_its_readers_are_answered(db, tmp_path):
+    newer = {f"memory/2026-04-0{day}.md": f"Brotli took {day} minutes.\n" for day in range(1, 5)}
+    ingested(tmp_path, DAYS | newer)
+    client = owner_client()
+    page = client.get("/search/", {"q": "brotli", "sort": "date"}).text
+    assert "perhaps reversed" not in page
+    address = html.unescape(re.findall(r'hx-get="(/search/later/[^"]+)"', page)[-1])
+    assert DROPPED in client.get(address).text
+    assert client_of(person("outsider")).get(address).text.strip() == ""

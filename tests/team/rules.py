@@ -70,6 +70,8 @@ PAGES = {
         get(SIGNED_IN, "q=History&wave={name}"),
         get(READER, "q=gradle&project={slug}"),
     ],
+    # Another project's place: test_later.py.
+    "search-later": [get(SIGNED_IN, "place=1&q=gradle")],
     "project": [get(READER)],
     "sessions": [get(READER)],
     "session": [get(READER)],
