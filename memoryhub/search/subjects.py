@@ -27,7 +27,7 @@ _IN_FRENCH = ENGLISH | FRENCH
 _IN_GERMAN = ENGLISH | GERMAN
 # In lower case and with one of the language's endings, or a small number.
 _ORDINARY = re.compile(
-    r"[(\"']*(?:[a-zà-ÿ]{2,}(?:s|ed|ing|[eo]r|ion|ment|ly|al|ty|ce|ive|ure|é|ée)"
+    r"[(\"']*(?:[a-zà-ÿ]{2,}(?:(?<![uis])s|ed|ing|[eo]r|ion|ment|ly|al|ty|ce|ive|ure|é|ée)"
     r"|two|three|four|five|six|seven|eight|nine|ten)[^\w`]*"
 )
 

@@ -31,6 +31,11 @@ OPPOSITE, DIFFERENT, NEAR_COPY = Relation
         ("Run the tests before you push.", "Never push without running the tests.", NEAR_COPY),
         ("Never commit the .env file.", "Do not commit .env files.", NEAR_COPY),
         ("Prices are kept in cents.", "Keep prices in cents, because floats drifted on refunds.", NEAR_COPY),
+        (
+            "Ask the payments team to review each schema change quickly.",
+            "Ask the payments team to review each schema change promptly.",
+            NEAR_COPY,
+        ),
         ("Never commit secrets.", "Never commit binaries.", None),
         ("Never deploy on a Friday.", "Deploy with Ansible.", None),
         ("Run unit tests with pytest.", "Run browser tests with Playwright.", None),

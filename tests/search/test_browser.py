@@ -28,3 +28,21 @@ def test_search_as_you_type(page, sign_in, tmp_path, monkeypatch):
     page.go_back()
     expect(page.get_by_label("Words or a question")).to_have_value("walr")
     expect(page.locator(".hit-facts")).to_contain_text("001-queue.md")
+
+
+def test_what_was_said_later_follows_the_results_as_you_type(page, sign_in, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMORYHUB_EMBEDDING_MODEL", "none")
+    told = {
+        "memory/2026-03-13.md": "Chose the walrus queue.\n",
+        "memory/2026-03-20.md": "We dropped walrus.\n",
+    }
+    ingested(tmp_path, told)
+    sign_in(User.objects.create(username="owner", is_owner=True))
+    page.goto("/search/")
+    page.keyboard.type("walrus")
+    expect(page.locator(".evidence")).to_contain_text("We dropped walrus.")
+    page.get_by_label("Order").select_option("date")
+    expect(page).to_have_url(re.compile(r"\?q=walrus&sort=date$"))
+    expect(page.locator(".hit-facts").first).to_contain_text("20 Mar 2026")
+    expect(page.locator(".hit").last.locator(".evidence")).to_be_visible()
+    assert_accessible(page)

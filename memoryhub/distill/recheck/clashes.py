@@ -15,7 +15,7 @@ from memoryhub.distill.models import MemoryEntry
 from memoryhub.search.cues import REASON
 from memoryhub.search.glossary import is_everyday
 from memoryhub.search.stance import Stance, read_stance
-from memoryhub.search.subjects import Words, function_words_of, subject_words, words_in
+from memoryhub.search.subjects import Words, function_words_of, proper_words, subject_words, words_in
 
 # Each is a share of both statements' words.
 _NEGATION_LIKENESS = 0.85
@@ -27,6 +27,7 @@ _LEAST_LIKENESS = 0.4
 _REFUSED_SHARE = 0.75
 _EVERYDAY_COUNT = 0.7
 _VALUE_WORDS = 3
+_SHORT_WORDS = 4
 _REASON = re.compile(rf"{REASON.pattern}|[.;:] | [—–] ", re.IGNORECASE)
 
 
@@ -88,6 +89,12 @@ def _relate(first: str, second: str) -> Relation | None:
         return Relation.OPPOSITE
     if bool(one.held) != bool(two.held):
         return None
+    return _relate_by_leftovers(first, second, likeness)
+
+
+def _relate_by_leftovers(first: str, second: str, likeness: float) -> Relation | None:
+    """Judge two statements that are not opposed by the words that only one of them has."""
+    one, two = read_stance(first), read_stance(second)
     own, theirs = _leftovers(first, two.words), _leftovers(second, one.words)
     if not (own and theirs):
         return Relation.NEAR_COPY if likeness >= _COPY_LIKENESS else None
@@ -95,6 +102,10 @@ def _relate(first: str, second: str) -> Relation | None:
     in_one_place = len(own) == len(theirs) == 1 and max(len(own[0]), len(theirs[0])) <= _VALUE_WORDS
     # Two things may well both be forbidden.
     if in_one_place and {*own[0]} <= one.held and {*theirs[0]} <= two.held:
+        # In a long statement, one ordinary word for another is a rewording.
+        is_value = _holds_a_value(first, own[0]) and _holds_a_value(second, theirs[0])
+        if not is_value and len(one.words & two.words) > _SHORT_WORDS and likeness >= _COPY_LIKENESS:
+            return Relation.NEAR_COPY
         is_same_thing = len(one.words & two.words) > 1 and likeness >= _SAME_THING_LIKENESS
         return Relation.DIFFERENT if is_same_thing or _differ_in_one_word(first, second) else None
     have_own_names = all(any(not is_everyday(word) for run in runs for word in run) for runs in (own, theirs))
@@ -137,6 +148,10 @@ def _leftovers(text: str, others: Words) -> list[list[str]]:
     """List the runs of a text's words that are not among the others."""
     words = (word for word in words_in(text, function_words_of(text)) if word in read_stance(text).words)
     return [list(run) for is_shared, run in groupby(words, others.__contains__) if not is_shared]
+
+
+def _holds_a_value(text: str, run: list[str]) -> bool:
+    return any(word[0].isdigit() or word in proper_words(text) for word in run)
 
 
 def _differ_in_one_word(first: str, second: str) -> bool:
