@@ -131,7 +131,10 @@ class Result:
         return list(dict.fromkeys([*failed, *said, *(one for one in earlier if one.kind in left_out)]))
 
     def as_json(self) -> dict[str, Any]:
-        diff = "".join(f"{line}\n" for line in self.diff)
+        optional = {
+            "diff": "".join(f"{line}\n" for line in self.diff),
+            "review_due": bool(self.review_due_on),
+        }
         return {
             "slug": self.slug,
             "path": str(self.root),
@@ -155,5 +158,4 @@ class Result:
             "reason": self.reason or None,
             "exported": self.exported,
             "commits": self.commits,
-            "review_due": self.review_due_on is not None,
-        } | ({"diff": diff} if diff else {})
+        } | {key: value for key, value in optional.items() if value}

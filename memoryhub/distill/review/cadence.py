@@ -47,7 +47,11 @@ def review_cadences(projects: Iterable[Project]) -> dict[int, ReviewCadence]:
 
 def due_reviews(projects: Iterable[Project]) -> dict[int, date]:
     """Give the day since which a review is due, by project id, for the projects where one is."""
-    return {pk: cadence.due_on for pk, cadence in review_cadences(projects).items() if cadence.is_due}
+    # Cron asks at every run, and none is due within a project's first period.
+    old_enough = [
+        each for each in projects if (timezone.now() - each.created_at).days + 1 >= each.review_every_days
+    ]
+    return {pk: cadence.due_on for pk, cadence in review_cadences(old_enough).items() if cadence.is_due}
 
 
 def claim_reminders(due: Mapping[int, date]) -> set[int]:
