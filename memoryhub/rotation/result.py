@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,9 @@ class Result:
     folder_notices: list[Notice] = field(default_factory=list)
     # Those that the last run did not give. Cron prints no others.
     news: list[Notice] = field(default_factory=list)
+    # Since when a review is due, and whether this is the one run of cron that says so.
+    review_due_on: date | None = None
+    reminds_of_review: bool = False
     failure: Exception | None = None
     error: str | None = None
     # Of a dry run.
@@ -127,7 +131,10 @@ class Result:
         return list(dict.fromkeys([*failed, *said, *(one for one in earlier if one.kind in left_out)]))
 
     def as_json(self) -> dict[str, Any]:
-        diff = "".join(f"{line}\n" for line in self.diff)
+        optional = {
+            "diff": "".join(f"{line}\n" for line in self.diff),
+            "review_due": bool(self.review_due_on),
+        }
         return {
             "slug": self.slug,
             "path": str(self.root),
@@ -151,4 +158,4 @@ class Result:
             "reason": self.reason or None,
             "exported": self.exported,
             "commits": self.commits,
-        } | ({"diff": diff} if diff else {})
+        } | {key: value for key, value in optional.items() if value}

@@ -70,6 +70,8 @@ PAGES = {
         get(SIGNED_IN, "q=History&wave={name}"),
         get(READER, "q=gradle&project={slug}"),
     ],
+    # Another project's place: test_later.py.
+    "search-later": [get(SIGNED_IN, "place=1&q=gradle")],
     "project": [get(READER)],
     "sessions": [get(READER)],
     "session": [get(READER)],
@@ -133,6 +135,12 @@ PAGES = {
         post(CURATOR, {"action": "retire"}),
         post(OWNER, {"action": "retire"}, entry_id="{team_entry_id}"),
         post(OWNER, {"action": "retire"}, entry_id="{shared_entry_id}"),
+    ],
+    "recheck-entry": [
+        post(CURATOR, {"action": "confirm", "version": "1"}),
+        post(CURATOR, {"action": "retire", "version": "1"}),
+        post(OWNER, {"action": "confirm", "version": "1"}, entry_id="{team_entry_id}"),
+        post(OWNER, {"action": "retire", "version": "1"}, entry_id="{shared_entry_id}"),
     ],
     "edit-entry": [
         get(CURATOR),

@@ -140,6 +140,14 @@ def pin_entry(actor: Actor, entry: MemoryEntry, *, pinned: bool, version: int | 
 
 
 @transaction.atomic
+def confirm_entry(actor: Actor, entry: MemoryEntry, evidence: Iterable[str], *, version: int) -> None:
+    """Record that an entry holds despite the doubts with these keys. Nothing that is exported changes."""
+    _begin(actor, entry, Status.ACTIVE, version=version)
+    entry.confirmations.create(evidence=sorted(set(evidence)))
+    _record(actor, entry, "confirmed")
+
+
+@transaction.atomic
 def move_entry(
     actor: Actor, entry: MemoryEntry, project: Project | None, *, up: bool, version: int | None = None
 ) -> None:
