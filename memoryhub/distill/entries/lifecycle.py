@@ -29,7 +29,15 @@ from memoryhub.distill.entries.scope import (
 )
 from memoryhub.distill.entries.succession import refuse_rivals
 from memoryhub.distill.entries.versions import lock_entry
-from memoryhub.distill.models import Citation, EntryChange, MemoryEntry, Placement, PublishedLine, Status
+from memoryhub.distill.models import (
+    Citation,
+    Confirmation,
+    EntryChange,
+    MemoryEntry,
+    Placement,
+    PublishedLine,
+    Status,
+)
 
 
 class Saved(NamedTuple):
@@ -143,7 +151,7 @@ def pin_entry(actor: Actor, entry: MemoryEntry, *, pinned: bool, version: int | 
 def confirm_entry(actor: Actor, entry: MemoryEntry, evidence: Iterable[str], *, version: int) -> None:
     """Record that an entry holds despite the doubts with these keys. Nothing that is exported changes."""
     _begin(actor, entry, Status.ACTIVE, version=version)
-    entry.confirmations.create(evidence=sorted(set(evidence)))
+    Confirmation.objects.create(entry=entry, evidence=sorted(set(evidence)))
     _record(actor, entry, "confirmed")
 
 
