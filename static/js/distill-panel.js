@@ -3,28 +3,26 @@
 export const panel = document.getElementById("panel");
 export const addresses = document.querySelector("meta[name=distill]").dataset;
 
-// What was typed or chosen and not saved, by the address that opened the panel. Esc must not lose it.
-// It keeps the versions that it began from, so the hub can tell if they are stale.
+// The forms that were changed and not saved, by the address that opened the panel. Esc must not lose them.
+// Each keeps the versions that it began from, so the hub can tell if they are stale.
 const unsaved = new Map();
-const DRAFTED = "textarea, fieldset input, [name=starter], .editor > [name^=version]";
 let openedFrom = null;
 let returnFocusTo = null;
 
 export async function openPanel(address) {
   if (!panel.contains(document.activeElement)) returnFocusTo = document.activeElement;
-  await htmx.ajax("GET", address, { source: panel, target: panel, swap: "innerHTML settle:0" });
+  const draft = unsaved.get(address);
+  if (draft) restore(draft);
+  else await htmx.ajax("GET", address, { source: panel, target: panel, swap: "innerHTML settle:0" });
   openedFrom = address;
-  const form = panel.querySelector("form:has(textarea)");
-  if (form && unsaved.has(address)) restore(form, unsaved.get(address));
 }
 
-function restore(form, draft) {
-  for (const field of form.querySelectorAll(DRAFTED)) {
-    if (field.matches("[type=radio], [type=checkbox]")) field.checked = draft.getAll(field.name).includes(field.value);
-    else field.value = draft.get(field.name) ?? field.value;
-  }
+function restore(form) {
   form.querySelector("[data-draft]").hidden = false;
-  write(form.text, form.text.value);
+  panel.replaceChildren(form);
+  htmx.process(form);
+  const similar = form.querySelector("#similar");
+  if (similar) htmx.trigger(similar, "now");
 }
 
 function write(field, text) {
@@ -50,7 +48,7 @@ new MutationObserver(() => {
 
 panel.addEventListener("distilled", () => unsaved.delete(openedFrom));
 panel.addEventListener("input", ({ target }) => {
-  if (target.matches(DRAFTED)) unsaved.set(openedFrom, new FormData(target.form));
+  if (target.form.querySelector("textarea")) unsaved.set(openedFrom, target.form);
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -12,6 +12,8 @@ OPPOSITE, DIFFERENT, NEAR_COPY = Relation
     [
         ("Squash commits when merging.", "Never squash commits when merging.", OPPOSITE),
         ("Compress the bundle with brotli.", "Do not use brotli: ship the bundle as it is.", OPPOSITE),
+        ("Always squash commits before merging.", "Never squash commits before merging.", OPPOSITE),
+        ("Do not rebase before review.", "Never rebase before review.", NEAR_COPY),
         ("Use pnpm, not npm.", "Use npm for installs.", OPPOSITE),
         ("Store sessions in Redis.", "We no longer store sessions in Redis, since it lost them.", OPPOSITE),
         ("Use tabs instead of spaces.", "Use spaces instead of tabs.", OPPOSITE),

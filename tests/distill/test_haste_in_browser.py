@@ -48,6 +48,21 @@ def test_a_draft_keeps_every_field_and_the_version_that_it_began_from(page, shop
     assert MemoryEntry.objects.values_list("kind", "is_team").get() == ("rule", True)
 
 
+def test_a_draft_outlives_another_form_and_a_change_of_scope(page, shop, owner):
+    entry = remember("Use HS256", shop)
+    page.goto(f"/memory/{entry.pk}/")
+    press(page, "e")
+    entry_field(page).fill("Use RS256")
+    page.get_by_role("link", name="Supersede").click()
+    expect(entry_field(page)).to_have_value("Use HS256")
+    edit_entry(owner, entry, draft("Use HS256"), 1)
+    press(page, "Escape", "e")
+    expect(entry_field(page)).to_have_value("Use RS256")
+    press(page, "Enter")
+    expect(page.locator("#panel").get_by_role("alert")).to_contain_text("It is now for the team.")
+    expect(page.get_by_label("The team")).to_be_checked()
+
+
 def test_a_draft_can_be_discarded(page, shop):
     page.goto(f"/memory/{remember('Use HS256', shop).pk}/")
     press(page, "e")

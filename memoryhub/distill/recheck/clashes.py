@@ -85,7 +85,7 @@ def _relate(first: str, second: str) -> Relation | None:
     likeness = _likeness(one.words, two.words)
     if likeness < _LEAST_LIKENESS:
         return None
-    if _are_opposed(one, two, likeness):
+    if _are_opposed(one, two, likeness) or _is_negation(first, second):
         return Relation.OPPOSITE
     if bool(one.held) != bool(two.held):
         return None
@@ -111,6 +111,13 @@ def _relate_by_leftovers(first: str, second: str, likeness: float) -> Relation |
     have_own_names = all(any(not is_everyday(word) for run in runs for word in run) for runs in (own, theirs))
     least = _LOOSE_COPY_LIKENESS if have_own_names or in_one_place else _COPY_LIKENESS
     return Relation.NEAR_COPY if likeness >= least else None
+
+
+def _is_negation(first: str, second: str) -> bool:
+    """Tell whether one forbids, on a condition, the very words that the other says in the same order."""
+    one, two = read_stance(first), read_stance(second)
+    is_same = _leftovers(first, frozenset()) == _leftovers(second, frozenset())
+    return is_same and one.forbids != two.forbids and not (one.refused or two.refused)
 
 
 def _are_opposed(one: Stance, two: Stance, likeness: float) -> bool:
