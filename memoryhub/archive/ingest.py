@@ -113,7 +113,7 @@ def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None
     )
     if known and not snapshot.files and not any(checkout.root.iterdir()):
         raise HubError(f"{checkout.path} is empty. Is its disk mounted?")
-    snapshot = screen.snapshot(snapshot, known)
+    snapshot = screen.snapshot(snapshot, known, checkout.branch)
     refuse_other_work(
         checkout, snapshot.git.identity, known, {seen.sha256 for seen in snapshot.files.values()}
     )

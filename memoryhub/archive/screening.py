@@ -70,10 +70,10 @@ class Screen:
     def name(self, path: str) -> str:
         return masked_name(self.scrubber.text(path))
 
-    def snapshot(self, seen: Snapshot, known: Mapping[str, SeenFile]) -> Snapshot:
+    def snapshot(self, seen: Snapshot, known: Mapping[str, SeenFile], known_branch: str) -> Snapshot:
         """Give a folder as it is stored. A file that differs from that counts as skipped, and so stays put.
 
-        What is `known` was screened before.
+        What is known was screened before.
         """
         names = {path: path if path in known else self.name(path) for path in seen.files}
         stored = {file.sha256 for file in known.values()}
@@ -92,7 +92,9 @@ class Screen:
             files[name] = file
         self._remember(masked)
         notices = [*map(self.notice, seen.notices), *self._notices(redacted, list(masked))]
-        git = replace(seen.git, branch=self.scrubber.text(seen.git.branch))
+        git = seen.git
+        if git.branch != known_branch:
+            git = replace(git, branch=self.scrubber.text(git.branch))
         return Snapshot(files, [*map(self.name, seen.skipped), *redacted, *masked], notices, git)
 
     def notice(self, notice: Notice) -> Notice:

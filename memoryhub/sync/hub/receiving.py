@@ -165,7 +165,8 @@ def _store(actor: Actor, checkout: Checkout, offer: Offer) -> Changes:
         [notice.received() for notice in offer.notices],
         GitState(offer.identity, offer.branch, offer.commit),
     )
-    changes = store_snapshot(checkout, screen.snapshot(snapshot, known), known, Revision.Cause(offer.cause))
+    snapshot = screen.snapshot(snapshot, known, checkout.branch)
+    changes = store_snapshot(checkout, snapshot, known, Revision.Cause(offer.cause))
     if offer.choose:
         choose_logbooks(actor, checkout, offer.choose, offer.branch)
     for record in records:
