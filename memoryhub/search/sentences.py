@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_FENCE = re.compile(r"\s*(?:```|~~~|-{4,}$|\.{4,}$)")
+from memoryhub.core.markup.blocks import BlockKind, scan_passage
+
 _LEAD = re.compile(r"\s*(?:(?:[>|•]|[-+*.#=]+\s|\d+[.)]\s|\[(?:[xX]|OK|DONE)\]|[✅✔☑])\s*)+")
 _STANDS_ALONE = re.compile(r"\s*(?:[#=]{1,6}\s|\|)")
 _LABEL = re.compile(r"\s*[*_]*\w+[*_]* ?:")
@@ -31,11 +32,16 @@ def sentences_in(text: str) -> list[Sentence]:
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
-    start, parts, in_code, goes_on = 0, list[str](), False, False
+    without_prose = {
+        number
+        for block in scan_passage(text)
+        # Without a fence, what is indented is as often an item's details as code.
+        if block.kind in (BlockKind.RULE, BlockKind.BLANK) or (block.kind is BlockKind.CODE and block.marker)
+        for number in range(block.start - 1, block.end)
+    }
+    start, parts, goes_on = 0, list[str](), False
     for number, line in enumerate(text.split("\n")):
-        if is_fence := bool(_FENCE.match(line)):
-            in_code = not in_code
-        if is_fence or in_code or not line.strip():
+        if number in without_prose:
             goes_on = False
             continue
         lead = _LEAD.match(line)

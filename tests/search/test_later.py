@@ -109,6 +109,26 @@ def test_wrapped_lines_are_one_sentence_and_code_is_none():
     ]
 
 
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Decisions\n---------",
+        "Intro.\n\n----\n",
+        "Intro.\n\n----------\n",
+        "```\nid\n----\nrow removed\n```",
+        "----\nrow removed\n----",
+    ],
+)
+def test_a_line_of_dashes_hides_no_prose_and_shows_no_code(above):
+    found = [each.text for each in sentences_in(f"{above}\nWe dropped xz.")]
+    assert found[-1] == "We dropped xz."
+    assert "row removed" not in found
+
+
+def test_indented_details_are_prose():
+    assert [each.text for each in sentences_in("Done today:\n\n    We dropped xz.")][-1] == "We dropped xz."
+
+
 def later_by_path(query, **options):
     hits = with_later(find(query, **options)).hits
     return {hit.place.source.path: [(each.text, each.reverses) for each in hit.later] for hit in hits}

@@ -59,6 +59,7 @@ _ATTRIBUTE = re.compile(r":!?\w[\w -]{0,60}!?:(?:\s.*)?|\[\[[^\]]+\]\]|\[(?:[a-z
 _CAPTION = re.compile(r"\.[^\W\d_a-z].*")
 _SOURCE_STYLE = re.compile(r"\[(?:source|listing|literal|plantuml|mermaid)\b[^,\]]*(?:, *([\w+#-]+))?")
 _FRONT_MATTER_KEY = re.compile(r"[\w\"'-][\w\"' -]*[:=]")
+_SIGN_OF_ASCIIDOC = re.compile(r"^(?:={1,6} |\.{4}$|\|={3}|\[source|// |:[\w-]+:)", re.MULTILINE)
 _MARKUP_LANGUAGES = frozenset({"markdown", "md", "asciidoc", "adoc"})
 
 
@@ -74,6 +75,15 @@ def scan_blocks(lines: Sequence[str], markup: Markup) -> list[Block]:
         blocks.append(scanner.read_block(position))
         position = blocks[-1].end
     return blocks
+
+
+def scan_passage(text: str) -> list[Block]:
+    """Cut a piece of a document into blocks. Files of either markup may hold it, so its own signs decide."""
+    lines = text.split("\n")
+    # One such line alone is a rule in Markdown.
+    has_listing = lines.count("----") > 1
+    is_asciidoc = has_listing or _SIGN_OF_ASCIIDOC.search(text)
+    return scan_blocks(lines, Markup.ASCIIDOC if is_asciidoc else Markup.MARKDOWN)
 
 
 class _Scanner:

@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from memoryhub.core.layout import Markup
-from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
+from memoryhub.core.markup.blocks import Block, BlockKind, scan_passage
 from memoryhub.core.markup.tables import is_separator, split_rows
 from memoryhub.core.text import sha256
 from memoryhub.search.models import HEADING_SEPARATOR
@@ -21,7 +20,6 @@ _RUN_CHARACTERS = 160
 _WRAPPED_CHARACTERS = 60
 _LEAD_IN_WORDS = 6
 
-_ASCIIDOC = re.compile(r"^(?:={1,6} |-{4}$|\.{4}$|\|={3}|\[source|// |:[\w-]+:)", re.MULTILINE)
 _BULLET = re.compile(r"\s*(?:(?:[>|•+]|[-*.#=]+\s|\d+[.)]\s)\s*)+")
 _LABEL = re.compile(r"[*_]*[A-ZÀ-Ý][\w' -]{1,24}[*_]* ?:[*_]* ")
 _FIELD = re.compile(r"[a-z]+(?:_[a-z]+)+: ")
@@ -73,7 +71,7 @@ def cut_statements(text: str, context: str = "") -> list[Statement]:
     found: list[Statement] = []
     title = context.rpartition(HEADING_SEPARATOR)[2]
     lead_in, lead_level, parent_level = "", 0, 0
-    for block in scan_blocks(lines, Markup.ASCIIDOC if _ASCIIDOC.search(text) else Markup.MARKDOWN):
+    for block in scan_passage(text):
         if block.kind is BlockKind.BLANK:
             continue
         level = block.level if block.kind is BlockKind.LIST_ITEM else 0
