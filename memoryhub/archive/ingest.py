@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import explain
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.disk.lock import WAIT_SECONDS
-from memoryhub.folders.snapshot import take_snapshot
+from memoryhub.folders.snapshot import folder_id, looks_unmounted, take_snapshot
 
 if TYPE_CHECKING:
     from memoryhub.folders.past_reading import PastRead
@@ -69,6 +70,7 @@ def ingest_checkout(
 
 def require_folder(checkout: Checkout) -> None:
     if not os.path.lexists(checkout.root):
+        _note_folder(checkout, "")  # a new folder may be given its inode
         with _keeping_error(checkout):
             raise HubError(
                 f"{checkout.path} is gone. If it moved, run `memoryhub ingest` on its new path. "
@@ -104,6 +106,12 @@ def _keeping_error(checkout: Checkout) -> Iterator[None]:
         raise
 
 
+def _note_folder(checkout: Checkout, seen: str) -> None:
+    if checkout.folder_id != seen:
+        checkout.folder_id = seen
+        checkout.save(update_fields=["folder_id"])
+
+
 def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None) -> Changes:
     # Another process may have ingested, or changed the settings, while we waited for the lock.
     checkout.refresh_from_db(from_queryset=Checkout.objects.select_related("project"))
@@ -111,8 +119,12 @@ def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None
     snapshot = take_snapshot(
         checkout.root, known, screen.add, progress, logbooks_to_read(checkout, checkout.root)
     )
-    if known and not snapshot.files and not any(checkout.root.iterdir()):
-        raise HubError(f"{checkout.path} is empty. Is its disk mounted?")
+    if known and looks_unmounted(checkout.root, snapshot, checkout.folder_id):
+        raise HubError(
+            f"{checkout.path} is empty. Is its disk mounted? If its files are lost, "
+            f"`memoryhub restore {checkout.project} {shlex.quote(checkout.path)}` puts them back"
+        )
+    _note_folder(checkout, folder_id(checkout.root))
     snapshot = screen.snapshot(snapshot, known, checkout.branch)
     refuse_other_work(
         checkout, snapshot.git.identity, known, {seen.sha256 for seen in snapshot.files.values()}

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from django.db.models import OuterRef, Subquery
-
-from memoryhub.archive.models import Checkout, Document, Revision
+from memoryhub.archive.losses.listing import listed, loss_notices
+from memoryhub.archive.models import Checkout, Loss
 from memoryhub.archive.reading import shown_lines
-from memoryhub.archive.recovery.seals import allow_for_git, compare_with_seals, load_seals
+from memoryhub.archive.recovery.seals import wave_difference, wave_folder
 from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.layout import markup_of
 from memoryhub.core.notices import Notice, NoticeKind, Place, name_some
-from memoryhub.core.text import count, is_text_but_for_nul
+from memoryhub.core.text import is_text_but_for_nul
 from memoryhub.folders.disk import CONFLICT_PREFIX
 from memoryhub.folders.disk.transaction import conflict_copy_notice
 from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
@@ -23,7 +22,8 @@ _TEXTS = kinds_that(lambda kind: kind.is_text)
 
 def damage_notices(checkout: Checkout) -> list[Notice]:
     """Tell of text that was lost from the folder, or that cannot be shown as it is."""
-    return [*_undecodable(checkout), *_missing(checkout), *_shrunk(checkout), *_secrets(checkout)]
+    losses = listed(Loss.objects.open().filter(document__checkout=checkout))
+    return [*_undecodable(checkout), *loss_notices(losses), *_secrets(checkout)]
 
 
 def upkeep_notices(checkout: Checkout) -> list[Notice]:
@@ -42,22 +42,6 @@ def _undecodable(checkout: Checkout) -> Iterator[Notice]:
     if places[True]:
         lead = "Holds the control character NUL, which shows as \ufffd (the bytes are kept)"
         yield Notice.listing(NoticeKind.NOT_UTF8, lead, places[True])
-
-
-def _missing(checkout: Checkout) -> Iterator[Notice]:
-    missing = checkout.documents.filter(absence=Document.Absence.DELETED, wave="")
-    if places := sorted(map(Place, missing.values_list("path", flat=True))):
-        lead = f"{count(len(places), 'file')} missing from the folder, and restorable"
-        yield Notice.listing(NoticeKind.MISSING, lead, places)
-
-
-def _shrunk(checkout: Checkout) -> Iterator[Notice]:
-    # The flag stays on the revision for good; the warning ends with the file's next edit.
-    latest = Revision.objects.filter(document=OuterRef("document")).values("pk")[:1]
-    shrunk = Revision.objects.filter(document__checkout=checkout, shrank=True, pk=Subquery(latest))
-    if places := sorted(map(Place, shrunk.values_list("document__path", flat=True))):
-        lead = "Shrank or was overwritten; the earlier text is kept as a revision"
-        yield Notice.listing(NoticeKind.SHRANK, lead, places)
 
 
 def _secrets(checkout: Checkout) -> Iterator[Notice]:
@@ -79,10 +63,10 @@ def _changed_waves(checkout: Checkout) -> Iterator[Notice]:
     for name, hashes in sorted(waves_on_disk(checkout).items()):
         if name not in digests or wave_digest(hashes) in digests[name]:
             continue
-        if allow_for_git(checkout, compare_with_seals(load_seals(project, name)[name].items(), hashes)).paths:
+        if wave_difference(checkout, name).paths:
             message = f"The wave {name} has changed on disk since it was sealed"
             remedy = "`verify` says how, and an admin can repair it or accept it"
-            yield Notice(NoticeKind.WAVE_CHANGED, message, remedy)
+            yield Notice.about(NoticeKind.WAVE_CHANGED, wave_folder(checkout, name).path, message, remedy)
 
 
 def _hand_rotation(checkout: Checkout) -> Iterator[Notice]:

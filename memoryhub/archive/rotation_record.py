@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.db import transaction
 
 from memoryhub.archive.blobs import store_blobs
+from memoryhub.archive.losses.noticing import excuse
 from memoryhub.archive.models import (
     Blob,
     Checkout,
@@ -62,11 +63,13 @@ def _claim_revisions(checkout: Checkout, record: Record) -> None:
     An ingest that came between a kill and now took the rotation's own work for losses.
     """
     seen = Revision.objects.filter(document__checkout=checkout, seen_at__gte=record.began)
-    for pk, document, path, digest in seen.values_list("pk", "document", "document__path", "blob"):
+    for pk, path, digest in seen.values_list("pk", "document__path", "blob"):
         if (path, digest) in record.after.items():
-            Revision.objects.filter(pk=pk).update(cause=Revision.Cause.ROTATION, shrank=False)
-            lost = Document.objects.filter(pk=document, absence=Document.Absence.DELETED)
-            lost.update(absence=Document.Absence.MOVED)
+            revision = Revision.objects.filter(pk=pk)
+            revision.update(cause=Revision.Cause.ROTATION)
+            # What went before the rotation began is still lost.
+            if revision.filter(losses__before__blob=record.before.get(path)).exists():
+                excuse(revision, Document.Absence.MOVED)
 
 
 def _store_wave(checkout: Checkout, record: Record) -> bool:

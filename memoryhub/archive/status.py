@@ -8,10 +8,11 @@ from typing import Any
 from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
 from memoryhub.archive.assess import assess
+from memoryhub.archive.losses.listing import ListedLoss, listed, loss_notices, losses_of
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, Session
 from memoryhub.archive.scheduling import primary_notices, with_right_to_sync
 from memoryhub.core.layout import Tier
-from memoryhub.core.notices import Notice, NoticeKind, as_json, sentences
+from memoryhub.core.notices import OF_LOSSES, Notice, NoticeKind, as_json, sentences
 from memoryhub.formats.checklist import COMPACTION_TITLE
 
 _STOPPAGES = {
@@ -32,6 +33,7 @@ class ProjectStatus:
     latest_session: Session | None
     # What the job last said in the primary checkout, or would say now.
     job_notices: list[Notice]
+    losses: list[ListedLoss]
 
     @property
     def checkout(self) -> Checkout:
@@ -44,9 +46,10 @@ class ProjectStatus:
 
     @property
     def notices(self) -> list[Notice]:
-        """The primary's, and of the other checkouts what cannot be read and what differs from its seal."""
+        """The primary's, and of the other checkouts what is lost, unreadable or unlike its seal."""
         primary, *others = self.checkouts
-        found = [*primary_notices(primary, others), *self.job_notices, *primary.folder_notices]
+        found = [*primary_notices(primary, others), *self.job_notices, *loss_notices(self.losses)]
+        found += (notice for notice in primary.folder_notices if notice.kind not in OF_LOSSES)
         for other in others:
             found += [Notice(NoticeKind.UNREADABLE, other.error)] if other.error else []
             found += [
@@ -98,6 +101,7 @@ class ProjectStatus:
             "paused": not self.project.auto_rotate,
             "warnings": self.warnings,
             "notices": as_json(self.notices),
+            "losses": [loss.as_json() for loss in self.losses],
             "cron_ran_at": self.primary.cron_ran_at
             and self.primary.cron_ran_at.isoformat(timespec="seconds"),
             "error": self.primary.error or None,
@@ -129,6 +133,9 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
     own_waves = ColdWave.objects.filter(project__in=projects).order_by()
     waves = dict(own_waves.values_list("project").annotate(Count("name", distinct=True)))
     latest = _latest_sessions(projects)
+    losses = defaultdict(list)
+    for loss in listed(losses_of(projects).open()):
+        losses[loss.document.project_id].append(loss)
     return [
         ProjectStatus(
             project=project,
@@ -139,6 +146,7 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
             waves=waves.get(project.pk, 0),
             latest_session=latest.get(project.pk),
             job_notices=checkouts[project.pk][0].last_job_notices,
+            losses=losses[project.pk],
         )
         for project in projects
         if checkouts[project.pk]

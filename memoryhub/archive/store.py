@@ -1,7 +1,7 @@
 """Records a snapshot of a checkout: its documents, their revisions, its waves and its sessions."""
 
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q, Subquery
 from django.utils import timezone
 
+from memoryhub.archive.losses.noticing import LossWatch
 from memoryhub.archive.models import (
     DROPPED_PREFIX,
     Blob,
@@ -17,17 +18,15 @@ from memoryhub.archive.models import (
     Project,
     Revision,
     Session,
-    WaveFile,
 )
 from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves, altered_files
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Tier
-from memoryhub.core.memory_block import without_exported_block
 from memoryhub.core.notices import as_json
-from memoryhub.core.text import holds_every_line, read_lines
-from memoryhub.core.waves import WaveFolder, locate_in_wave
+from memoryhub.core.text import holds_every_line
+from memoryhub.core.waves import locate_in_wave
 from memoryhub.folders.discovery import holds_memory
 from memoryhub.folders.moves import is_other_work
 from memoryhub.folders.snapshot import SeenFile, Snapshot
@@ -35,8 +34,6 @@ from memoryhub.formats.registry import as_logbook, classify, is_memory
 
 Cause = Revision.Cause
 Absence = Document.Absence
-
-_SHRINK_SHARE = 0.25
 
 
 @dataclass
@@ -84,13 +81,14 @@ def store_snapshot(
             raise HubError(f"{checkout.path} was dropped from {checkout.project} while it was being read.")
         if snapshot.files and not checkout.project.documents.exists():
             _start_project(checkout.project, snapshot)
-        if checkout.synced_at and checkout.branch != snapshot.git.branch:
+        if _has_switched(checkout, snapshot):
             cause = Cause.BRANCH
+        recording = _Recording(checkout, snapshot, cause)
         for name, value in state.items():
             setattr(checkout, name, value)
-        checkout.synced_at = timezone.now()
+        checkout.synced_at = recording.now
         checkout.save(update_fields=[*state, "synced_at"])
-        changes = _Recording(checkout, snapshot, cause).record(differing)
+        changes = recording.record(differing)
         if changes:
             update_leader(checkout.project_id)
             note_change(checkout.project)
@@ -134,6 +132,16 @@ def note_change(project: Project) -> None:
     project.refresh_from_db(fields=["generation"])
 
 
+def _has_switched(checkout: Checkout, snapshot: Snapshot) -> bool:
+    """Tell whether git has put another branch's files in the folder. A branch made on the spot has not."""
+    git = snapshot.git
+    was_in_git = checkout.synced_at is not None and checkout.is_in_git
+    is_same_commit = bool(git.commit) and git.commit == checkout.commit
+    return (
+        was_in_git and bool(git.branch or git.commit) and git.branch != checkout.branch and not is_same_commit
+    )
+
+
 def _start_project(project: Project, snapshot: Snapshot) -> None:
     """Write no block into a repository that only its logbooks made a project of."""
     paths = [
@@ -153,9 +161,8 @@ class _Recording:
 
     def __init__(self, checkout: Checkout, snapshot: Snapshot, cause: Cause) -> None:
         self.checkout, self.snapshot, self.cause = checkout, snapshot, cause
-        self.now = timezone.now()
+        self.now, self.former_commit = timezone.now(), checkout.commit
         self.first_hot_day = _first_hot_day(checkout.project)
-        self.newly_sealed_ledgers: list[Document] = []
         self.only_grew: set[str] = set()
 
     def record(self, paths: list[str]) -> Changes:
@@ -172,17 +179,13 @@ class _Recording:
         self._save(documents)
         adopt_waves(self.checkout, {document.wave for document in changed if document.wave})
 
-        sealed = self._sealed(
-            [former[each.path] for each in changed if each.path in former and not each.wave]
+        edited = [each for each in changed if each.path in former]
+        self._mark_outgrown([each for each in edited if not each.absence], former)
+        revisions = Revision.objects.bulk_create(
+            self._revision(each, each.path not in stored) for each in changed
         )
-        self._mark_moved([document for document in changed if document.absence and not document.wave])
-        self.newly_sealed_ledgers = [
-            each for each in changed if each.wave and each.traits.is_many_sessions and each.path not in former
-        ]
-        self._mark_outgrown([each for each in changed if each.path in former and not each.absence], former)
-        Revision.objects.bulk_create(
-            self._revision(each, former.get(each.path), each.path not in stored, sealed) for each in changed
-        )
+        if revisions:
+            self._watch_for_losses(revisions, edited)
         # A sealed session is told by its seal, whatever a folder has in its place.
         altered = altered_files(self.checkout.project_id) if any(each.wave for each in changed) else set()
         update_sessions(self.checkout, [each for each in changed if each.pk not in altered])
@@ -191,6 +194,15 @@ class _Recording:
             changed=[each.path for each in changed if each.path in former and not each.absence],
             gone=[each.path for each in changed if each.absence],
         )
+
+    def _watch_for_losses(self, revisions: list[Revision], edited: list[Document]) -> None:
+        watch = LossWatch(self.checkout, self.now, revisions)
+        watch.follow_up()
+        doubtful = [each.pk for each in edited if each.path not in self.only_grew]
+        if self.cause == Cause.BRANCH:
+            watch.judge_switch(self.former_commit, doubtful)
+        else:
+            watch.judge_edits(doubtful)
 
     def _digest_now(self, path: str) -> str | None:
         return seen.sha256 if (seen := self.snapshot.files.get(path)) else None
@@ -225,25 +237,6 @@ class _Recording:
             update_fields=["blob", "signature", "absence", "changed_at", "kind", "tier"],
         )
 
-    def _sealed(self, digests: list[str]) -> set[str]:
-        files = WaveFile.objects.filter(wave__project=self.checkout.project_id)
-        return {
-            digest
-            for batch in batches(digests)
-            for digest in files.filter(blob__in=batch).values_list("blob", flat=True)
-        }
-
-    def _mark_moved(self, gone: list[Document]) -> None:
-        """Mark as moved the files that are gone and not lost.
-
-        A file whose bytes are still in the folder, in a wave or under a new name, is not lost.
-        """
-        present = {seen.sha256 for seen in self.snapshot.files.values()} if gone else set()
-        moved = [each for each in gone if each.blob_id in present]
-        for document in moved:
-            document.absence = Absence.MOVED
-        self._save(moved)
-
     def _mark_outgrown(self, edited: list[Document], former: Mapping[str, str]) -> None:
         for batch in batches(edited, 8):
             blobs = Blob.objects.in_bulk({pk for each in batch for pk in (each.blob_id, former[each.path])})
@@ -253,49 +246,14 @@ class _Recording:
                     last = document.revisions.values("pk")[:1]
                     Revision.objects.filter(pk=Subquery(last)).update(is_outgrown=True)
 
-    def _revision(self, document: Document, former: str | None, is_new: bool, sealed: set[str]) -> Revision:
+    def _revision(self, document: Document, is_new: bool) -> Revision:
         seen = self.snapshot.files.get(document.path)
-        cause, shrank = self.cause, False
-        if cause == Cause.EDIT and is_new:
-            cause = Cause.FOUND
-        elif cause == Cause.EDIT and former and document.path not in self.only_grew:
-            shrank = bool(seen) and _shrank(document, former)
-            # Whoever rotated, here or on a teammate's machine, sealed what the file held.
-            # Pulled with later sessions, the wave has those lines but not that very content.
-            is_sealed = former in sealed or (
-                shrank and not _shrank(document, former, self.newly_sealed_ledgers)
-            )
-            if is_sealed and (shrank or not seen):
-                cause, shrank = Cause.ROTATION, False
         return Revision(
             document=document,
             blob_id=seen.sha256 if seen else None,
             mode=seen.mode if seen else 0,
-            cause=cause,
-            shrank=shrank,
+            cause=Cause.FOUND if is_new and self.cause == Cause.EDIT else self.cause,
             seen_at=self.now,
             branch=self.checkout.branch,
             commit=self.checkout.commit,
         )
-
-
-def _shrank(document: Document, former: str, others: Sequence[Document] = ()) -> bool:
-    """Tell whether a file that should only grow has lost much of its text.
-
-    Lines that `others` of its kind hold do not count as lost.
-    """
-    if not document.traits.grows or document.wave:
-        return False
-    holders = {
-        document.blob_id,
-        *(
-            other.blob_id
-            for other in others
-            if other.kind == document.kind or WaveFolder(other.wave).holds_logbook
-        ),
-    }
-    blobs = Blob.objects.in_bulk([former, *holders])
-    before = {line.strip() for line in without_exported_block(read_lines(blobs[former].content))}
-    after = {line.strip() for digest in holders for line in read_lines(blobs[digest].content)}
-    lost = sum(map(len, before - after))
-    return lost > _SHRINK_SHARE * sum(map(len, before))

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, TextField, Value
+from django.db.models.functions import Concat
+from django.db.models.lookups import EndsWith
 
 from memoryhub.archive.models import Checkout, ColdWave, Document, Project, WaveFile
 from memoryhub.core.checksums import wave_digest
-from memoryhub.core.waves import group_by_wave, locate_in_wave
+from memoryhub.core.waves import group_by_wave
 
 
 @transaction.atomic
@@ -45,16 +47,12 @@ def seal_digests(project: Project) -> dict[str, list[str]]:
 
 
 def altered_files(project_id: int) -> set[int]:
-    """The documents in wave folders that stand in a sealed file's place with other text than any seal's."""
+    """The documents in wave folders that no seal holds: changed since, or added."""
     seals = WaveFile.objects.filter(wave__project=project_id, wave__name=OuterRef("wave"))
-    unsealed = Document.objects.filter(project=project_id).exclude(wave="")
-    rows = unsealed.exclude(Exists(seals.filter(blob=OuterRef("blob")))).values_list("pk", "path")
-    files = WaveFile.objects.filter(wave__project=project_id)
-    return {
-        pk
-        for pk, path in rows
-        if (place := locate_in_wave(path)) and files.filter(wave__name=place[0].name, path=place[1]).exists()
-    }
+    ending = Concat(Value("/"), "wave__name", Value("/"), "path", output_field=TextField())
+    is_sealed = Exists(seals.filter(EndsWith(OuterRef("path"), ending), blob=OuterRef("blob")))
+    in_waves = Document.objects.filter(project=project_id).exclude(wave="")
+    return set(in_waves.exclude(is_sealed).values_list("pk", flat=True))
 
 
 def would_seal_again(project: Project, name: str, hashes: Mapping[str, str]) -> bool:

@@ -51,6 +51,7 @@ class NoticeKind(StrEnum):
 
 # Entries do not reach the agents' files until a person acts.
 MEMORY_STOPPAGES = frozenset({NoticeKind.BLOCK_HELD, NoticeKind.OVER_BUDGET, NoticeKind.CORRECTED})
+OF_LOSSES = frozenset({NoticeKind.MISSING, NoticeKind.SHRANK})
 OF_EXPORT = MEMORY_STOPPAGES | {NoticeKind.NOT_EXPORTED}
 
 

@@ -81,6 +81,16 @@ def take_snapshot(
     return snapshot
 
 
+def folder_id(root: Path) -> str:
+    status = root.stat()
+    return f"{status.st_dev}:{status.st_ino}"
+
+
+def looks_unmounted(root: Path, snapshot: Snapshot, last_id: str) -> bool:
+    """Tell whether a folder is empty and is not the one that was last read. That one was simply emptied."""
+    return not snapshot.files and folder_id(root) != last_id and not any(root.iterdir())
+
+
 def signature_of(status: os.stat_result) -> str:
     """Sum up a file's size, times and inode.
 

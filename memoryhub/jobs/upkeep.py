@@ -1,7 +1,7 @@
 """Runs the job in checkouts on this machine, for cron, commands and buttons."""
 
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -117,11 +117,15 @@ def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
         ]
 
 
-def store_folders(project: Project) -> None:
-    """Store what a project's folders on this machine hold now, as the job does first. A failure is kept."""
+def store_folders(project: Project) -> dict[Checkout, str]:
+    """Store what a project's folders on this machine hold now. Returns those that it could not, with why."""
+    unread = {}
     for checkout in project.checkouts.local():
-        with suppress(HubError):
+        try:
             ingest_checkout(checkout, wait=_LOOK_SECONDS)
+        except HubError as error:
+            unread[checkout] = str(error)
+    return unread
 
 
 def look_at_git(status: ProjectStatus) -> None:

@@ -15,7 +15,7 @@ from memoryhub.core.full_disk import explain_full_disk
 GROUPS = {
     "Everyday": ["serve", "ingest", "rotate", "status", "search", "embed", "remember", "export"],
     "For agents": ["init", "connect", "brief", "close", "mcp", "hook"],
-    "Getting things back": ["verify", "thaw", "undo", "restore", "backup"],
+    "Getting things back": ["losses", "verify", "thaw", "undo", "restore", "backup"],
     "Running a hub": ["sync", "account", "project", "redact", "forget"],
 }
 

@@ -21,6 +21,7 @@ _STATE_BY_ABSENCE: dict[str, str] = {
     Document.Absence.BRANCH: Source.State.BRANCH,
     Document.Absence.DELETED: Source.State.MISSING,
     Document.Absence.MOVED: Source.State.MISSING,
+    Document.Absence.REMOVED: Source.State.MISSING,
     Document.Absence.DROPPED: Source.State.MISSING,
 }
 _LAST_POSSIBLE_LINE = MAX_FILE_BYTES
@@ -118,9 +119,9 @@ def _sealed_files(project_id: int) -> Iterator[SourceToIndex]:
 
 
 def _earlier_versions(project_id: int, documents: dict[int, SourceToIndex]) -> Iterator[SourceToIndex]:
-    rows = Revision.objects.filter(document__project=project_id, blob__isnull=False).order_by(
-        "document", "-pk"
-    )
+    # What a wave's folder ever held is a seal's, or else was tampering.
+    rows = Revision.objects.filter(document__project=project_id, document__wave="", blob__isnull=False)
+    rows = rows.order_by("document", "-pk")
     for (later_document, successor_id, cause, _), (document, blob_id, _, is_outgrown) in pairwise(
         rows.values_list("document", "blob", "cause", "is_outgrown")
     ):

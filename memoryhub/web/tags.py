@@ -18,11 +18,12 @@ from memoryhub.core.text import estimate_tokens
 from memoryhub.formats.registry import KINDS
 from memoryhub.web import links
 from memoryhub.web.reading import checkpoints, lines
-from memoryhub.web.summaries import shares
+from memoryhub.web.summaries import notices, shares
 
 register = template.Library()
 register.filter("tokens", estimate_tokens)
 register.filter(shares.tier_shares)
+register.filter("backticks", notices.with_code)
 register.simple_tag(checkpoints.with_code)
 register.simple_tag(links.document_url)
 register.simple_tag(links.blob_url)
@@ -120,8 +121,8 @@ def breakable(name: str) -> str:
 
 @register.simple_tag
 def part_url(project: Project, part: SessionPart) -> str:
-    """Link to a session's part. Lines that have left their file are shown as they were."""
-    if not part.is_current:
+    """Link to a session's part. Sealed lines, and those that have left their file, are shown as they were."""
+    if part.document.wave or not part.is_current:
         return links.blob_url(project, part.blob_id, part.start_line, part.end_line)
     document = part.document
     checkout = None if document.checkout.is_leading else document.checkout_id

@@ -63,7 +63,8 @@ def test_an_overwritten_log_keeps_both_versions_and_is_flagged(tmp_path):
     assert history(LOG) == [("found", b"- A\n- B\n"), ("edit", b"- C, which is longer than both\n")]
     assert Revision.objects.first().shrank
     assert warnings_of(checkout) == [
-        f"Shrank or was overwritten; the earlier text is kept as a revision: {LOG}"
+        f"Shrank or was overwritten; the earlier text is kept as a revision: {LOG}. "
+        "Restore or dismiss on the Losses page, or with `memoryhub losses`"
     ]
 
 

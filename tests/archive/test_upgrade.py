@@ -55,6 +55,21 @@ def test_all_is_there_and_its_block_is_still_its_own(
     assert WAVE in hub.run("undo", "shop").stdout
 
 
+def test_what_it_warned_of_is_a_loss_that_can_be_restored(make_hub, run_database, released_program, tmp_path):
+    hub = make_hub(run_database, empty=True)
+    logs = {f"memory/2026-03-0{day}.md": f"- A{day}\n- B{day}\n" for day in (1, 2, 3)}
+    released, root = replace(hub, program=released_program), write(tmp_path / "shop", logs)
+    released.run("ingest", root)
+    (root / "memory/2026-03-01.md").unlink()
+    released.run("ingest", write(root, {"memory/2026-03-02.md": "- C\n"}))
+
+    assert len(hub.json("status")["projects"][0]["losses"]) == 2
+    hub.run("losses", "shop", "--restore", "all")
+    assert {path: (root / path).read_text() for path in logs} == logs | {
+        "memory/2026-03-02.md": "- A2\n- B2\n- C\n"
+    }
+
+
 def test_its_entries_are_known_again_and_written_as_they_were_typed(
     make_hub, run_database, released_program, tmp_path
 ):

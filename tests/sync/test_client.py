@@ -8,11 +8,12 @@ from random import Random
 import pytest
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.models import Checkout, Document, Project, Revision, Role
+from memoryhub.archive.models import Checkout, Document, Loss, Project, Revision, Role
 from memoryhub.archive.naming import find_dropped
 from memoryhub.archive.projects import find_checkout
 from memoryhub.archive.recovery.copies import restore_checkout
-from memoryhub.core.errors import HubDownError, UsageError
+from memoryhub.archive.recovery.losses import restore_losses
+from memoryhub.core.errors import HubDownError, HubError, UsageError
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
 from memoryhub.distill.entries.drafts import Draft
@@ -103,6 +104,16 @@ def test_a_lost_laptop_is_restored_from_the_hub(ana, ben, tmp_path):
     assert find_checkout("shop").machine == "ana@laptop"
     restore_checkout(find_dropped(f"ben@laptop:{other}"), tmp_path / "back")
     assert (tmp_path / "back/MEMORY.md").read_text() == "Only here.\n"
+
+
+def test_a_folder_that_was_emptied_has_losses_which_the_next_sync_can_close(ana):
+    ana.sync(root := ana.clone(SHOP))
+    shutil.rmtree(root / ".agents")
+    assert f"{len(SHOP)} files missing" in ana.sync(root).warnings[0]
+    project, ids = Project.objects.get(), list(Loss.objects.values_list("pk", flat=True))
+    with pytest.raises(HubError, match="cannot write to ana@laptop"):
+        restore_losses(Actor.shell(), project, ids)
+    assert ana.sync(write(root, SHOP)).warnings == []
 
 
 def test_an_unmounted_disk_is_not_taken_for_a_loss(ana):

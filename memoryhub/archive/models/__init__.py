@@ -1,5 +1,6 @@
 from memoryhub.archive.models.contents import Blob, Findings, Upload
 from memoryhub.archive.models.documents import Commit, Document, Revision
+from memoryhub.archive.models.losses import Loss
 from memoryhub.archive.models.projects import (
     DROPPED_PREFIX,
     MESSAGES_MACHINE,
@@ -27,6 +28,7 @@ __all__ = [
     "Forgetting",
     "HotSize",
     "Hub",
+    "Loss",
     "Membership",
     "Project",
     "Redaction",

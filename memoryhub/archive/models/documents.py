@@ -36,7 +36,8 @@ class Document(models.Model):
 
     class Absence(models.TextChoices):
         DELETED = "deleted"
-        MOVED = "moved"  # the same bytes are in a wave, or at another path
+        MOVED = "moved"  # its text went into a wave, or to another path
+        REMOVED = "removed"  # an undo took it away, or it was a stray in a wave
         BRANCH = "branch"  # another git branch is checked out
         DROPPED = "dropped"  # its checkout is no longer part of the project
         PAST = "past"  # only git's history tells of it
@@ -134,7 +135,7 @@ class Revision(models.Model):
     mode = models.PositiveIntegerField(default=0o644)
     branch = models.TextField(blank=True)
     commit = models.CharField(max_length=64, blank=True)
-    # An edit dropped much of a file that should only grow.
+    # This edit opened a Loss.
     shrank = models.BooleanField(default=False)
     # The next revision holds all its lines, so it has none of its own to index.
     is_outgrown = models.BooleanField(default=False)

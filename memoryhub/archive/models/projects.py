@@ -154,6 +154,8 @@ class Checkout(models.Model):
     path = models.TextField()
     # Its git remote and sub-path when last seen, which differ from the project's once a remote has changed.
     identity = models.TextField(blank=True)
+    # Its device and inode when last read, which tell a folder that was emptied from a bare mount point.
+    folder_id = models.CharField(max_length=64, blank=True)
     # The one checkout that rotates by itself.
     is_primary = models.BooleanField(default=False)
     # The one whose files stand for the project's: the primary, unless that is behind another.

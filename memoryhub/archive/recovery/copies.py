@@ -25,8 +25,6 @@ from memoryhub.core.errors import HubError, NotFoundError
 from memoryhub.core.waves import WaveFolder, group_by_wave
 from memoryhub.folders.disk.copies import MARKER, CopiedFile, write_copy
 
-_ON_PURPOSE = (Revision.Cause.ROTATION, Revision.Cause.RESTORE)
-
 
 @dataclass
 class Restoration:
@@ -128,14 +126,12 @@ def _last_known_files(checkout: Checkout, as_of: datetime | None) -> Iterator[tu
     revisions = revisions.filter(document=OuterRef("pk")).exclude(cause=Revision.Cause.DROPPED)
     annotated = documents.order_by("path").annotate(
         content=Subquery(revisions.values("blob")[:1]),
-        cause=Subquery(revisions.values("cause")[:1]),
         mode=Subquery(revisions.exclude(blob=None).values("mode")[:1]),
     )
-    for path, last, absence, content, cause, mode in annotated.values_list(
-        "path", "blob", "absence", "content", "cause", "mode"
+    for path, last, absence, content, mode in annotated.values_list(
+        "path", "blob", "absence", "content", "mode"
     ):
-        is_lost = absence == Document.Absence.DELETED and cause not in _ON_PURPOSE
-        if content or (is_lost and not as_of):
+        if content or (absence == Document.Absence.DELETED and not as_of):
             yield path, content or last, mode & 0o777, not content
 
 

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.assess import assess
 from memoryhub.archive.ingest import ingest_checkout
-from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
-from memoryhub.archive.reading import load_blobs
+from memoryhub.archive.losses.noticing import excuse
+from memoryhub.archive.models import Checkout, Document, Project, Revision, Role, Rotation, RotationFile
+from memoryhub.archive.reading import batches, load_blobs
 from memoryhub.archive.recovery.seals import checked_content, wave_folder
 from memoryhub.archive.rotation_record import record_rotation
+from memoryhub.archive.store import note_change
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.text import sha256
@@ -21,17 +25,17 @@ from memoryhub.folders.disk import Edit, Purpose, apply_edits, finish_interrupte
 def undo_rotation(
     actor: Actor, checkout: Checkout, expected: Rotation | None = None, logbook: str = ""
 ) -> Rotation:
-    """Take back a checkout's last rotation, and pause the project's. The wave stays."""
+    """Take back a rotation, by default the checkout's last, and pause the project's. The wave stays."""
     actor.require(Role.ADMIN, checkout.project)
     with project_lock(require_local(checkout)):
         finish_interrupted(checkout.root, job=Purpose.ROTATE, record=partial(record_rotation, checkout))
         ingest_checkout(checkout)
         rotations = checkout.rotations.filter(undone_at=None)
-        rotation = (rotations.filter(files__path=logbook) if logbook else rotations).first()
+        rotation = expected or (rotations.filter(files__path=logbook) if logbook else rotations).first()
         if rotation is None:
             raise HubError(f"{logbook or checkout.project} has no rotation to undo.")
-        if expected and expected != rotation:
-            raise HubError("Only the last rotation can be undone, and only once.")
+        if not undoable(rotations).filter(pk=rotation.pk).exists():
+            raise HubError("That rotation is undone already, or a later one has cut its files again.")
         edits = _edits_that_undo(rotation)
         # First, so that cron does not rotate a folder that a kill left half undone.
         Project.objects.filter(pk=checkout.project_id).update(auto_rotate=False)
@@ -41,6 +45,18 @@ def undo_rotation(
         rotation.save(update_fields=["undone_at"])
     actor.record("undid", f"the rotation into {rotation.wave.name}", checkout.project)
     return rotation
+
+
+def undoable(rotations: QuerySet[Rotation]) -> QuerySet[Rotation]:
+    """Keep the rotations that stand, and whose files no later one has cut again."""
+    later = RotationFile.objects.filter(
+        rotation__checkout=OuterRef("rotation__checkout"),
+        rotation__gt=OuterRef("rotation"),
+        rotation__undone_at=None,
+        path=OuterRef("path"),
+    )
+    cut_again = RotationFile.objects.filter(Exists(later), rotation=OuterRef("pk"))
+    return rotations.filter(~Exists(cut_again), undone_at=None)
 
 
 def restore_revision(actor: Actor, revision: Revision) -> None:
@@ -54,8 +70,7 @@ def restore_revision(actor: Actor, revision: Revision) -> None:
         raise HubError("That revision marks the file's removal. Choose the one before it.")
     if document.wave:
         raise HubError("A wave is only ever put back as it was sealed. Repair it from its own page.")
-    if document.path in document.project.masked_names:
-        raise HubError("That file has a token in its name. Download the revision, and put it back by hand.")
+    require_own_name(document)
     with project_lock(require_local(checkout)):
         ingest_checkout(checkout)
         document.refresh_from_db()
@@ -73,10 +88,21 @@ def rewrite_files(checkout: Checkout, edits: list[Edit]) -> None:
     if unfinished := read_git_state(checkout.root).unfinished:
         raise HubError(f"A git {unfinished} is in progress in {checkout.path}. Finish it first.")
     outcome = apply_edits(checkout.root, edits)
+    began = timezone.now()
     ingest_checkout(checkout, cause=Revision.Cause.RESTORE)
+    seen = Revision.objects.filter(document__checkout=checkout, seen_at__gte=began)
+    for paths in batches(outcome.changed):
+        excuse(seen.filter(document__path__in=paths), Document.Absence.REMOVED)
+    note_change(checkout.project)
+    assess(checkout)
     if outcome.unchanged:
         left = f"The folder changed meanwhile, so this was left as it is: {', '.join(outcome.unchanged)}"
         raise HubError("; ".join([left, *outcome.warnings]))
+
+
+def require_own_name(document: Document) -> None:
+    if document.path in document.project.masked_names:
+        raise HubError(f"{document.path} has a token in its name. Download it, and put it back by hand.")
 
 
 def require_local(checkout: Checkout) -> Path:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project, Revision, WaveFile
 from memoryhub.archive.models.contents import DamagedContentError, stored_content
+from memoryhub.archive.waves import waves_on_disk
+from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.text import sha256
@@ -45,9 +47,9 @@ class Difference:
         return [*self.changed, *self.missing, *self.extra]
 
 
-def load_seals(project: Project, name: str | None = None) -> dict[str, dict[ColdWave, Hashes]]:
+def load_seals(project: Project, names: Iterable[str] | None = None) -> dict[str, dict[ColdWave, Hashes]]:
     """Each wave's seals, oldest first, with their files."""
-    waves = project.waves.all() if name is None else project.waves.filter(name=name)
+    waves = project.waves.all() if names is None else project.waves.filter(name__in=names)
     files: dict[int, dict[str, str]] = defaultdict(dict)
     for wave_id, path, digest in WaveFile.objects.filter(wave__in=waves).values_list("wave", "path", "blob"):
         files[wave_id][path] = digest
@@ -55,6 +57,15 @@ def load_seals(project: Project, name: str | None = None) -> dict[str, dict[Cold
     for wave in waves:
         seals[wave.name][wave] = files[wave.pk]
     return dict(seals)
+
+
+def wave_difference(checkout: Checkout, name: str) -> Difference:
+    """Compare a wave's folder with its seals, as of the last ingest."""
+    seals = load_seals(checkout.project, [name])
+    if not seals:
+        raise NotFoundError(f"{checkout.project} has no wave named {name}.")
+    found = waves_on_disk(checkout, [name]).get(name, {})
+    return allow_for_git(checkout, compare_with_seals(seals[name].items(), found))
 
 
 def compare_with_seals(seals: Iterable[tuple[ColdWave, Hashes]], found: Hashes) -> Difference:

@@ -1,5 +1,6 @@
 """What the hub asks of git. Files are named by their full paths, with links to folders resolved."""
 
+import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -108,6 +109,16 @@ class Repository:
     def committed_content(self, file: Path) -> bytes:
         """Read a file as the last commit has it. Empty for a file that the last commit lacks."""
         return self._run("cat-file", "blob", f"HEAD:{self._names([file])[0]}", statuses=(0, 128))
+
+    def objects_in_common(self, one: str, other: str, files: Collection[Path]) -> dict[Path, str]:
+        """Name each file's object in the last commit that two commits share."""
+        if not (base := self._text("merge-base", one, other, statuses=(0, 1))):
+            return {}
+        entries = (
+            entry.partition("\t")
+            for entry in _fields(self._run("ls-tree", "-r", "-z", base, *self._scope(files)))
+        )
+        return {self.top / name: facts.split()[-1] for facts, _, name in entries}
 
     def changed(self, places: Collection[Path]) -> set[Path]:
         """The files at or below these paths that differ from the last commit, or are new and not ignored."""
@@ -231,6 +242,12 @@ def by_repository(root: Path, paths: Iterable[str]) -> dict[Repository, dict[Pat
         if repository := around(file.parent):
             groups[repository][file] = path
     return dict(groups)
+
+
+def is_object_of(name: str, content: bytes) -> bool:
+    """Tell whether this is git's name for a content."""
+    method = "sha1" if len(name) == 40 else "sha256"
+    return hashlib.new(method, b"blob %d\0%b" % (len(content), content)).hexdigest() == name
 
 
 def ignored_paths(root: Path, paths: Collection[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
@@ -75,6 +75,18 @@ def append_text(root: Path, path: str, text: str, *, heading: str = "") -> int:
         if not old:
             system.sync_folder(real.parent)
     return first_line
+
+
+def close_wave(root: Path, wave: str, paths: Iterable[str]) -> None:
+    """Make these files of a wave read-only, and remove the wave's empty folders."""
+    folder = resolve_for_writing(root, wave, folder=True)
+    with explain_errors(f"write in {wave}"):
+        for file in (folder / path for path in paths):
+            if stat.S_ISREG(mode := file.lstat().st_mode) and mode & 0o222:
+                file.chmod(stat.S_IMODE(mode) & ~0o222)
+        for inner, _, _ in os.walk(folder, topdown=False):
+            if not os.listdir(inner):
+                os.rmdir(inner)
 
 
 def _continue(old: EditableText, text: str, heading: str) -> tuple[bytes, int]:

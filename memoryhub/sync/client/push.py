@@ -17,7 +17,7 @@ from memoryhub.core.text import sha256
 from memoryhub.folders.disk import read_file
 from memoryhub.folders.disk.files import ATTEMPTS
 from memoryhub.folders.memory_export import Item, Publication
-from memoryhub.folders.snapshot import Snapshot, take_snapshot
+from memoryhub.folders.snapshot import Snapshot, folder_id, looks_unmounted, take_snapshot
 from memoryhub.formats.registry import is_memory
 from memoryhub.sync.client.connection import Connection, first_problem
 from memoryhub.sync.client.personal import personal_files
@@ -112,8 +112,9 @@ class Pusher:
             lambda data, former: sha256(data),
             logbooks={*self.state.logbooks_to_read(), *self.choose},
         )
-        if not snapshot.files and not any(root.iterdir()):
+        if looks_unmounted(root, snapshot, self.state.folder_id):
             raise HubError(f"{root} is empty. Is its disk mounted?")
+        self.state.folder_id = folder_id(root)
         self._hold_back(snapshot)
         for path in list(snapshot.files):
             try:

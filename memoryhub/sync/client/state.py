@@ -52,6 +52,8 @@ class FolderState(BaseModel):
     reminded_of: date | None = None
     named_files_stamp: str = ""
     identity: str = ""
+    # Its device and inode, which tell a folder that was emptied from a bare mount point.
+    folder_id: str = ""
     # Where the hub knows the folder, until it has heard that it moved.
     moved_from: Path | None = None
     # Whether a person gave its path to `sync`. An agent's tools may also make a clone join its project.

@@ -188,6 +188,8 @@ def _note_absence(connection: Connection, state: FolderState, job: Request, resu
     if is_dropped:
         state.forget()
         return
+    state.folder_id = ""  # a new folder may be given its inode
+    state.save()
     raise HubError(
         f"{state.root} is gone, and was the primary checkout. If it moved, `sync` its new path. "
         f"If not, have an admin choose another in the project's Settings, or `sync --forget {state.root}`"

@@ -7,10 +7,14 @@ from django.db.models import Case, F, Q, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from memoryhub.archive.models import Blob, Document, Project, Revision, WaveFile
+from memoryhub.archive.losses.listing import listed
+from memoryhub.archive.models import Blob, Document, Loss, Project, Revision, WaveFile
 from memoryhub.archive.models.documents import RevisionQuerySet
 from memoryhub.archive.reading import load_blobs, shown_lines
+from memoryhub.archive.waves import altered_files
 from memoryhub.core.errors import NotFoundError
+from memoryhub.core.waves import locate_in_wave
+from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
 from memoryhub.web.paging import number_in, page_of
@@ -22,6 +26,8 @@ REVISIONS_PER_PAGE = 20
 
 @project_role()
 def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
+    if locate_in_wave(path):
+        store_folders(project)
     document = _find(project, path, number_in(request, "checkout"))
     reader = Reader(request, project, path, document.blob)
     context = {
@@ -30,6 +36,8 @@ def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
         "reader": reader,
         "view": reader.view,
         "latest": document.revisions.first(),
+        "losses": listed(Loss.objects.open().filter(document=document)),
+        "is_unsealed": bool(document.wave) and document.pk in altered_files(project.pk),
         "revision_count": (timeline := _timeline(document)).count(),
         "session": project.sessions.filter(parts__document=document).first()
         if document.traits.is_one_session

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from memoryhub.archive.models import Document, Project, Revision, Role
+from memoryhub.archive.models import Document, Loss, Project, Role
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.layout import Tier
 from memoryhub.web.access import HubRequest, project_role
@@ -20,7 +20,7 @@ _SHOWN = {
     **{tier.value: Q(absence__in=["", Absence.DROPPED], tier=tier) for tier in Tier},
     "missing": Q(absence=Absence.DELETED),
     "shrunk": Q(shrank=True),
-    "moved": Q(absence__in=[Absence.MOVED, Absence.BRANCH]),
+    "moved": Q(absence__in=[Absence.MOVED, Absence.REMOVED, Absence.BRANCH]),
     "past": Q(absence=Absence.PAST),
     "secrets": _PRESENT & Q(blob__findings__isnull=False),
 }
@@ -42,10 +42,9 @@ def documents(request: HubRequest, project: Project) -> HttpResponse:
     filters = {name: condition for name, condition in _SHOWN.items() if is_admin or name != "secrets"}
     show = name if (name := request.GET.get("show", "")) in filters else "all"
 
-    latest = Revision.objects.filter(document=OuterRef("document")).values("pk")[:1]
-    shrunk = Revision.objects.filter(document__checkout=checkout, shrank=True, pk=Subquery(latest))
     found = Document.with_past.filter(matching_words(request.GET.get("q", ""), "path"), checkout=checkout)
-    found = found.annotate(shrank=Exists(shrunk.filter(document=OuterRef("pk"))))
+    cuts = Loss.objects.open().filter(document=OuterRef("pk"), after__blob__isnull=False)
+    found = found.annotate(shrank=Exists(cuts))
     counts = found.aggregate(**{f"n_{name}": Count("pk", filter=each) for name, each in filters.items()})
     warmth = {tier.value: rank for rank, tier in enumerate(Tier)}
     rows = found.filter(filters[show]).values_list("pk", "tier", "path")

@@ -1,13 +1,16 @@
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from memoryhub.archive.models import Project, Rotation
+from memoryhub.archive.recovery.rewrite import undoable
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.layout import Tier
+from memoryhub.core.notices import OF_LOSSES
 from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.formats.registry import kinds_that
-from memoryhub.jobs.upkeep import look_at_git
+from memoryhub.jobs.upkeep import look_at_git, store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.pages.documents import with_sizes
 from memoryhub.web.pages.past import history_offer
@@ -20,6 +23,7 @@ from memoryhub.web.summaries.previews import with_contents, with_openings
 
 @project_role()
 def overview(request: HubRequest, project: Project) -> HttpResponse:
+    store_folders(project)
     if not (statuses := project_statuses([project])):
         raise NotFoundError(f"{project} has no folder yet.")
     status = statuses[0]
@@ -34,7 +38,9 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "project": project,
         "status": status,
         "checkout": checkout,
-        "warnings": [notice for notice in notices if not notice.is_about_the_job],
+        "warnings": [
+            notice for notice in notices if not (notice.is_about_the_job or notice.kind in OF_LOSSES)
+        ],
         "job_notices": [notice for notice in notices if notice.is_about_the_job],
         "chart": hot_chart(checkout, "tokens" if request.GET.get("unit") == "tokens" else "lines"),
         "calendar": activity_calendar(project, number_in(request, "year")),
@@ -44,6 +50,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
             hot.filter(kind__in=kinds_that(lambda kind: kind.has_checkpoints)).order_by("path")[:12]
         ),
         "history": history_offer(checkout),
-        "rotations": rotations[:5],
+        "rotations": rotations.filter(Q(pk__in=rotations[:5]) | Q(pk__in=undoable(rotations)[:5])),
+        "undoable": undoable(rotations),
     }
     return render(request, "project/overview.html", context)

@@ -12,11 +12,13 @@ from django.views.decorators.http import require_POST
 from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.archive.recovery.copies import zip_wave
-from memoryhub.archive.recovery.repair import accept_wave, repair_wave, wave_difference
+from memoryhub.archive.recovery.repair import accept_wave, repair_wave
 from memoryhub.archive.recovery.rewrite import restore_revision, undo_rotation
-from memoryhub.archive.recovery.seals import Difference, checked_content
+from memoryhub.archive.recovery.seals import Difference, checked_content, wave_difference
+from memoryhub.archive.recovery.wave_states import why_unchecked
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import ForbiddenError, NotFoundError
+from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import Diff, diff_lines
 from memoryhub.web.links import document_url
@@ -47,6 +49,7 @@ def download_revision(request: HubRequest, project: Project, revision_id: int) -
 
 @project_role()
 def difference(request: HubRequest, project: Project, name: str) -> HttpResponse:
+    unread = store_folders(project)
     checkout = _chosen_checkout(request, project)
     found = wave_difference(checkout, name)
     page = page_of(request, found.paths, FILES_PER_PAGE)
@@ -54,6 +57,7 @@ def difference(request: HubRequest, project: Project, name: str) -> HttpResponse
         "project": project,
         "checkout": checkout,
         "difference": found,
+        "unchecked": why_unchecked(checkout, name, unread),
         "seen": wave_digest(found.found),
         "page": page,
         "rows": _compare_files(found, list(page)),

@@ -1,15 +1,15 @@
 """Sealed waves. Their text comes from the seal, whatever has happened on disk since."""
 
-from django.db.models import Count, F, QuerySet, Sum
+from django.db.models import Count, F, Min, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from memoryhub.archive.models import ColdWave, Project, WaveFile
-from memoryhub.archive.recovery.seals import Difference, allow_for_git
-from memoryhub.archive.waves import waves_on_disk
-from memoryhub.core.checksums import wave_digest
+from memoryhub.archive.models import ColdWave, Project, Rotation, WaveFile
+from memoryhub.archive.recovery.rewrite import undoable
+from memoryhub.archive.recovery.wave_states import Copy, State, wave_standings
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.waves import WaveFolder
+from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.paging import in_reading_order, page_of
 from memoryhub.web.reading.reader import Reader
@@ -20,31 +20,37 @@ FILES_PER_PAGE = 100
 
 @project_role()
 def waves(request: HubRequest, project: Project) -> HttpResponse:
+    unread = store_folders(project)
+    names = project.waves.values("name").annotate(first=Min("pk")).order_by("-first")
+    page = page_of(request, names.values_list("name", flat=True), WAVES_PER_PAGE)
+    standings = wave_standings(project, list(page), unread)
     sized = project.waves.annotate(file_count=Count("files"), size=Sum("files__blob__size"))
-    page = page_of(request, sized.order_by("-id"), WAVES_PER_PAGE)
-    on_disk = _on_disk(project, [wave.name for wave in page])
-    rows = [(wave, _state(wave, on_disk.get(wave.name))) for wave in page]
+    seals = sized.in_bulk([standing.seal.pk for standing in standings.values()])
+    rows = [(seals[standings[name].seal.pk], standings[name]) for name in page]
     return render(request, "waves/list.html", {"project": project, "page": page, "rows": rows})
 
 
 @project_role()
 def wave(request: HubRequest, project: Project, name: str) -> HttpResponse:
     wave = chosen_seal(request, project, name)
-    on_disk = _on_disk(project, [name]).get(name)
-    state = _state(wave, on_disk)
+    standing = wave_standings(project, [name], store_folders(project))[name]
+    wave = wave if request.GET.get("seal") else standing.seal
+    copy = next((each for each in standing.copies if each.difference.seal == wave), None)
     files = sorted(wave.files.annotate(size=F("blob__size")), key=lambda file: in_reading_order(file.path))
     page = page_of(request, files, FILES_PER_PAGE)
+    rotations = Rotation.objects.filter(wave=wave).select_related("wave", "checkout")
     context = {
         "project": project,
         "wave": wave,
         "folder": WaveFolder(name).path,
-        "state": state,
+        "standing": standing,
+        "copy": copy,
+        "state": copy.state if copy else "replaced" if standing.copies else State.ABSENT,
         "size": sum(file.size for file in files),
         "page": page,
-        "rows": [(file, _file_state(file, on_disk) if state == "changed" else "") for file in page],
-        "added": sorted(set(on_disk or ()) - {file.path for file in files}),
-        "seals": project.waves.filter(name=name),
-        "rotation": wave.rotations.first(),
+        "rows": [(file, _file_state(file, copy)) for file in page],
+        "rotation": rotations.first(),
+        "undoable": undoable(rotations),
         "sessions": project.sessions.filter(parts__document__wave=name).distinct().count(),
     }
     return render(request, "waves/wave.html", context)
@@ -71,22 +77,8 @@ def _seals(request: HubRequest, project: Project, name: str) -> QuerySet[ColdWav
     return project.waves.filter(name=name, digest__startswith=request.GET.get("seal", ""))
 
 
-def _on_disk(project: Project, names: list[str]) -> dict[str, dict[str, str]]:
-    checkout = project.checkouts.first()
-    return waves_on_disk(checkout, names) if checkout else {}
-
-
-def _state(wave: ColdWave, on_disk: dict[str, str] | None) -> str:
-    if on_disk is None:
-        return "absent"
-    if wave_digest(on_disk) == wave.digest:
-        return "intact"
-    sealed = dict(wave.files.values_list("path", "blob"))
-    difference = allow_for_git(wave.project.checkouts.all()[0], Difference(wave, sealed, on_disk))
-    return "changed" if difference.paths else "partly"
-
-
-def _file_state(file: WaveFile, on_disk: dict[str, str] | None) -> str:
-    if on_disk is None or on_disk.get(file.path) == file.blob_id:
+def _file_state(file: WaveFile, copy: Copy | None) -> str:
+    if copy is None or copy.state is not State.CHANGED or file.path in copy.difference.absent:
         return ""
-    return "changed" if file.path in on_disk else "missing"
+    found = copy.difference.found.get(file.path)
+    return "" if found == file.blob_id else "changed" if found else "missing"

@@ -1,14 +1,16 @@
 """Notices on a page: the files that they name become links."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.models import Checkout
 from memoryhub.core.notices import MEMORY_STOPPAGES, Notice, NoticeKind
+from memoryhub.core.waves import WaveFolder
 from memoryhub.web.links import document_url
 
 _CODE = re.compile(r"`([^`]+)`")
@@ -35,12 +37,20 @@ def show_notices(checkout: Checkout, notices: Iterable[Notice]) -> list[ShownNot
     stored = set(checkout.documents.filter(path__in=named).values_list("path", flat=True))
     elsewhere = None if checkout.is_leading else checkout.pk
 
+    def links(notice: Notice) -> Iterator[tuple[str, str]]:
+        """Yield the words in a message that name each place, and its address."""
+        for place in notice.places:
+            if notice.kind is NoticeKind.WAVE_CHANGED:
+                yield (name := WaveFolder.at(place.path).name), reverse("wave", args=[checkout.project, name])
+            elif place.path in stored:
+                url = document_url(checkout.project, place.path, place.line, checkout=elsewhere)
+                yield str(place) if str(place) in notice.message else place.path, url
+
     def linked(notice: Notice) -> SafeString:
         pieces, rest = [], notice.message
-        for place in notice.places:
-            before, label, after = rest.partition(str(place) if str(place) in rest else place.path)
-            if label and place.path in stored:
-                url = document_url(checkout.project, place.path, place.line, checkout=elsewhere)
+        for words, url in links(notice):
+            before, label, after = rest.partition(words)
+            if label:
                 pieces += [with_code(before), format_html('<a href="{}">{}</a>', url, label)]
                 rest = after
         return mark_safe("".join([*pieces, with_code(rest)]))

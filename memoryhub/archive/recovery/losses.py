@@ -1,0 +1,145 @@
+"""The two answers to a loss: put the text back, or say that it was meant to go."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from django.db import transaction
+
+from memoryhub.archive.access import Actor
+from memoryhub.archive.assess import assess_folders
+from memoryhub.archive.ingest import ingest_checkout
+from memoryhub.archive.losses.listing import ListedLoss, listed, losses_of
+from memoryhub.archive.models import Blob, Checkout, Loss, Project, Role
+from memoryhub.archive.reading import batches, shown_lines
+from memoryhub.archive.recovery.repair import put_back_sealed
+from memoryhub.archive.recovery.rewrite import require_own_name, rewrite_files
+from memoryhub.archive.recovery.seals import checked_content, wave_difference
+from memoryhub.archive.store import note_change
+from memoryhub.core.errors import HubError
+from memoryhub.core.lost_text import put_back, woven
+from memoryhub.core.notices import name_some
+from memoryhub.core.text import EditableText, read_lines
+from memoryhub.folders.disk import Edit, project_lock
+from memoryhub.formats.losses import order_of
+
+State = Loss.State
+
+_STILL_GONE = [State.OPEN, State.DISMISSED]
+
+
+def restore_losses(actor: Actor, project: Project, ids: Collection[int]) -> list[ListedLoss]:
+    """Put back what these losses took, and keep all that came since. Returns those that it restored.
+
+    Those on other machines stay open.
+    """
+    actor.require(Role.ADMIN, project)
+    chosen = _among(project, ids, _STILL_GONE)
+    checkouts = dict.fromkeys(loss.document.checkout for loss in chosen)
+    if checkouts and not any(checkout.is_local for checkout in checkouts):
+        places = name_some([checkout.location for checkout in checkouts])
+        raise HubError(f"The hub cannot write to {places}. Download the earlier text, and put it back there.")
+    restored = []
+    for checkout in checkouts:
+        if checkout.is_local:
+            with project_lock(checkout.root):
+                ingest_checkout(checkout)
+                losses = [
+                    one for one in _among(project, ids, _STILL_GONE) if one.document.checkout == checkout
+                ]
+                _restore_in(checkout, losses)
+                restored += _settle(actor, project, losses, State.BACK)
+    return restored
+
+
+def dismiss_losses(actor: Actor, project: Project, ids: Collection[int]) -> list[ListedLoss]:
+    """Stop warning of these losses. Their text stays in the archive, and can still be restored."""
+    actor.require(Role.ADMIN, project)
+    return _settle(actor, project, _among(project, ids, [State.OPEN]), State.DISMISSED)
+
+
+def preview_restore(loss: Loss) -> tuple[list[str], list[str]]:
+    """Give a live file's lines as they may be shown: now, and with a loss put back."""
+    document = loss.document
+    assert loss.before.blob
+    before = shown_lines(loss.before.blob)
+    if document.absence:
+        return [], before
+    now = shown_lines(document.blob)
+    return now, woven(before, now, _plan(loss, document.blob.content))
+
+
+def _among(project: Project, ids: Collection[int], states: Sequence[State]) -> list[Loss]:
+    losses = (
+        losses_of([project]).filter(state__in=states).select_related("document__checkout", "before", "after")
+    )
+    return [loss for batch in batches(sorted(ids, reverse=True)) for loss in losses.filter(pk__in=batch)]
+
+
+def _restore_in(checkout: Checkout, losses: Sequence[Loss]) -> None:
+    """Restore losses, the latest first, so that each earlier text lands before what replaced it."""
+    by_document = defaultdict(list)
+    for loss in losses:
+        if not loss.document.wave:
+            by_document[loss.document].append(loss)
+    edits = []
+    for document, own in by_document.items():
+        require_own_name(document)
+        content = stored = None if document.absence else checked_content(document.blob)
+        for loss in own:
+            content = _with_text_back(loss, content)
+        edits.append(Edit(document.path, stored, content, own[0].before.mode & 0o777))
+    if edits:
+        rewrite_files(checkout, edits)
+    for name in sorted({loss.document.wave for loss in losses} - {""}):
+        difference = wave_difference(checkout, name)
+        put_back_sealed(checkout, difference, difference.missing)
+
+
+def _with_text_back(loss: Loss, content: bytes | None) -> bytes:
+    assert loss.before.blob
+    earlier = checked_content(loss.before.blob)
+    if not content:
+        return earlier
+    plan, read = _plan(loss, content), read_lines(earlier)
+    if woven(read, read_lines(content), plan) == read:
+        return earlier
+    try:
+        now = EditableText.parse(content)
+        end = now.newline
+        lines = woven(
+            [line.rstrip("\r\n") + end for line in EditableText.parse(earlier).lines], now.lines, plan, end
+        )
+        return now.encode(
+            [*(line if line.endswith(("\n", "\r")) else line + end for line in lines[:-1]), *lines[-1:]]
+        )
+    except (HubError, UnicodeError) as error:
+        raise HubError(
+            f"{loss.document.path} and its earlier text are in encodings that cannot be joined. "
+            "Download the earlier text, or restore the file as it was."
+        ) from error
+
+
+def _plan(loss: Loss, content: bytes) -> dict[int, list[int | None]]:
+    before, after = (_lines(revision.blob) for revision in (loss.before, loss.after))
+    order = order_of(loss.document.path, loss.document.kind, before)
+    return put_back(before, after, read_lines(content), order)
+
+
+def _lines(blob: Blob | None) -> list[str]:
+    return read_lines(blob.content) if blob else []
+
+
+def _settle(actor: Actor, project: Project, losses: Sequence[Loss], state: State) -> list[ListedLoss]:
+    ids = {loss.pk for loss in losses}
+    if not ids:
+        return []
+    with transaction.atomic():
+        for batch in batches(ids):
+            Loss.objects.filter(pk__in=batch).update(state=state)
+        settled = losses_of([project]).filter(state=state, pk__gte=min(ids))
+        rows = [row for row in listed(settled) if ids.intersection(row.ids)]
+        verb = "restored" if state == State.BACK else "dismissed the loss of"
+        actor.record(verb, name_some(list(dict.fromkeys(row.name for row in rows))), project)
+        note_change(project)
+    assess_folders(project)
+    return rows
