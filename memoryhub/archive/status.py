@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 
 from memoryhub.archive.assess import assess
 from memoryhub.archive.losses.listing import ListedLoss, listed, loss_notices, losses_of
-from memoryhub.archive.models import Checkout, ColdWave, Document, Project, Session
+from memoryhub.archive.models import Checkout, ColdWave, Document, Loss, Project, Session
 from memoryhub.archive.scheduling import primary_notices, with_right_to_sync
 from memoryhub.core.layout import Tier
 from memoryhub.core.notices import OF_LOSSES, Notice, NoticeKind, as_json, sentences
@@ -112,9 +112,12 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
     """From the database alone: no folder is read."""
     projects = list(projects)
     checkouts = defaultdict(list)
-    for checkout in with_right_to_sync(
-        Checkout.objects.filter(project__in=projects).select_related("project")
-    ):
+    own_checkouts = Checkout.objects.filter(project__in=projects).select_related("project")
+    has_losses = Exists(Loss.objects.open().filter(document__checkout=OuterRef("pk")))
+    losing = []
+    for checkout in with_right_to_sync(own_checkouts.annotate(has_losses=has_losses)):
+        if checkout.has_losses:  # type: ignore[attr-defined]
+            losing.append(checkout.project)
         if checkout.synced_at and checkout.has_folder and not checkout.assessed_from:
             assess(checkout)  # a migration has discarded what was derived
         checkouts[checkout.project_id].append(checkout)
@@ -134,7 +137,7 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
     waves = dict(own_waves.values_list("project").annotate(Count("name", distinct=True)))
     latest = _latest_sessions(projects)
     losses = defaultdict(list)
-    for loss in listed(losses_of(projects).open()):
+    for loss in listed(losses_of(losing).open()):
         losses[loss.document.project_id].append(loss)
     return [
         ProjectStatus(

@@ -23,6 +23,7 @@ from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves, altered_files
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import tip_of
 from memoryhub.core.layout import Tier
 from memoryhub.core.notices import as_json
 from memoryhub.core.text import holds_every_line
@@ -135,10 +136,11 @@ def note_change(project: Project) -> None:
 def _has_switched(checkout: Checkout, snapshot: Snapshot) -> bool:
     """Tell whether git has put another branch's files in the folder. A branch made on the spot has not."""
     git = snapshot.git
-    was_in_git = checkout.synced_at is not None and checkout.is_in_git
-    is_same_commit = bool(git.commit) and git.commit == checkout.commit
-    return (
-        was_in_git and bool(git.branch or git.commit) and git.branch != checkout.branch and not is_same_commit
+    if not (checkout.is_in_git and (git.branch or git.commit)) or git.branch == checkout.branch:
+        return False
+    # The branch before may have been committed to since it was last seen.
+    return not (
+        checkout.is_local and checkout.branch and tip_of(checkout.root, checkout.branch) == git.commit
     )
 
 

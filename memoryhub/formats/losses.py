@@ -27,6 +27,14 @@ def is_loss(path: str, kind: str, before: Sequence[str], after: Sequence[str], l
     return gone > had / 2 and (has < had / 2 or not traits.has_checkpoints)
 
 
+def was_carried_over(path: str, kind: str, lines: Sequence[str], lost: Counter[str]) -> bool:
+    """Tell whether a deleted file, of which only these lines are found nowhere, was moved and touched up."""
+    kept = [line for line in own_text(lines) if line not in lost]
+    return 9 * sum(map(len, lost.elements())) < sum(map(len, kept)) and not is_loss(
+        path, kind, lines, kept, lost
+    )
+
+
 def order_of(path: str, kind: str, lines: Sequence[str]) -> Order:
     if KINDS[kind].sessions is Sessions.NONE:
         return Order.BY_SECTION
@@ -41,10 +49,9 @@ def _age(text: SessionText) -> tuple[int, str]:
 def _lost_a_session(
     path: str, kind: str, before: Sequence[str], after: Sequence[str], lost: Counter[str]
 ) -> bool:
-    kept = {text.key for text in find_sessions(path, kind, after)}
-    left = (text for text in find_sessions(path, kind, before) if text.key not in kept)
-    for text in left:
+    gutted = set()
+    for text in find_sessions(path, kind, before):
         lines = own_text(before[text.start - 1 : text.end])
         if 2 * sum(len(line) for line in lines if line in lost) > sum(map(len, lines)):
-            return True
-    return False
+            gutted.add(text.key)
+    return bool(gutted and gutted - {text.key for text in find_sessions(path, kind, after)})

@@ -140,6 +140,14 @@ def test_text_that_is_moved_to_another_file_is_not_lost(shop, ingests_between):
     assert Document.objects.get(path=LOG).absence == "moved"
 
 
+@pytest.mark.parametrize(("carried", "is_lost"), [(19, False), (16, True)])
+def test_a_file_that_is_renamed_and_edited_at_once_is_lost_only_if_much_went(shop, carried, is_lost):
+    ingested(shop, {NEXT_LOG: "".join(NOTES)})
+    (shop / NEXT_LOG).unlink()
+    write(shop, {"memory/2026-03-14-api.md": "".join(NOTES[:carried])})
+    assert list(losses()) == [NEXT_LOG] * is_lost
+
+
 def test_a_twin_that_was_always_there_excuses_nothing(tmp_path):
     root = ingested(tmp_path / "shop", {LOG: "Nothing today.\n", NEXT_LOG: "Nothing today.\n"}).root
     (root / LOG).unlink()
@@ -245,6 +253,12 @@ class TestInGit:
             assert list(losses()) == expected
         assert Loss.objects.count() == 1
         git(shop, "merge", "tidy")
+        assert list(losses()) == [LOG]
+
+    def test_uncommitted_text_that_goes_just_after_a_branch_is_made_is_lost(self, shop):
+        ingested(shop, {LOG: "".join(["- A\n- B\n", *NOTES])})
+        git(shop, "switch", "-c", "feature")
+        write(shop, {LOG: "- A\n- B\n"})
         assert list(losses()) == [LOG]
 
     def test_what_was_dismissed_on_a_branch_is_not_raised_again_by_its_merge(self, shop):

@@ -148,9 +148,9 @@ def test_pages_show_the_checkout_that_is_ahead_of_the_primary(owner, tmp_path):
     for path in ["documents/", "documents/.agents/INDEX.md", "briefing/"]:
         assert re.search("work 3|003-work", owner.get(f"/projects/shop/{path}").text), path
     assert "checkout=" not in owner.get("/projects/shop/sessions/3/").text
-    project.checkouts.filter(is_primary=True).update(error="The folder is gone.")
+    (tmp_path / "shop").rename(tmp_path / "elsewhere")
+    assert "shop is gone." in owner.get("/projects/shop/").text
     assert "unreadable" in owner.get("/").text
-    assert "The folder is gone." in owner.get("/projects/shop/").text
 
 
 def test_a_preview_changes_nothing_and_its_button_rotates(tmp_path):

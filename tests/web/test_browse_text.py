@@ -164,10 +164,10 @@ def test_a_wave_shows_its_seal_whatever_happens_on_disk(owner, root):
         ("a.md", "changed"),
         ("b.md", "missing"),
     ]
-    assert (context["state"], context["added"]) == ("changed", ["c.md"])
+    assert (context["state"], context["copy"].difference.extra) == ("changed", ["c.md"])
     shutil.rmtree(root / ".agents/backup")
     ingested(root)
-    assert owner.get(WAVE).context["state"] == "absent"
+    assert owner.get(WAVE).context["state"] == "deleted"
     assert "Sealed." in owner.get(f"{WAVE}files/a.md").text
 
 

@@ -118,7 +118,7 @@ def test_undo_sent_twice_undoes_one_rotation(client, join, root):
     join(Role.ADMIN)
     page = client.get(reverse("project", args=["shop"]))
     assert "Rotation is paused" in submit(client, page, "undo").text
-    assert "only once" in submit(client, page, "undo").text
+    assert "undone already" in submit(client, page, "undo").text
     assert before.items() < contents(root).items()
 
 

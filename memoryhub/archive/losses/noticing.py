@@ -16,7 +16,7 @@ from memoryhub.core.git import GitError, Repository, is_object_of
 from memoryhub.core.lost_text import lost_lines, still_lost
 from memoryhub.core.text import read_lines
 from memoryhub.core.waves import locate_in_wave
-from memoryhub.formats.losses import is_loss
+from memoryhub.formats.losses import is_loss, was_carried_over
 
 Absence, Cause, State = Document.Absence, Revision.Cause, Loss.State
 
@@ -93,10 +93,9 @@ class LossWatch:
         document = revision.document
         if document.wave or revision.blob_id == loss.before.blob_id:
             return True
-        before, now = _lines(loss.before), _lines(revision)
         if loss.after.blob_id:
-            return not still_lost(before, _lines(loss.after), now)
-        return not is_loss(document.path, document.kind, before, now, lost_lines(before, now))
+            return not still_lost(_lines(loss.before), _lines(loss.after), _lines(revision))
+        return not self._went_nowhere(loss.before, revision)
 
     def _judge(self, before: Revision, after: Revision) -> bool:
         """Open a loss if there is one, and say so."""
@@ -130,7 +129,7 @@ class LossWatch:
             return False
         lost = self.holders.lack(before, document.path, gone)
         if not after.blob_id:
-            return bool(lost or not gone)
+            return not was_carried_over(document.path, document.kind, old, lost)
         return is_loss(document.path, document.kind, old, new, lost)
 
     def _start_of_shrinking(self, after: Revision) -> Revision | None:

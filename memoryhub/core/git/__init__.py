@@ -2,7 +2,7 @@
 
 from memoryhub.core.git.program import GitError
 from memoryhub.core.git.repository import Repository, by_repository, ignored_paths, is_object_of
-from memoryhub.core.git.state import GitState, normalise_remote, read_git_state
+from memoryhub.core.git.state import GitState, normalise_remote, read_git_state, tip_of
 
 __all__ = [
     "GitError",
@@ -13,4 +13,5 @@ __all__ = [
     "is_object_of",
     "normalise_remote",
     "read_git_state",
+    "tip_of",
 ]

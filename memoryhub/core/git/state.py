@@ -76,6 +76,12 @@ def read_git_state(folder: Path) -> GitState:
     )
 
 
+def tip_of(folder: Path, branch: str) -> str:
+    """Name a branch's last commit. Empty if it has none."""
+    folders = find_git_folders(folder)
+    return _commit_in(_resolve(folders.common, f"refs/heads/{branch}")) if folders else ""
+
+
 def normalise_remote(url: str) -> str:
     """One spelling for a repository's SSH and HTTPS addresses, without the credentials that they may hold."""
     url = url.strip().removeprefix("file://").rstrip("/").removesuffix(".git")
