@@ -1,7 +1,7 @@
 """Where the text that left a file may have gone."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -26,20 +26,15 @@ class Holders:
 
     def have_whole(self, version: Revision) -> bool:
         """Tell whether a file's very bytes have since come to be at another path."""
-        if version.blob_id in self.arrived:
-            return True
-        return (
-            self.checkout.documents.live()
-            .filter(blob=version.blob_id, changed_at__gt=version.seen_at)
-            .exists()
-        )
+        since = self._live_since.get(version.blob_id)
+        return version.blob_id in self.arrived or (since is not None and since > version.seen_at)
 
     def lack(self, version: Revision, path: str, lost: Counter[str]) -> Counter[str]:
         """Keep those of a version's lost lines that no file has taken over, and that no rotation sealed."""
         lost = Counter({line: times for line, times in lost.items() if not self._took(line, version.seen_at)})
-        sealed = self._sealed_from(path)
-        while lost and (lines := next(sealed, None)) is not None:
-            lost -= lines
+        for file in self._rotated.get(path, ()):
+            if lost:
+                lost -= _stripped(file.before) - _stripped(file.after)
         return lost
 
     def _took(self, line: str, since: datetime) -> bool:
@@ -57,18 +52,24 @@ class Holders:
                 written[line] = max(times[blob.pk], written.get(line, times[blob.pk]))
         return written
 
-    def _sealed_from(self, path: str) -> Iterator[Counter[str]]:
-        """Yield what each rotation took from a path. Git brings a clone the cut, and not always the wave."""
+    @cached_property
+    def _live_since(self) -> dict[str | None, datetime]:
+        return dict(self.checkout.documents.live().order_by("changed_at").values_list("blob", "changed_at"))
+
+    @cached_property
+    def _rotated(self) -> dict[str, list[RotationFile]]:
+        """What rotations did to each path. Git brings a clone the cut, and not always the wave."""
         held = self.checkout.documents.in_waves().values("wave")
         files = RotationFile.objects.filter(
             # Without its wave, a rotation of this checkout was taken back with git.
             ~Q(rotation__checkout=self.checkout) | Q(rotation__wave__name__in=held),
             rotation__checkout__project=self.checkout.project_id,
             rotation__undone_at=None,
-            path=path,
         )
+        by_path = defaultdict(list)
         for file in files.order_by("-pk"):
-            yield _stripped(file.before) - _stripped(file.after)
+            by_path[file.path].append(file)
+        return by_path
 
 
 def _stripped(blob: Blob | None) -> Counter[str]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from memoryhub.archive.losses.holders import ONE_TIDYING, Holders
-from memoryhub.archive.models import Blob, Checkout, Document, Loss, Revision, WaveFile
+from memoryhub.archive.models import Checkout, Document, Loss, Revision, WaveFile
 from memoryhub.archive.reading import batches
 from memoryhub.core.git import GitError, Repository, is_object_of
 from memoryhub.core.lost_text import lost_lines, still_lost
@@ -109,8 +109,16 @@ class LossWatch:
                 document, Absence.DELETED if is_lost else Absence.REMOVED if document.wave else Absence.MOVED
             )
         if is_lost:
-            _open(before, after)
+            self._open(before, after)
         return is_lost
+
+    def _open(self, before: Revision, after: Revision) -> None:
+        # Git takes one deletion to every clone and branch, and a person need say only once that it was meant.
+        places = self._dismissed.get((after.document.path, before.blob_id, after.blob_id), set())
+        state = State.DISMISSED if places - {(self.checkout.pk, after.branch)} else State.OPEN
+        Loss.objects.create(document=after.document, before=before, after=after, state=state)
+        if after.blob_id:
+            Revision.objects.filter(pk=after.pk).update(shrank=True)
 
     def _went_nowhere(self, before: Revision, after: Revision) -> bool:
         document = after.document
@@ -152,6 +160,17 @@ class LossWatch:
         return place is not None and place[1] in self._sealed_paths[document.wave]
 
     @cached_property
+    def _dismissed(self) -> dict[tuple[str | None, ...], set[tuple[int, str]]]:
+        """The checkouts and branches in which each change of a path was dismissed."""
+        losses = Loss.objects.filter(document__project=self.checkout.project_id, state=State.DISMISSED)
+        places: dict[tuple[str | None, ...], set[tuple[int, str]]] = defaultdict(set)
+        for path, before, after, checkout, branch in losses.values_list(
+            "document__path", "before__blob", "after__blob", "document__checkout", "after__branch"
+        ):
+            places[path, before, after].add((checkout, branch))
+        return places
+
+    @cached_property
     def _newly_sealed(self) -> set[str | None]:
         return {each.blob_id for each in self.revisions.values() if each.blob_id and each.document.wave}
 
@@ -175,25 +194,9 @@ def excuse(revisions: QuerySet[Revision], absence: Document.Absence) -> None:
 def _previous(documents: Collection[int]) -> Iterator[Revision]:
     """Yield the last revision but one of each of these documents."""
     earlier = Revision.objects.filter(document=OuterRef("pk"))[1:2]
-    for batch in batches(documents):
+    for batch in batches(documents, 50):
         ids = Document.objects.filter(pk__in=batch).values(id_=Subquery(earlier.values("pk")))
-        yield from Revision.objects.filter(pk__in=ids).order_by("document__path")
-
-
-def _open(before: Revision, after: Revision) -> None:
-    document = after.document
-    # Git takes one deletion to every clone and branch, and a person need say only once that it was meant.
-    twins = Loss.objects.filter(
-        document__project=document.project_id,
-        document__path=document.path,
-        before__blob=before.blob_id,
-        after__blob=after.blob_id,
-        state=State.DISMISSED,
-    ).exclude(document=document, after__branch=after.branch)
-    state = State.DISMISSED if twins.exists() else State.OPEN
-    Loss.objects.create(document=document, before=before, after=after, state=state)
-    if after.blob_id:
-        Revision.objects.filter(pk=after.pk).update(shrank=True)
+        yield from Revision.objects.filter(pk__in=ids).select_related("blob").order_by("document__path")
 
 
 def _mark(document: Document, absence: Document.Absence) -> None:
@@ -203,4 +206,4 @@ def _mark(document: Document, absence: Document.Absence) -> None:
 
 
 def _lines(revision: Revision) -> list[str]:
-    return read_lines(Blob.objects.get(pk=revision.blob_id).content) if revision.blob_id else []
+    return read_lines(revision.blob.content) if revision.blob else []
