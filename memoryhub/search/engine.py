@@ -165,12 +165,9 @@ def _best_matches(rows: _Rows, query: Query, catalog: Catalog, ranking: Ranking)
 
 def _finished(query: Query, catalog: Catalog) -> Query:
     """Read the word being typed in the first way that finds something."""
-    readings = query.unfinished
-    for reading in readings:
+    for reading in query.unfinished:
         if catalog.counts_of(_postings_of(reading, catalog.stamps).body).any():
-            return replace(
-                query, terms=tuple(reading if term == readings[0] else term for term in query.terms)
-            )
+            return query.finished_as(reading)
     return query
 
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
+from memoryhub.search.names import NAME, names_in
 from memoryhub.search.query import Term
 from memoryhub.search.results import Answer, Hit
 from memoryhub.search.terms import TOKEN, WORD, is_unspaced, terms_of
@@ -46,7 +46,14 @@ def mark_title(title: str, answer: Answer) -> list[tuple[str, bool]]:
 def _spans(line: str, answer: Answer) -> list[_Span]:
     if answer.mode == "exact":
         return [match.span() for match in re.finditer(re.escape(answer.query), line)]
-    return sorted(chain.from_iterable(_token_spans(token, answer.terms) for token in TOKEN.finditer(line)))
+    words = (span for token in TOKEN.finditer(line) for span in _token_spans(token, answer.terms))
+    return sorted(
+        [*words, *(name.span() for name in NAME.finditer(line) if _is_asked(name[0], answer.terms))]
+    )
+
+
+def _is_asked(name: str, terms: Sequence[Term]) -> bool:
+    return any(term.matches(found) for found in names_in(name) for term in terms)
 
 
 def _token_spans(token: re.Match[str], terms: Sequence[Term]) -> Iterator[_Span]:
@@ -80,7 +87,7 @@ def _pieces(line: str, spans: Sequence[_Span]) -> list[tuple[str, bool]]:
             break
         if begin > start:
             pieces.append((line[start:begin], False))
-        elif pieces and pieces[-1][1]:  # pairs of characters overlap
+        elif pieces and pieces[-1][1]:  # pairs of characters overlap, as a name and its word do
             pieces[-1] = (pieces[-1][0] + line[start:end], True)
             start = max(start, end)
             continue

@@ -18,11 +18,12 @@ from memoryhub.core.passages import Excerpt, cut_passages
 from memoryhub.formats.registry import KINDS, find_sessions
 from memoryhub.search.keywords import tokens_for
 from memoryhub.search.models import HEADING_SEPARATOR, IndexState, Keywords, Occurrence, Passage, Source
+from memoryhub.search.names import names_in
 from memoryhub.search.sources import SourceToIndex, wanted_sources
 from memoryhub.search.terms import terms_of
 
 # Raise it when passages, terms or tokens change: each hub then rebuilds its index by itself.
-INDEX_VERSION = 3
+INDEX_VERSION = 4
 # SQLite has one writer, so a long build lets others in this often.
 _TRANSACTION_SECONDS = 1.0
 _FILES_A_BATCH = 50
@@ -193,7 +194,7 @@ def _store_passages(project: Project, texts: dict[str, tuple[str, str]]) -> dict
     for text_hash, (context, text) in new.items():
         terms = terms_of(text)
         rows.append((project.pk, text_hash, len(terms), context, text))
-        tokens.append(tokens_for(terms, terms_of(context)))
+        tokens.append(tokens_for(terms + names_in(text), terms_of(context) + names_in(context)))
     _insert(Passage._meta.db_table, ("project_id", "text_hash", "term_count", "context", "text"), rows)
     ids |= _passage_ids(project, list(new))
     keywords = sorted(zip(map(ids.get, new), tokens, strict=True))

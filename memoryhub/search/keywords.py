@@ -14,10 +14,13 @@ from django.db import connection
 
 from memoryhub.archive.reading import batches
 from memoryhub.search.query import Term
+from memoryhub.search.terms import SYMBOLS
 
 # BM25 has all but stopped rising by then.
 MAX_COUNT = 4
 _IN_TITLE = "t·"
+# FTS5 cuts at these symbols. Their full-width forms stand in: no term holds one, being normalised.
+_SYMBOLS = {ord(symbol): ord(symbol) + 0xFEE0 for symbol in SYMBOLS}
 _REPEATS = ("", *(f"{count}·" for count in range(2, MAX_COUNT + 1)))
 
 
@@ -69,7 +72,7 @@ def tokens_for(body_terms: Sequence[str], title_terms: Sequence[str]) -> str:
     counts = Counter(body_terms)
     tokens = [*counts, *(_IN_TITLE + term for term in dict.fromkeys(title_terms))]
     tokens += (mark + term for term, count in counts.items() if count > 1 for mark in _REPEATS[1:count])
-    return " ".join(tokens)
+    return " ".join(tokens).translate(_SYMBOLS)
 
 
 def find_postings(terms: Sequence[Term]) -> list[Postings]:
@@ -80,7 +83,7 @@ def find_postings(terms: Sequence[Term]) -> list[Postings]:
     patterns = [pattern for term in terms for pattern in _patterns(term, backend)]
     lookups = ", ".join(f"({backend.lookup})" if pattern else "NULL" for pattern in patterns)
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {lookups}", list(filter(None, patterns)))
+        cursor.execute(f"SELECT {lookups}", [each.translate(_SYMBOLS) for each in patterns if each])
         by_term = batches(cursor.fetchone(), len(patterns) // len(terms))
     return [
         Postings(",".join(filter(None, body)), title or "", synonyms or "")
@@ -95,7 +98,7 @@ def find_holders(choices: Sequence[Sequence[str]]) -> list[str]:
     backend = BACKENDS[connection.vendor]
     patterns = [backend.either.join(map(backend.whole.format, terms)) for terms in choices]
     with connection.cursor() as cursor:
-        cursor.execute(backend.lookup_each, [json.dumps(patterns)])
+        cursor.execute(backend.lookup_each, [json.dumps([each.translate(_SYMBOLS) for each in patterns])])
         return [ids or "" for (ids,) in cursor.fetchall()]
 
 

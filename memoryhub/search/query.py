@@ -8,9 +8,10 @@ from itertools import pairwise
 from memoryhub.core.errors import UsageError
 from memoryhub.core.limits import MAX_QUERY_CHARACTERS
 from memoryhub.search.glossary import find_synonyms, gloss
+from memoryhub.search.names import has_sigil, names_in
 from memoryhub.search.periods import Period, find_period
 from memoryhub.search.stop_words import ENGLISH, FRENCH, OF_ASKING, OF_THE_PAST, WE, is_french
-from memoryhub.search.terms import stem, strip_accents, tokens_of, words_of
+from memoryhub.search.terms import SYMBOLS, stem, strip_accents, tokens_of, words_of
 
 MAX_TERMS = 48
 MIN_PREFIX_CHARACTERS = 3
@@ -40,7 +41,11 @@ class Term:
 
     @property
     def is_identifier(self) -> bool:
-        return self.text.isalnum() and not (self.text.isalpha() or self.text.isdigit())
+        return self.has_symbol or (self.text.isalnum() and not (self.text.isalpha() or self.text.isdigit()))
+
+    @property
+    def has_symbol(self) -> bool:
+        return any(symbol in self.text for symbol in SYMBOLS)
 
     def matches(self, term: str) -> bool:
         return term in self.synonyms or (term.startswith(self.text) if self.is_prefix else term == self.text)
@@ -56,6 +61,16 @@ class Query:
     # Ways to read the word being typed, the one in `terms` first.
     unfinished: tuple[Term, ...] = ()
     is_about_a_reversal: bool = False
+
+    def finished_as(self, reading: Term) -> "Query":
+        """Read the word being typed in this way, and likewise the name that it ends: `.gitig`."""
+
+        def finish(term: Term) -> Term:
+            if term.has_symbol and self.text.casefold().endswith(term.text):
+                return replace(term, is_prefix=reading != self.unfinished[0])
+            return reading if term == self.unfinished[0] else term
+
+        return replace(self, terms=tuple(map(finish, self.terms)))
 
 
 def clean_query(text: str) -> str:
@@ -88,6 +103,7 @@ def parse_query(text: str, today: date, *, typing: bool = False) -> Query:
     framing = [word for before, word in pairwise(words) if before in WE and word in OF_ASKING]
     optional = {*joined, *period_words, *framing}
     terms = {word: Term(stem(word), synonyms.get(word, ()), is_optional=word in optional) for word in kept}
+    terms |= {name: Term(name, is_optional=has_sigil(name)) for name in names_in(text)}
     last = terms.get(words[-1]) if typing and words and text[-1].isalnum() else None
     distinct = tuple({term.text: term for term in terms.values()}.values())[:MAX_TERMS]
     in_english = gloss(words) if in_french else ""

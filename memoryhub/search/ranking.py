@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from memoryhub.search.catalog import Catalog
 from memoryhub.search.keywords import Postings
 from memoryhub.search.models import Passage
+from memoryhub.search.names import names_in
 from memoryhub.search.periods import Period
 from memoryhub.search.query import Query
 from memoryhub.search.sentences import sentences_in
@@ -113,7 +114,7 @@ def rank_passages(
 def score_wording(passage: Passage, query: Query, term_shares: dict[str, float]) -> float:
     """What a passage gains by where the query's words stand. It reads the text, so it is for the best few."""
     lines = [terms_of(line) for line in passage.text.split("\n") if line.strip()]
-    subject, asked = terms_of(passage.subject), terms_of(query.text)
+    subject, asked = terms_of(passage.subject) + names_in(passage.subject), terms_of(query.text)
     in_subject = sum(term_shares[term.text] for term in query.terms if any(map(term.matches, subject)))
     is_quoted = len(asked) > 1 and f" {' '.join(asked)} " in f" {' '.join(chain(*lines))} "
     score = SUBJECT_WEIGHT * in_subject + QUOTATION_WEIGHT * is_quoted + _score_closeness(lines, term_shares)

@@ -11,11 +11,15 @@ import Stemmer
 MAX_TERM_CHARACTERS = 64
 # Shorter French stems run unrelated English words together: car and care, plan and plane.
 MIN_FRENCH_STEM = 5
+# Those that a term may hold: see `names`.
+SYMBOLS = "#+.@$-"
 
 # Thai, kana, Han and Hangul: no spaces to cut at, or particles glued to each word.
 _UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _INDIC_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowels
-_WORD = rf"(?:[^\W_{_UNSPACED}]|[{_INDIC_SIGNS}])+"
+SPACED_LETTER = rf"[^\W_{_UNSPACED}]|[{_INDIC_SIGNS}]"
+# `C#`, `C++` and `C` are three words.
+_WORD = rf"(?:[A-Za-z](?:#|\+\+)(?![A-Za-z#+])|(?:{SPACED_LETTER})+)"
 WORD = re.compile(_WORD)
 # A run of an unspaced script, or words tied by punctuation: `pre-edit`, `src/a.ts`, `don't`.
 TOKEN = re.compile(rf"[{_UNSPACED}]+|{_WORD}(?:[-_./:'’]{_WORD})*")
