@@ -10,6 +10,8 @@ from typing import NotRequired, Protocol
 # pydantic, which describes these types for the API, needs this TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
+from memoryhub.search.totals import Total
+
 DEFAULT_RESULTS = 5
 DEFAULT_LINES = 200
 
@@ -25,11 +27,14 @@ class Place(TypedDict):
 
 
 class Snippet(Place):
+    """In an exact search, `lines` are the numbers of those that match."""
+
     project: str
     date: str | None
     session: str | None
     title: str
     text: str
+    lines: NotRequired[list[int]]
     score: float
     weak: bool
     also_in: list[Place]
@@ -46,11 +51,15 @@ class Statement(TypedDict):
 
 
 class Findings(TypedDict):
-    """`cold_matches` counts good matches in cold waves, where those are closed to agents."""
+    """`cold_matches` counts good matches in cold waves, where those are closed to agents.
+
+    An exact search counts lines, and has a `total` for all its pages.
+    """
 
     mode: str
     memory: list[Statement]
     results: list[Snippet]
+    total: NotRequired[Total]
     cold_matches: int
     has_more: bool
     notices: list[str]

@@ -9,19 +9,20 @@ from typing import Literal
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Value
-from django.db.models.functions import StrIndex
 from numpy.typing import NDArray
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.models import Project
+from memoryhub.archive.models import Project, WaveFile
+from memoryhub.core.layout import CHECKSUMS_FILE, is_document
 from memoryhub.core.text import count
 from memoryhub.search.catalog import Catalog, load_catalog
 from memoryhub.search.embedder import ModelUnavailableError, load_embedder
+from memoryhub.search.exact import search_exactly
 from memoryhub.search.filters import Filters
 from memoryhub.search.freshness import HURRIED, THOROUGH, catch_up
 from memoryhub.search.keywords import Postings, find_postings
 from memoryhub.search.models import IndexState, Passage
+from memoryhub.search.phrase import Phrase
 from memoryhub.search.query import Query, Term, clean_query, parse_query
 from memoryhub.search.ranking import Ranking, Scores, rank_passages, score_wording
 from memoryhub.search.results import MAX_RESULTS, Answer, Match, load_hits
@@ -48,56 +49,48 @@ def search(
     mode: Mode = "hybrid",
     sort: Sort = "relevance",
     limit: int = 10,
+    offset: int = 0,
+    ignore_case: bool = False,
     typing: bool = False,
     hurry: bool = False,
 ) -> Answer:
     """Search the projects, of those given, that the actor may read.
 
+    A ranked search ends at `MAX_RESULTS`, and an exact one nowhere. Only the latter may heed letter case.
     While `typing`, the last word may be unfinished. In a `hurry`, as in a web request, the answer may
     say that the index is behind rather than wait for it.
     """
-    text, limit = clean_query(text), min(limit, MAX_RESULTS)
+    text, filters, page = clean_query(text), filters or Filters(), slice(offset, offset + limit)
     readable = actor.projects()
     scope = list(
         readable if projects is None else readable.filter(pk__in=[project.pk for project in projects])
     )
     caveats = catch_up(scope, HURRIED if hurry else THOROUGH)
     states = list(IndexState.objects.filter(project__in=scope).order_by("pk"))
-    catalog = load_catalog(states, filters or Filters())
+    catalog = load_catalog(states, filters)
 
-    if not len(catalog):
-        answer = Answer("exact" if mode == "exact" else "keyword")
-    elif mode == "exact":
-        answer = _search_exactly(text, catalog, sort, limit)
+    if mode == "exact":
+        answer = search_exactly(Phrase(text, ignore_case), states, filters, page, by_date=sort == "date")
+        caveats += _on_attachments(scope, filters.wave)
+    elif not len(catalog):
+        answer = Answer("keyword")
     else:
         query = parse_query(text, scope[0].today(), typing=typing)
         cosines, on_meaning = _cosines(query, states, catalog) if mode == "hybrid" else (None, [])
-        answer = _search_ranked(query, catalog, cosines, sort, limit)
+        answer = _search_ranked(query, catalog, cosines, sort, min(page.stop, MAX_RESULTS))
+        answer = replace(answer, hits=answer.hits[page])
         caveats += on_meaning
-    if len(catalog) and not (catalog.passes | catalog.passes_but_cold).any():
+    if len(catalog) and not (answer.hits or (catalog.passes | catalog.passes_but_cold).any()):
         caveats.append("The filters leave no passage to search.")
     return replace(answer, query=text, caveats=caveats)
 
 
-def _search_exactly(text: str, catalog: Catalog, sort: Sort, limit: int) -> Answer:
-    """Search as `grep -F` does: letter case and spaces count. The newest come first."""
-    # The catalog leaves other projects out. Reading the table in order is twice as quick as by its index.
-    holders = Passage.objects.alias(at=StrIndex("text", Value(text))).filter(at__gt=0)
-    rows: _Rows = catalog.rows_of(
-        np.array(holders.values_list("pk", flat=True) if text.strip() else [], np.int64)
-    )
-    rows = rows[rows >= 0]
-    cold_matches = np.count_nonzero(catalog.passes_but_cold[rows])
-    rows = rows[catalog.passes[rows]]
-    rows = _newest_first(rows[np.argsort(catalog.occurrence_ids[rows])], catalog)
-    if sort != "date":
-        rows = rows[np.argsort(~catalog.is_current[rows], kind="stable")]
-    passages = _passages_at(rows[:limit].tolist(), catalog)
-    matches = [
-        Match(passage, int(catalog.occurrence_ids[row]), 1, False) for row, passage in passages.items()
-    ]
-    hits, has_more = load_hits(matches), len(rows) > limit
-    return Answer("exact", hits, cold_matches=int(cold_matches), has_more=has_more, is_newest_first=True)
+def _on_attachments(projects: Sequence[Project], wave: str) -> list[str]:
+    """Say that a wave holds files which grep would read, and search does not: nothing masks their secrets."""
+    sealed = WaveFile.objects.filter(wave__project__in=projects, wave__name=wave).exclude(path=CHECKSUMS_FILE)
+    others = {path for path in sealed.values_list("path", flat=True) if not is_document(path)} if wave else ()
+    left_out = count(len(others), "file that is not a document", "files that are not documents")
+    return [f"Not searched in this wave: {left_out}, such as {min(others)}."] if others else []
 
 
 def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, sort: Sort, limit: int) -> Answer:
@@ -127,6 +120,7 @@ def _search_ranked(query: Query, catalog: Catalog, cosines: Scores | None, sort:
         mode,
         load_hits(matches),
         cold_matches=int(np.count_nonzero(ranking.is_good & catalog.passes_but_cold)),
+        undated_matches=int(np.count_nonzero(ranking.is_good & catalog.passes_but_undated)),
         has_more=len(rows) > limit,
         terms=query.terms,
         is_newest_first=sort == "date",

@@ -38,7 +38,7 @@ def _subject(hit: Hit, answer: Answer) -> Subject:
 
     def matches(sentence: str) -> int:
         if answer.mode == "exact":
-            return answer.query.strip() in sentence
+            return answer.query.strip().casefold() in sentence.casefold()
         held = terms_of(sentence)
         return sum(any(map(term.matches, held)) for term in answer.terms)
 

@@ -27,8 +27,14 @@ class Line:
 
 
 def best_lines(hit: Hit, answer: Answer, most: int) -> list[Line]:
-    """Choose a hit's lines with the most matches, and then their neighbours, in the file's order."""
-    text = hit.passage.text if answer.mode == "exact" else unicodedata.normalize("NFC", hit.passage.text)
+    """Choose a hit's lines with the most matches, and then their neighbours, in the file's order.
+
+    An exact search shows every line that matches, and no other.
+    """
+    if hit.lines:
+        every = dict(enumerate(hit.passage.text.split("\n"), hit.place.start_line))
+        return [Line(number, _pieces(every[number], _spans(every[number], answer))) for number in hit.lines]
+    text = unicodedata.normalize("NFC", hit.passage.text)
     lines = {
         number: line for number, line in enumerate(text.split("\n"), hit.place.start_line) if line.strip()
     }
@@ -44,8 +50,8 @@ def mark_title(title: str, answer: Answer) -> list[tuple[str, bool]]:
 
 
 def _spans(line: str, answer: Answer) -> list[_Span]:
-    if answer.mode == "exact":
-        return [match.span() for match in re.finditer(re.escape(answer.query), line)]
+    if answer.phrase:
+        return answer.phrase.spans_in(line)
     words = (span for token in TOKEN.finditer(line) for span in _token_spans(token, answer.terms))
     return sorted(
         [*words, *(name.span() for name in NAME.finditer(line) if _is_asked(name[0], answer.terms))]

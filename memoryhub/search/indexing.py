@@ -5,7 +5,9 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from functools import lru_cache
+from typing import NamedTuple
 
 from django.db import OperationalError, connection, transaction
 from django.db.models import F
@@ -15,9 +17,19 @@ from memoryhub.archive.reading import batches, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
+from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
 from memoryhub.search.keywords import tokens_for
-from memoryhub.search.models import HEADING_SEPARATOR, IndexState, Keywords, Occurrence, Passage, Source
+from memoryhub.search.leftovers import cut_leftovers
+from memoryhub.search.models import (
+    HEADING_SEPARATOR,
+    IndexState,
+    Keywords,
+    Leftover,
+    Occurrence,
+    Passage,
+    Source,
+)
 from memoryhub.search.names import names_in
 from memoryhub.search.sources import SourceToIndex, wanted_sources
 from memoryhub.search.terms import terms_of
@@ -134,48 +146,66 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex]) -> None:
     session_ids = {entry.session_id for source in batch for entry in source.entries}
     # A day's title is that of its first entry, and says nothing of the others.
     titles = dict(Session.objects.filter(pk__in=session_ids, day=None).values_list("pk", "title"))
-    sources = Source.objects.bulk_create(_source_row(project, source) for source in batch)
+    contents = [_read(source, blobs) for source in batch]
+    sources = Source.objects.bulk_create(
+        _source_row(project, source, content.date) for source, content in zip(batch, contents, strict=True)
+    )
 
     texts: dict[str, tuple[str, str]] = {}
-    places = []
-    for source, row in zip(batch, sources, strict=True):
-        for excerpt in _excerpts(source, blobs):
+    places, leftovers = [], []
+    for source, content, row in zip(batch, contents, sources, strict=True):
+        for excerpt in content.passages:
             session_id, text_hash = source.session_at(excerpt.start), excerpt.text_hash
             texts.setdefault(text_hash, (_context(titles.get(session_id or 0, ""), excerpt), excerpt.text))
             heading = HEADING_SEPARATOR.join(excerpt.headings)
             places.append((text_hash, row.pk, session_id, excerpt.start, excerpt.end, heading))
+        for excerpt in content.leftovers:
+            leftovers.append(
+                (row.pk, source.session_at(excerpt.start), excerpt.start, excerpt.end, excerpt.text)
+            )
     ids = _store_passages(project, texts)
+    where = ("source_id", "session_id", "start_line", "end_line")
     _insert(
         Occurrence._meta.db_table,
-        ("passage_id", "source_id", "session_id", "start_line", "end_line", "heading"),
+        ("passage_id", *where, "heading"),
         [(ids[text_hash], *place) for text_hash, *place in places],
     )
+    _insert(Leftover._meta.db_table, (*where, "text"), leftovers)
 
 
-def _source_row(project: Project, source: SourceToIndex) -> Source:
+def _source_row(project: Project, source: SourceToIndex, own_date: date | None) -> Source:
     fields = dict(vars(source))
     del fields["entries"], fields["successor_id"]
-    return Source(project=project, fingerprint=source.fingerprint, **fields)
+    return Source(project=project, fingerprint=source.fingerprint, date=own_date, **fields)
 
 
-def _excerpts(source: SourceToIndex, blobs: dict[str, Blob]) -> list[Excerpt]:
+class _Content(NamedTuple):
+    date: date | None
+    passages: list[Excerpt]
+    leftovers: list[Excerpt]
+
+
+def _read(source: SourceToIndex, blobs: dict[str, Blob]) -> _Content:
     lines = shown_lines(blobs[source.blob_id])
     edges = [(entry.start, entry.end) for entry in source.entries]
     is_earlier = source.successor_id or source.state == Source.State.PAST
-    if is_earlier and KINDS[source.kind].is_many_sessions:  # the archive keeps only some of its entries
+    is_ledger = KINDS[source.kind].is_many_sessions
+    if is_earlier and is_ledger:  # the archive keeps only some of its entries
         edges = [(entry.start, entry.end) for entry in find_sessions(source.path, source.kind, lines)]
     cuts = [line for start, end in edges for line in (start, end + 1)]
-    excerpts = cut_passages(lines, markup_of(source.path), cuts)
+    passages = cut_passages(lines, markup_of(source.path), cuts)
+    leftovers = cut_leftovers(lines, passages, cuts)
+    own_date = document_date(source.path, lines[: min(cuts) - 1] if is_ledger and cuts else lines)
     if not source.successor_id:
-        return excerpts
+        return _Content(own_date, passages, leftovers)
     kept = "\n".join(shown_lines(blobs[source.successor_id]))
     kept_lines = {line.strip() for line in kept.split("\n")} | {""}
-    return [
-        excerpt
-        for excerpt in excerpts
-        if any(line.strip() not in kept_lines for line in excerpt.text.split("\n"))
-        and excerpt.text not in kept
-    ]
+
+    def is_lost(excerpt: Excerpt) -> bool:
+        lost_lines = (line.strip() not in kept_lines for line in excerpt.text.split("\n"))
+        return any(lost_lines) and excerpt.text not in kept
+
+    return _Content(own_date, list(filter(is_lost, passages)), list(filter(is_lost, leftovers)))
 
 
 def _context(session_title: str, excerpt: Excerpt) -> str:

@@ -49,6 +49,7 @@ class Source(models.Model):
     tier = models.CharField(max_length=8)  # a layout.Tier
     wave = models.TextField(blank=True)
     state = models.CharField(max_length=8, choices=State)
+    date = models.DateField(null=True)  # the one that it gives itself, as in a header
     # A hash of all that its occurrences were made from.
     fingerprint = models.CharField(max_length=64)
 
@@ -95,7 +96,7 @@ class OccurrenceQuerySet(models.QuerySet["Occurrence"]):
 
 
 class Occurrence(models.Model):
-    """A place where a passage stands. Its date is its session's."""
+    """A place where a passage stands. Its date is its session's or else its source's."""
 
     passage = models.ForeignKey(Passage, models.CASCADE, related_name="occurrences")
     source = models.ForeignKey(Source, models.CASCADE, related_name="occurrences")
@@ -105,6 +106,22 @@ class Occurrence(models.Model):
     heading = models.TextField(blank=True)  # the path of headings, joined by HEADING_SEPARATOR
 
     objects = OccurrenceQuerySet.as_manager()
+
+
+class Leftover(models.Model):
+    """Lines that no passage holds whole: repeats, lines without a word, very long ones. For exact search."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="leftovers")
+    session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="leftovers")
+    start_line = models.PositiveIntegerField()
+    end_line = models.PositiveIntegerField()
+    text = models.TextField()
+
+    def as_occurrence(self) -> Occurrence:
+        """Give its place in the form that results have. It is not to be saved."""
+        return Occurrence(
+            source=self.source, session=self.session, start_line=self.start_line, end_line=self.end_line
+        )
 
 
 class TokensField(models.TextField):

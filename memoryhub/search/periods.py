@@ -160,10 +160,14 @@ def read_period(text: str, today: date) -> Period:
     """Read a filter's period, which must be all of its text. Either end of `A..B` may be left out."""
     first, dots, last = (part.strip() for part in text.partition(".."))
     if dots and ".." not in last:
-        return Period(
-            read_period(first, today).first if first else date.min,
-            read_period(last, today).last if last else date.max,
-        )
+        start = read_period(first, today).first if first else date.min
+        end = read_period(last, today).last if last else date.max
+        if start > end:
+            raise UsageError(
+                f"The range “{text}” is reversed: it starts on {start}, after it ends on {end}. "
+                "Put the earlier date first."
+            )
+        return Period(start, end)
     period, words = find_period(text, today)
     if period is None or words != _plain(text):
         raise UsageError(

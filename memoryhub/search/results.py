@@ -10,8 +10,12 @@ from django.utils.timezone import localdate
 
 from memoryhub.archive.models import Project, Session
 from memoryhub.core.layout import Tier
+from memoryhub.core.text import count
+from memoryhub.formats.registry import KINDS
 from memoryhub.search.models import Occurrence, Passage, Source
+from memoryhub.search.phrase import Phrase
 from memoryhub.search.query import Term
+from memoryhub.search.totals import Total, describe_total
 
 MAX_RESULTS = 500
 _EXCERPT_CHARACTERS = 400
@@ -55,6 +59,13 @@ class Later:
         }
 
 
+def date_from_source(
+    kind: str, committed: date | None, own: date | None, *, is_in_session: bool
+) -> date | None:
+    """Date text that no session dates. A ledger's header does not date its entries."""
+    return committed or (None if is_in_session and KINDS[kind].is_many_sessions else own)
+
+
 @dataclass(frozen=True)
 class Hit:
     passage: Passage
@@ -64,6 +75,8 @@ class Hit:
     weak: bool
     # What later sessions said on its subject, where that was asked for.
     later: Sequence[Later] | None = None
+    # In an exact search, the numbers of the lines that match.
+    lines: Sequence[int] = ()
 
     @property
     def project(self) -> Project:
@@ -71,8 +84,11 @@ class Hit:
 
     @property
     def date(self) -> date | None:
-        session, commit = self.place.session, self.place.source.commit
-        return (session and session.date) or (localdate(commit.at) if commit else None)
+        session, source = self.place.session, self.place.source
+        committed = localdate(source.commit.at) if source.commit else None
+        return (session and session.date) or date_from_source(
+            source.kind, committed, source.date, is_in_session=bool(session)
+        )
 
     @property
     def title(self) -> str:
@@ -90,6 +106,7 @@ class Hit:
             "session": self.place.session.key if self.place.session else None,
             "title": self.title,
             "text": self.passage.text,
+            **({"lines": list(self.lines)} if self.lines else {}),
             "score": round(self.score, 4),
             "weak": self.weak,
             "also_in": [_place_as_json(place) for place in self.elsewhere],
@@ -102,26 +119,53 @@ class Answer:
     hits: list[Hit] = field(default_factory=list)
     # Sentences for the asker: the index is behind, or the model is missing.
     caveats: list[str] = field(default_factory=list)
-    # Good matches in the cold tier that the filters on tiers kept out.
+    # Good matches that a filter kept out: on the tier, for being cold; on the period, for having no date.
     cold_matches: int = 0
+    undated_matches: int = 0
     has_more: bool = False
     query: str = ""
     terms: Sequence[Term] = ()
     is_newest_first: bool = False
+    # Of an exact search: what it looked for, and what it found on all pages together.
+    phrase: Phrase | None = None
+    total: Total | None = None
+
+    @property
+    def unit(self) -> str:
+        """What its counts of matches count."""
+        return "line" if self.mode == "exact" else "passage"
+
+    @property
+    def in_all(self) -> str:
+        return describe_total(self.total) if self.total else ""
+
+    @property
+    def on_undated(self) -> str:
+        """A sentence on what the period left out for having no date. Empty if there is nothing."""
+        left_out = count(self.undated_matches, f"undated {self.unit}")
+        verb = "matches" if self.undated_matches == 1 else "match"
+        return f"The date filter left out {left_out} that {verb}." if self.undated_matches else ""
 
     @property
     def verdict(self) -> str:
         """A sentence that says that nothing matches, or not well. Empty if there is a good match."""
         if not self.hits:
-            return "Nothing matches."
+            return "There are no further matches." if self.in_all else "Nothing matches."
         return "Nothing matches well. These are weak matches." if all(hit.weak for hit in self.hits) else ""
 
     @property
     def notices(self) -> list[str]:
-        return [*filter(None, [self.verdict]), *self.caveats]
+        return [*filter(None, [self.verdict, self.on_undated]), *self.caveats]
 
     def as_json(self) -> dict[str, Any]:
-        return {"mode": self.mode, "results": [hit.as_json() for hit in self.hits], "notices": self.notices}
+        return {
+            "mode": self.mode,
+            "results": [hit.as_json() for hit in self.hits],
+            **({"total": self.total} if self.total else {}),
+            "has_more": self.has_more,
+            "undated_matches": self.undated_matches,
+            "notices": self.notices,
+        }
 
 
 @dataclass(frozen=True)

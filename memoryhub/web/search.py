@@ -1,5 +1,6 @@
 """The search page. All of its state is in the URL."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,7 +87,8 @@ def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
     from memoryhub.search.follow_ups import with_later
 
     asked = request.GET
-    limit = _limit(asked)
+    limit = min(_whole_number(asked, "limit") or PAGE_SIZE, MAX_RESULTS)
+    offset = _whole_number(asked, "offset") if asked.get("exact") else 0
     answer = search(
         request.actor,
         asked["q"],
@@ -95,6 +97,8 @@ def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
         mode="exact" if asked.get("exact") else "hybrid",
         sort="date" if asked.get("sort") == "date" else "relevance",
         limit=limit,
+        offset=offset,
+        ignore_case=bool(asked.get("ignore_case")),
         typing=True,
         hurry=True,
     )
@@ -102,12 +106,15 @@ def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
         "answer": answer,
         "shown": [_shown(hit, answer) for hit in with_later(answer, 0 if request.htmx else _IN_SIGHT).hits],
         "next_limit": min(2 * limit, MAX_RESULTS) if answer.has_more and limit < MAX_RESULTS else None,
+        "offset": offset,
+        "next_offset": offset + limit if answer.has_more and answer.total else None,
+        "shown_lines": sum(len(hit.lines) for hit in answer.hits),
     }
 
 
-def _limit(asked: QueryDict) -> int:
-    written = asked.get("limit", "")
-    return int(written) if written.isdecimal() and len(written) < 5 and int(written) else PAGE_SIZE
+def _whole_number(asked: QueryDict, name: str) -> int:
+    written = asked.get(name, "")
+    return int(written) if written.isdecimal() and len(written) < 10 else 0
 
 
 def _filters(asked: QueryDict, project: Project | None) -> Filters:
@@ -124,15 +131,17 @@ def _filters(asked: QueryDict, project: Project | None) -> Filters:
 def _shown(hit: Hit, answer: Answer) -> ShownHit:
     return ShownHit(
         hit,
-        place_url(hit.project, hit.place),
+        place_url(hit.project, hit.place, hit.lines),
         mark_title(hit.title, answer),
         best_lines(hit, answer, SHOWN_LINES),
         [(place, place_url(hit.project, place)) for place in hit.elsewhere],
     )
 
 
-def place_url(project: Project, place: Occurrence) -> str:
-    source, lines = place.source, (place.start_line, place.end_line)
+def place_url(project: Project, place: Occurrence, matching: Sequence[int] = ()) -> str:
+    """Link to a place or, if they are given, to its matching lines."""
+    source = place.source
+    lines = (matching[0], matching[-1]) if matching else (place.start_line, place.end_line)
     if source.is_message:
         return reverse("commit", args=[project, source.path])
     if source.is_gone or not source.document:

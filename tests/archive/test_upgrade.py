@@ -55,6 +55,17 @@ def test_all_is_there_and_its_block_is_still_its_own(
     assert WAVE in hub.run("undo", "shop").stdout
 
 
+def test_its_index_is_rebuilt_by_the_first_search(make_hub, run_database, released_program, tmp_path):
+    hub = make_hub(run_database, empty=True)
+    released = replace(hub, program=released_program)
+    notes = "Date: 2026-05-28\n\n" + "The client is written in F#.\n" * 2
+    released.run("ingest", write(tmp_path / "shop", {".agents/NOTES.md": notes, ".agents/INDEX.md": "F\n"}))
+    assert len(released.json("search", "F#")["results"]) == 2
+
+    assert [each["date"] for each in hub.json("search", "F#")["results"]] == ["2026-05-28"]
+    assert hub.json("search", "--exact", "F#")["total"]["lines"] == 2
+
+
 def test_its_entries_are_known_again_and_written_as_they_were_typed(
     make_hub, run_database, released_program, tmp_path
 ):

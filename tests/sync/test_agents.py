@@ -63,6 +63,17 @@ def test_a_reader_searches_and_is_briefed_without_uploading(shop, ben):
     assert Project.objects.get().checkouts.count() == 1
 
 
+def test_exact_search_gives_every_line_over_as_many_pages_as_it_takes(shop, ana):
+    root = write(shop, {"memory/2026-03-13.md": "A walrus came by.\n" * 2})
+    write(root, {".agents/NOTES.md": "".join(f"## Step {n}\nA walrus.\n" for n in range(450))})
+    asked = ("search", "--exact", "--ignore-case", "WALRUS", "--project", root)
+    printed = ana.shell.run(*asked, "--limit", "600").stdout
+    numbers = [int(line.split()[0]) for line in printed.splitlines() if "A walrus" in line]
+    assert numbers == [1, 2, *range(2, 901, 2)]
+    assert printed.endswith("452 lines in 2 files.\n")
+    assert "There are more matches" in ana.shell.run(*asked).stdout
+
+
 def test_hooks_brief_with_the_hubs_memory_and_sync_at_the_end(shop, ana):
     assert "Pin every dependency." in ana.shell.run("hook", "session-start", cwd=shop).stdout
     assert ana.shell.run("hook", "pre-compact", cwd=shop).stderr == ""

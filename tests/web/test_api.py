@@ -93,7 +93,9 @@ def test_the_description_matches_the_routes_and_their_answers(api, client):
             assert set(data) <= {parameter["name"] for parameter in operation["parameters"]}
         check(call(method, route, secret="").json(), description["components"]["responses"]["Error"])
     [result, *_] = call("get", "/search").json()["results"]
-    assert set(result) == set(description["components"]["schemas"]["Snippet"]["properties"])
+    [exact, *_] = call("get", "/search", {"q": "work", "mode": "exact"}).json()["results"]
+    snippet = description["components"]["schemas"]["Snippet"]
+    assert (set(result), set(exact)) == (set(snippet["required"]), set(snippet["properties"]))
 
 
 def test_every_route_states_its_rule():
@@ -152,6 +154,7 @@ def test_errors_are_uniform(api, client):
         {"q": "x" * 1001},
         {"q": ["a", "b"]},
         {"q": "a", "limit": 0},
+        {"q": "a", "offset": 401},
         {"q": "a", "min_score": "nan"},
     ):
         assert error_of(call("get", "/search", query)) == (400, "invalid")

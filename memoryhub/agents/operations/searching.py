@@ -28,6 +28,7 @@ def search(
     offset: int = 0,
     min_score: float = 0,
     mode: engine.Mode = "hybrid",
+    ignore_case: bool = False,
 ) -> Findings:
     """Search the given projects, or all that the actor reads. Entries come with the first page only."""
     for project in projects or ():
@@ -35,21 +36,34 @@ def search(
     scope = list(actor.projects() if projects is None else projects)
     closed = [project.pk for project in scope if not project.agents_search_cold]
     filters = Filters(current_only=True, without_cold_of=closed)
-    answer = engine.search(actor, query, projects=scope, filters=filters, mode=mode, limit=offset + limit)
+    answer = engine.search(
+        actor,
+        query,
+        projects=scope,
+        filters=filters,
+        mode=mode,
+        limit=limit,
+        offset=offset,
+        ignore_case=ignore_case,
+    )
 
     good_enough = [hit for hit in answer.hits if hit.score >= min_score]
-    results = list(_snippets(good_enough[offset:], closed))
+    results = list(_snippets(good_enough, closed))
     with_team = projects is None or any(project.team_memory for project in scope)
     statements = [] if offset else _statements(answer, scope, with_team)
     memory = [statement for statement in statements if statement["score"] >= min_score]
-    return {
+    in_block = sum(len(hit.lines) for hit in good_enough) - sum(len(one.get("lines", ())) for one in results)
+    found: Findings = {
         "mode": answer.mode,
         "memory": memory,
         "results": results,
         "cold_matches": answer.cold_matches,
         "has_more": answer.has_more and len(good_enough) == len(answer.hits),
-        "notices": [*_verdict(memory, results, answer.cold_matches), *answer.caveats],
+        "notices": [*_verdict(memory, results, answer), *_left_out(answer, in_block), *answer.caveats],
     }
+    if answer.total:
+        found["total"] = answer.total
+    return found
 
 
 def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]:
@@ -72,16 +86,21 @@ def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]
             snippet["text"] = "\n".join(
                 lines[number - 1] for number in numbers if number not in block
             ).strip()
+            if hit.lines:
+                # From its first match to its last, with the block as blank lines, so that numbers hold.
+                snippet["lines"] = matching = [number for number in hit.lines if number not in block]
+                numbers = range(matching[0], matching[-1] + 1) if matching else range(0)
+                snippet["start_line"], snippet["end_line"] = numbers.start, numbers.stop - 1
+                snippet["text"] = "\n".join("" if n in block else lines[n - 1] for n in numbers)
         if snippet["text"]:
             yield snippet
 
 
 def _statements(answer: Answer, scope: Sequence[Project], with_team: bool) -> list[Statement]:
     entries = entries_in(scope, team=with_team).filter(status=Status.ACTIVE)
-    if answer.mode == "exact":
-        matches = [
-            Match(entry, 1) for entry in entries if answer.query.strip() and answer.query in entry.text
-        ]
+    if phrase := answer.phrase:
+        holds = phrase.pattern(answer.query).search
+        matches = [Match(entry, 1) for entry in entries if answer.query.strip() and holds(entry.text)]
     else:
         matches = match_entries(entries, answer.query, DEFAULT_RESULTS)
     return [
@@ -92,15 +111,20 @@ def _statements(answer: Answer, scope: Sequence[Project], with_team: bool) -> li
     ]
 
 
-def _verdict(memory: list[Statement], results: list[Snippet], cold_matches: int) -> list[str]:
-    notices = []
-    if not memory and all(result["weak"] for result in results):
-        notices.append(
-            "Nothing found that matches well. These matches are weak." if results else "Nothing found."
-        )
-    if cold_matches:
-        notices.append(
-            f"Cold waves hold {count(cold_matches, 'matching passage')}. "
+def _verdict(memory: list[Statement], results: list[Snippet], answer: Answer) -> list[str]:
+    if memory or answer.in_all or not all(result["weak"] for result in results):
+        return []
+    return ["Nothing found that matches well. These matches are weak." if results else "Nothing found."]
+
+
+def _left_out(answer: Answer, lines_in_block: int) -> Iterator[str]:
+    if answer.cold_matches:
+        yield (
+            f"Cold waves hold {count(answer.cold_matches, f'matching {answer.unit}')}. "
             "They are closed to agents: a person can search them in memoryhub."
         )
-    return notices
+    if lines_in_block:
+        yield (
+            f"Not shown: {count(lines_in_block, 'matching line')} of the exported memory block, "
+            "which may be behind the entries."
+        )

@@ -27,8 +27,8 @@ _FILTERS = ("tier", "kind", "wave", "past")
 
 
 def _limit(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 1 <= int(text) <= MAX_RESULTS):
-        raise ArgumentTypeError(f"give a number from 1 to {MAX_RESULTS}")
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise ArgumentTypeError("give a number of 1 or more")
     return int(text)
 
 
@@ -45,7 +45,13 @@ class Command(HubCommand):
             help="- reads one query a line, and prints one JSON object a line",
         )
         add("--project", action="append", metavar="P", help="a slug or a path; may be repeated")
-        add("--limit", type=_limit, default=10, metavar="N", help="default: 10")
+        add(
+            "--limit",
+            type=_limit,
+            default=10,
+            metavar="N",
+            help=f"default: 10; at most {MAX_RESULTS}, except with --exact",
+        )
         add(
             "--sort",
             choices=get_args(Sort),
@@ -54,7 +60,10 @@ class Command(HubCommand):
         )
         modes = parser.add_mutually_exclusive_group()
         modes.add_argument("--keyword", action="store_true", help="by keywords alone")
-        modes.add_argument("--exact", action="store_true", help="this very text, as grep -F finds it")
+        modes.add_argument(
+            "--exact", action="store_true", help="every line with this very text, as grep -F finds it"
+        )
+        add("--ignore-case", action="store_true", help="with --exact: as grep -iF does")
         add("--tier", action="append", choices=[tier.value for tier in Tier], help="may be repeated")
         add("--kind", action="append", choices=list(KIND_NAMES), help="may be repeated")
         add(
@@ -71,6 +80,8 @@ class Command(HubCommand):
         self, *, words: list[str], project: list[str] | None, when: str | None, **options: Any
     ) -> None:
         mode: Mode = "exact" if options["exact"] else "keyword" if options["keyword"] else "hybrid"
+        if mode != "exact" and options["limit"] > MAX_RESULTS:
+            raise UsageError(f"--limit: give a number from 1 to {MAX_RESULTS}, or use --exact.")
         if options["hub"]:
             if when or options["sort"] == "date" or any(options[name] for name in _FILTERS):
                 raise UsageError(
@@ -97,7 +108,9 @@ class Command(HubCommand):
                     mode=mode,
                     sort=sort,
                     limit=limit,
-                )
+                    ignore_case=options["ignore_case"],
+                ),
+                MAX_RESULTS,
             )
 
         if words == ["-"]:
@@ -108,7 +121,8 @@ class Command(HubCommand):
     def _search_remotely(self, words: list[str], projects: list[str], mode: Mode, options: Any) -> None:
         from memoryhub.sync.client.searching import RemoteSearch, describe
 
-        ask = partial(RemoteSearch.of(options["hub"], projects).ask, mode=mode, limit=options["limit"])
+        remote = RemoteSearch.of(options["hub"], projects)
+        ask = partial(remote.ask, mode=mode, limit=options["limit"], ignore_case=options["ignore_case"])
         if words == ["-"]:
             return self._answer_each_line(ask, mode)
         found = ask(" ".join(words))
@@ -148,6 +162,8 @@ class Command(HubCommand):
                 more = f" and {count(others, 'other file')}" if others else ""
                 self.say(f"  also in {hit.elsewhere[0].source.path}{more}")
             self.say("")
+        if answer.in_all:
+            self.say(f"{answer.in_all}.")
         if answer.mode == "exact" and answer.has_more:
             self.warn("There are more matches: raise --limit.")
 

@@ -14,7 +14,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.status import ProjectStatus, project_statuses
-from memoryhub.core.errors import NotFoundError
+from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.web.access import HubRequest
 from memoryhub.web.api.endpoint import endpoint
@@ -64,7 +64,10 @@ class Search(Paged):
     mode: Literal["hybrid", "keyword", "exact"] = "hybrid"
     min_score: float = Field(0, description=arguments.MIN_SCORE)
     limit: int = Field(DEFAULT_RESULTS, ge=1, le=MAX_PAGE, description="How many results a page holds.")
-    offset: int = Field(0, ge=0, le=_DEEPEST_OFFSET, description="How many results to pass over.")
+    ignore_case: bool = Field(False, description="For an exact search. The others always do.")
+
+    def reaches(self, offset: int) -> bool:
+        return self.mode == "exact" or offset <= _DEEPEST_OFFSET
 
 
 class Brief(arguments.Brief):
@@ -125,6 +128,8 @@ def search(request: HubRequest, given: Search) -> SearchPage:
     # Here, so that a server which is never asked to search does not load numpy.
     from memoryhub.agents.operations import searching
 
+    if not given.reaches(given.offset):
+        raise UsageError(f"offset: only an exact search goes beyond {_DEEPEST_OFFSET}.")
     projects = [request.actor.project(slug) for slug in dict.fromkeys(given.project)] or None
     found = searching.search(
         request.actor,
@@ -134,8 +139,9 @@ def search(request: HubRequest, given: Search) -> SearchPage:
         offset=given.offset,
         min_score=given.min_score,
         mode=given.mode,
+        ignore_case=given.ignore_case,
     )
-    has_next = found["has_more"] and given.offset + given.limit <= _DEEPEST_OFFSET
+    has_next = found["has_more"] and given.reaches(given.offset + given.limit)
     return {**found, "next": next_page(request, given, has_next)}
 
 
