@@ -23,6 +23,7 @@ _RULES = re.compile(
 _NOTHING = re.compile(r"\W*(?:none|nothing|n/a|aucune?|rien|nada)?(?: yet)?\W*", re.IGNORECASE)
 # What an agent that resumes work needs first.
 _TOPIC_ORDER = [Topic.PENDING, Topic.QUESTIONS, Topic.DECISIONS, Topic.OTHER, Topic.COMPLETED, Topic.FILES]
+_LINE_MARK = re.compile(r"\s*(?:(?:[-*+.#=>]+|[0-9]+[.)])\s+|\|\s*)?")
 _LEAD_INS = (BlockKind.HEADING, BlockKind.CAPTION, BlockKind.ATTRIBUTE)
 
 
@@ -61,20 +62,30 @@ class BriefedText:
     # Within the rules, the lower comes first.
     rank: int = 10
     kept: set[Piece] = field(default_factory=set)
+    # By line, what the briefing says before the line's own words.
+    flags: dict[int, str] = field(default_factory=dict)
 
     @property
     def missing(self) -> list[Piece]:
         return [piece for piece in self.pieces if piece not in self.kept]
 
     def text_of(self, piece: Piece) -> str:
-        return "\n".join(self.lines[piece.start - 1 : piece.end])
+        return "\n".join(self.shown(piece.start, piece.end))
+
+    def shown(self, start: int, end: int) -> Iterator[str]:
+        """Give these lines as the briefing has them."""
+        for number, line in enumerate(self.lines[start - 1 : end], start):
+            if flag := self.flags.get(number):
+                at = found.end() if (found := _LINE_MARK.match(line)) else 0
+                line = f"{line[:at]}[{flag}] {line[at:]}"
+            yield line
 
     def open_tasks(self) -> list[Item]:
         start, end = self.span or (1, len(self.lines))
         return [
             item
             for section in parse_working_memory(self.path, self.lines[start - 1 : end]).sections
-            for item in section.items
+            for item in section.standing
             if item.done is False or (item.done is None and section.topic is Topic.PENDING)
             if not _NOTHING.fullmatch(item.text)
         ]
@@ -95,6 +106,25 @@ class BriefedText:
             return min(map(_TOPIC_ORDER.index, topics - {Topic.OTHER} or {Topic.OTHER}))
 
         self.pieces[1:] = sorted(self.pieces[1:], key=rank)
+        return self
+
+    def mark_withdrawn(self) -> Self:
+        """Flag each item that no longer stands, and put last the pieces that hold no other."""
+        standing: set[int] = set()
+        withdrawn: set[int] = set()
+        for section in parse_working_memory(self.path, self.lines).sections:
+            # A task or a question is also struck out because it is settled.
+            word = "closed" if section.topic in (Topic.PENDING, Topic.QUESTIONS) else "withdrawn"
+            for item in section.items:
+                (withdrawn if item.withdrawal else standing).update(range(item.start, item.end + 1))
+                if item.withdrawal:
+                    self.flags[item.start] = f"{word}: {item.withdrawal}"
+
+        def is_withdrawn(piece: Piece) -> bool:
+            numbers = range(piece.start, piece.end + 1)
+            return standing.isdisjoint(numbers) and not withdrawn.isdisjoint(numbers)
+
+        self.pieces.sort(key=is_withdrawn)
         return self
 
     def mark_rules_essential(self) -> Self:

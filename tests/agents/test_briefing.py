@@ -46,6 +46,45 @@ def in_order(text, *parts):
     return positions == sorted(positions)
 
 
+WITHDRAWALS = """# Kiln
+
+## Decisions
+- Poll every second
+- ~~Use Redis~~
+
+### Rejected
+1. Bake overnight
+
+## Pending
+- [ ] Add an alarm
+- [ ] <del>Add a buzzer</del>
+"""
+
+
+@pytest.mark.parametrize("path", ["WORKING_MEMORY.md", "memory-bank/activeContext.md", "PROMPT_REPRISE.md"])
+def test_what_was_withdrawn_is_flagged_and_is_no_open_task(path):
+    briefing = brief({path: WITHDRAWALS})
+    assert briefing["open_tasks"] == ["Add an alarm"]
+    assert [line for line in briefing["text"].splitlines() if line.startswith(("- ", "1. "))] == [
+        "- Poll every second",
+        "- [withdrawn: struck out] ~~Use Redis~~",
+        "1. [withdrawn: under Rejected] Bake overnight",
+        "- [ ] Add an alarm",
+        "- [closed: struck out] [ ] <del>Add a buzzer</del>",
+    ]
+
+
+def test_what_was_withdrawn_is_the_first_to_be_left_out():
+    rejected = "".join(f"- Rejected idea number {n}\n" for n in range(80))
+    text = (
+        f"# Kiln\n\nA task.\n\n## Decisions\n\n### Rejected\n{rejected}\n## Completed\n- {'Read it. ' * 20}\n"
+    )
+    briefing = brief({"WORKING_MEMORY.md": text}, Budget.of(max_characters=1_500))
+    assert "Read it." in briefing["text"]
+    assert 0 < briefing["text"].count("[withdrawn: under Rejected]") < 80
+    assert len(briefing["text"]) <= 1_500
+
+
 def test_the_parts_come_in_order_and_end_with_readiness():
     files = {
         "AGENTS.md": "Ask before pushing.",

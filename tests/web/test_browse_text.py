@@ -151,6 +151,38 @@ def test_working_memory_shows_reasons_progress_and_what_changed(owner, root):
     assert (first.number, first.memory.progress, first.changes) == (1, (0, 2), [])
 
 
+@pytest.mark.parametrize(
+    ("edited", "decisions", "said"),
+    [
+        ("- ~~Use [Redis](a.md)~~", 1, ["withdrawn", "No longer standing", "Struck out"]),
+        (
+            "### <b>Old</b>\n#### Rejected\n- Use [Redis](a.md)",
+            1,
+            ["withdrawn", "Under Rejected", "&lt;b&gt;Old"],
+        ),
+        (
+            "- Use [Redis](<b>.md)",
+            2,
+            ["link changed", "Was: Use [Redis](a.md)", "Now: Use [Redis](&lt;b&gt;.md)"],
+        ),
+        ("- Use [Redis](a.md)\n<!-- not really -->", 2, ["Now: &lt;!-- not really --&gt;"]),
+        ("- Use **[Redis](a.md)**", 2, ["No item changed"]),
+    ],
+)
+def test_working_memory_shows_a_decision_being_withdrawn(owner, root, edited, decisions, said):
+    for decision in ("- Use [Redis](a.md)", edited):
+        ingested(root, {"WORKING_MEMORY.md": f"# Kiln\n\n## Decisions\n- Poll\n{decision}\n"})
+    response = owner.get(document_url("shop", "WORKING_MEMORY.md"))
+    assert response.context["checkpoint"].decisions == decisions
+    assert [each for each in dict.fromkeys([*said, "No item changed"]) if each in response.text] == said
+
+
+def test_working_memory_gives_no_all_clear_for_a_secret_that_changed(owner, root):
+    for secret in ("hunter2Xq9zLm", "hunter3Yr8aKn"):
+        ingested(root, {"WORKING_MEMORY.md": f"# Kiln\n\n## Decisions\n- password: {secret}\n"})
+    assert "or a masked secret changed" in owner.get(document_url("shop", "WORKING_MEMORY.md")).text
+
+
 def test_a_wave_shows_its_seal_whatever_happens_on_disk(owner, root):
     ingested(
         root,

@@ -88,7 +88,7 @@ def _kept_lines(source: BriefedText) -> Iterator[str]:
         for start in starts:
             if start > 1 and not source.lines[start - 2].strip():
                 yield ""
-            yield from map(str.rstrip, source.lines[start - 1 : shown[start]])
+            yield from map(str.rstrip, source.shown(start, shown[start]))
 
 
 def _say_what_is_missing(frame: Frame, sources: Sequence[BriefedText]) -> Iterator[str]:

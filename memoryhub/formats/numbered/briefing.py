@@ -74,7 +74,7 @@ def _add_handoff(material: Material) -> None:
     for text in {tuple(each.lines): each for each in handoffs if each not in older}.values():
         if (number := numbers[text]) is not None and last is not None and number < last:
             text.remark = f"may be out of date: it names session {number}, and the last is {last}"
-        material.task.append(text.put_open_work_first(last))
+        material.task.append(text.put_open_work_first(last).mark_withdrawn())
     material.elsewhere += (text.path for text in older)
 
 

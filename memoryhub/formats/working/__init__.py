@@ -1,8 +1,9 @@
 """Working-memory documents: one task's decisions, files, progress and open questions."""
 
-from memoryhub.formats.working.changes import Change, ChangeKind, compare_checkpoints
+from memoryhub.formats.working.changes import Change, ChangeKind, compare_checkpoints, compare_other_lines
 from memoryhub.formats.working.edit import update_section
-from memoryhub.formats.working.parse import Item, Section, WorkingMemory, parse_working_memory
+from memoryhub.formats.working.items import Item
+from memoryhub.formats.working.parse import Section, WorkingMemory, parse_working_memory
 from memoryhub.formats.working.topics import PLAIN_TITLES, Topic
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Topic",
     "WorkingMemory",
     "compare_checkpoints",
+    "compare_other_lines",
     "parse_working_memory",
     "update_section",
 ]

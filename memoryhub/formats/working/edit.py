@@ -66,12 +66,15 @@ def _check_body(body: list[str], markup: Markup, level: int) -> None:
 def _place_body(
     lines: Sequence[str], markup: Markup, section: Section, new: list[str], append: bool
 ) -> tuple[int, int, list[str]]:
-    """The slice of lines to replace, and by what. The spacing around the old body stays."""
+    """The slice of lines to replace, and by what. The spacing around the old body stays.
+
+    An addition goes above a closing part such as "Rejected", which would withdraw it.
+    """
+    last = section.withdrawn_from - 1 if append and section.withdrawn_from else section.end
     blocks = [
         block
         for block in scan_blocks(lines, markup)
-        if section.body_start <= block.start <= section.end
-        and block.kind not in (BlockKind.BLANK, BlockKind.RULE)
+        if section.body_start <= block.start <= last and block.kind not in (BlockKind.BLANK, BlockKind.RULE)
     ]
     if not blocks:
         end = section.body_start - 1
@@ -82,6 +85,8 @@ def _place_body(
         return blocks[0].start - 1, end, new
     opening = scan_blocks(new, markup)[:1]
     same_list = all(block.kind is BlockKind.LIST_ITEM for block in (blocks[-1], *opening))
+    if new and last < section.end and lines[end].strip():
+        new = [*new, ""]
     return end, end, new if same_list or not new else ["", *new]
 
 

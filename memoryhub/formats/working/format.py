@@ -42,9 +42,11 @@ class WorkingDocuments(Format):
         files.load(paths := files.of(WORKING))
         task = [path for path in paths if not _is_in_bank(path) or stem_of(path) in _TASK_IN_BANK]
         material.task[:0] = (
-            text.put_open_work_first(material.last_number) for text in material.read(Part.TASK, task)
+            text.put_open_work_first(material.last_number).mark_withdrawn()
+            for text in material.read(Part.TASK, task)
         )
         for text in material.read(Part.RULES, [path for path in paths if path not in task]):
+            text.mark_withdrawn()
             if stem_of(text.path) == _BRIEF:
                 text.essential, text.rank = set(text.pieces), _BRIEF_RANK
             (material.rules if text.essential else material.background).append(text)

@@ -1,40 +1,19 @@
-"""Cut a working-memory document into sections, and those into items."""
+"""Cut a working-memory document into sections."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 
 from memoryhub.core.layout import markup_of
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.markup.plain import strip_markup
-from memoryhub.core.markup.tables import split_rows
+from memoryhub.formats.working.items import Item, group_blocks, read_items, read_label
 from memoryhub.formats.working.topics import PLAIN_TITLES, Topic, topic_of
+from memoryhub.formats.working.withdrawal import withdraws_what_follows
 
-_REASON_WORD = r"reasons?|reasoning|rationale|why|raison|pourquoi|motif|justification|motivo"
-_REASON_COLUMN = re.compile(_REASON_WORD, re.IGNORECASE)
-_LABELLED_REASON = re.compile(rf"[ (](?:{_REASON_WORD}) ?: ", re.IGNORECASE)
-_REASONS = (
-    _LABELLED_REASON,
-    re.compile(r"[ (](?=(?:because|parce qu|car |porque)\w*)", re.IGNORECASE),
-    re.compile(r" (?:—|–|--?) "),
-)
-_CHECKBOX = re.compile(r"\[([xX*✓✅])\]\s*|\[[ ~/>-]\]\s*|(✅|☑\ufe0f?|✔\ufe0f?)\s*|[☐⬜]\s*")
 _BOLD_LINE = re.compile(r"\*\*([^*]{1,80})\*\*[: ]*")
-_SPACING = (BlockKind.BLANK, BlockKind.RULE)
-
-
-@dataclass(frozen=True)
-class Item:
-    """An item of a section, as plain text.
-
-    Only a decision has a `reason`; `done` is None where there is no checkbox.
-    """
-
-    text: str
-    start: int
-    end: int
-    reason: str = ""
-    done: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +30,14 @@ class Section:
     body_start: int
     end: int
     items: tuple[Item, ...]
+    # Its own, and those of the labels in it.
+    titles: frozenset[str]
+    # Where it ends with a part such as "Rejected", the line at which that starts.
+    withdrawn_from: int | None = None
+
+    @property
+    def standing(self) -> list[Item]:
+        return [item for item in self.items if not item.withdrawal]
 
 
 @dataclass(frozen=True)
@@ -59,9 +46,16 @@ class WorkingMemory:
 
     title: str
     sections: tuple[Section, ...]
+    # Those that say something and are in no item: headings, introductions, comments, tables' headers.
+    other_lines: tuple[str, ...]
 
     def items(self, topic: Topic) -> list[Item]:
-        return [item for section in self.sections if section.topic is topic for item in section.items]
+        """List the items on a topic that still stand."""
+        return [item for section in self.sections if section.topic is topic for item in section.standing]
+
+    @cached_property
+    def titles(self) -> frozenset[str]:
+        return frozenset(title for section in self.sections for title in section.titles)
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -83,11 +77,13 @@ def parse_working_memory(path: str, lines: Sequence[str]) -> WorkingMemory:
     for block in blocks:
         heading, topic, body = groups[-1]
         if block.kind is BlockKind.HEADING and block is not title and _starts_section(block, heading, topic):
-            groups.append((block, topic_of(strip_markup(block.text)), []))
+            groups.append((block, _topic(block), []))
         else:
             body.append(block)
-    sections = (_section(lines, heading, topic, body) for heading, topic, body in groups if heading or body)
-    return WorkingMemory(strip_markup(title.text) if title else "", tuple(sections))
+    sections = [_section(lines, heading, topic, body) for heading, topic, body in groups if heading or body]
+    return WorkingMemory(
+        strip_markup(title.text) if title else "", tuple(sections), _other_lines(lines, blocks, sections)
+    )
 
 
 def _as_heading(lines: Sequence[str], block: Block) -> Block:
@@ -115,102 +111,36 @@ def _starts_section(block: Block, current: Block | None, topic: Topic) -> bool:
     """
     if current is None or block.level <= current.level:
         return True
-    holds_tasks = topic in (Topic.OTHER, Topic.COMPLETED, Topic.PENDING)
-    return holds_tasks and topic_of(strip_markup(block.text)) not in (Topic.OTHER, topic)
+    if topic is Topic.OTHER:
+        return _topic(block) is not Topic.OTHER
+    holds_tasks = topic in (Topic.COMPLETED, Topic.PENDING)
+    return holds_tasks and _topic(block) not in (Topic.OTHER, Topic.WITHDRAWN, topic)
+
+
+def _topic(heading: Block) -> Topic:
+    return Topic.WITHDRAWN if withdraws_what_follows(heading.text) else topic_of(strip_markup(heading.text))
 
 
 def _section(lines: Sequence[str], heading: Block | None, topic: Topic, body: list[Block]) -> Section:
-    items = tuple(item for item in _read_items(lines, body, topic) if item.text)
+    own = (read_label(lines, heading),) if heading else ()
+    groups = list(group_blocks(lines, body, topic, own))
+    items = tuple(item for group in groups for item in read_items(lines, group, topic) if item.text)
+    titles = frozenset(label.title for labels in (own, *(each.labels for each in groups)) for label in labels)
     if heading is None:
-        return Section(topic, "", 0, 1, 1, body[-1].end, items)
+        return Section(topic, "", 0, 1, 1, body[-1].end, items, titles)
     end = body[-1].end if body else heading.end
-    return Section(
-        topic, strip_markup(heading.text), heading.level, heading.start, heading.end + 1, end, items
-    )
+    closing = list(takewhile(bool, (group.withdrawn_by for group in reversed(groups))))
+    first = closing[-1].block.start if closing and closing[-1] and topic is not Topic.WITHDRAWN else None
+    title = strip_markup(heading.text)
+    return Section(topic, title, heading.level, heading.start, heading.end + 1, end, items, titles, first)
 
 
-def _read_items(lines: Sequence[str], body: list[Block], topic: Topic) -> Iterator[Item]:
-    blocks = [block for block in body if block.kind not in _SPACING]
-    i = 0
-    while i < len(blocks):
-        block, end = blocks[i], i + 1
-        if block.kind is BlockKind.TABLE:
-            yield from _table_items(lines, block, topic)
-        elif block.kind is BlockKind.HEADING:
-            if (
-                topic in (Topic.DECISIONS, Topic.QUESTIONS)
-                and (end := _explained_until(lines, blocks, i)) > i + 1
-            ):
-                yield _item(lines, blocks[i:end], topic)
-        elif block.kind is not BlockKind.COMMENT:
-            while end < len(blocks) and _is_detail(lines, blocks[end], block):
-                end += 1
-            item = _item(lines, blocks[i:end], topic)
-            introduces_a_list = block.kind is BlockKind.PARAGRAPH and item.text.endswith(":")
-            if topic is Topic.OTHER or not introduces_a_list:
-                yield item
-        i = end
-
-
-def _explained_until(lines: Sequence[str], blocks: list[Block], i: int) -> int:
-    """Find the position after the blocks that explain a subheading.
-
-    A subheading with prose or a reason under it is an item. Over a bare list, it only groups items.
-    """
-    end = next((j for j in range(i + 1, len(blocks)) if blocks[j].kind is BlockKind.HEADING), len(blocks))
-    if end > i + 1 and blocks[i + 1].kind is BlockKind.PARAGRAPH:
-        return end
-    under = (f" {_words(lines, block)}" for block in blocks[i + 1 : end])
-    return end if any(_LABELLED_REASON.match(text) for text in under) else i + 1
-
-
-def _is_detail(lines: Sequence[str], block: Block, item: Block) -> bool:
-    if item.kind is not BlockKind.LIST_ITEM or block.kind is BlockKind.HEADING:
-        return False
-    if block.kind is BlockKind.LIST_ITEM:
-        return block.level > item.level and not _CHECKBOX.match(block.text)
-    return lines[block.start - 1].startswith((" ", "\t"))
-
-
-def _item(lines: Sequence[str], blocks: list[Block], topic: Topic) -> Item:
-    text, *details = (_words(lines, block) for block in blocks)
-    done = None
-    if box := _CHECKBOX.match(text):
-        text, done = text[box.end() :], bool(box[1] or box[2])
-    whole, reason = " ".join([text, *details]), ""
-    if topic is not Topic.DECISIONS:
-        text = whole
-    elif details and not _LABELLED_REASON.search(text):
-        reason = " ".join(details)
-        if label := _LABELLED_REASON.match(f" {reason}"):
-            reason = reason[label.end() - 1 :]
-    else:
-        text, reason = _split_reason(whole)
-    return Item(text, blocks[0].start, blocks[-1].end, reason, done)
-
-
-def _split_reason(text: str) -> tuple[str, str]:
-    """Split a decision from its reason. No reason is made up: a decision that gives none has none."""
-    for pattern in _REASONS:
-        if (cut := pattern.search(text)) and any(c.isalpha() for c in text[: cut.start()]):
-            reason = text[cut.end() :]
-            reason = reason.replace(")", "", 1) if cut[0].startswith("(") else reason
-            return text[: cut.start()].rstrip(" ,;:—–-"), reason
-    return text, ""
-
-
-def _table_items(lines: Sequence[str], block: Block, topic: Topic) -> Iterator[Item]:
-    rows = split_rows(lines, block.start, block.end)
-    names = [strip_markup(cell) for cell in rows[0].cells] if rows else []
-    why = next((i for i, name in enumerate(names) if _REASON_COLUMN.fullmatch(name)), None)
-    for row in rows[1:]:
-        cells = [strip_markup(cell) for cell in row.cells]
-        reason = cells.pop(why) if topic is Topic.DECISIONS and why is not None and why < len(cells) else ""
-        yield Item(" · ".join(filter(None, cells)), row.start, row.end, reason)
-
-
-def _words(lines: Sequence[str], block: Block) -> str:
-    own = block.lines_of(lines)
-    if block.kind is BlockKind.HEADING:
-        return strip_markup(block.text)
-    return strip_markup(" ".join([block.text, *own[1:]] if block.kind is BlockKind.LIST_ITEM else own))
+def _other_lines(
+    lines: Sequence[str], blocks: Sequence[Block], sections: Sequence[Section]
+) -> tuple[str, ...]:
+    items = (item for section in sections for item in section.items)
+    in_items = {number for item in items for number in range(item.start, item.end + 1)}
+    for comment in (block for block in blocks if block.kind is BlockKind.COMMENT):
+        in_items.difference_update(range(comment.start, comment.end + 1))
+    others = (line for number, line in enumerate(lines, 1) if number not in in_items)
+    return tuple(" ".join(line.split()) for line in others if any(map(str.isalnum, line)))

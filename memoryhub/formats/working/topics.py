@@ -11,6 +11,7 @@ class Topic(StrEnum):
     COMPLETED = "completed"
     PENDING = "pending"
     QUESTIONS = "questions"
+    WITHDRAWN = "withdrawn"  # `withdrawal` tells these sections
     OTHER = "other"
 
 
@@ -49,9 +50,14 @@ _PATTERNS = {topic: re.compile(rf"\b(?:{words})\b") for topic, words in _WORDING
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-def topic_of(title: str) -> Topic:
+def plain_words(text: str, most: int = 200) -> str:
+    """Give the first characters of a text in lower case and without accents."""
     # Of the letters that a file which is not UTF-8 loses, é is by far the likeliest.
-    words = _ACCENTS.sub("", unicodedata.normalize("NFKD", title[:200].lower())).replace("\ufffd", "e")
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text[:most].lower())).replace("\ufffd", "e")
+
+
+def topic_of(title: str) -> Topic:
+    words = plain_words(title)
     # What is in brackets counts last: "Completed (next: review)".
     parts = (words.partition("(")[0], words)
     found = (topic for part in parts for topic, pattern in _PATTERNS.items() if pattern.search(part))

@@ -17,6 +17,7 @@ from memoryhub.formats.working import (
     Topic,
     WorkingMemory,
     compare_checkpoints,
+    compare_other_lines,
     parse_working_memory,
 )
 
@@ -34,14 +35,24 @@ class Checkpoint:
     later: Revision | None
     memory: WorkingMemory
     changes: list[Change]
+    # The lines outside all items that went, and those that came.
+    lines_removed: list[str]
+    lines_added: list[str]
+    # Two versions that differ only in a secret read the same.
+    has_secrets: bool
     # The sections on no known topic, as they were written.
     other_html: list[SafeString]
     lines: list[str]
 
     @property
     def sections(self) -> list[Section]:
-        listed = filter(_is_listed, self.memory.sections)
+        listed = (each for each in self.memory.sections if _is_listed(each) and each.standing)
         return sorted(listed, key=lambda section: _READING_ORDER.index(section.topic))
+
+    @property
+    def withdrawn(self) -> list[Item]:
+        listed = filter(_is_listed, self.memory.sections)
+        return [item for section in listed for item in section.items if item.withdrawal]
 
     @property
     def decisions(self) -> int:
@@ -60,8 +71,10 @@ def read_checkpoint(document: Document, revision_id: int | None) -> Checkpoint:
     before, after = revisions.filter(pk__lt=revision.pk), revisions.filter(pk__gt=revision.pk)
     earlier = before.first()
     digests = [str(each.blob_id) for each in (revision, earlier) if each]
-    texts = {blob.pk: shown_lines(blob) for blob in load_blobs(digests)}
+    blobs = list(load_blobs(digests))
+    texts = {blob.pk: shown_lines(blob) for blob in blobs}
     memory, *former = (parse_working_memory(document.path, texts[digest]) for digest in digests)
+    removed, added = compare_other_lines(former[0], memory) if former else ([], [])
     return Checkpoint(
         revision=revision,
         number=before.count() + 1,
@@ -71,6 +84,9 @@ def read_checkpoint(document: Document, revision_id: int | None) -> Checkpoint:
         memory=memory,
         lines=texts[digests[0]],
         changes=compare_checkpoints(former[0], memory) if former else [],
+        lines_removed=removed,
+        lines_added=added,
+        has_secrets=any(blob.secrets for blob in blobs),
         other_html=[
             mark_safe(render_document(document.path, texts[digests[0]], each.start, each.end, anchors=False))
             for each in memory.sections
