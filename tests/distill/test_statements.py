@@ -67,3 +67,8 @@ def test_masked_statements_are_paired_line_by_line():
     text, masked = "- One\n- The word is swordfish", "- One\n- The word is [gone]"
     old, new = ([each.text_hash for each in cut_statements(version)] for version in (text, masked))
     assert pair_statements(text, masked) == dict(zip(old, new, strict=True))
+
+
+def test_a_superseded_decision_is_not_offered_as_if_it_stood():
+    assert cut("### Superseded decisions\n\n- Use Redis")[-1][0] == "Superseded decisions: Use Redis"
+    assert cut("### Deprecated endpoints\n\n- Keep them")[-1][0] == "Keep them"

@@ -46,3 +46,23 @@ def test_what_was_said_later_follows_the_results_as_you_type(page, sign_in, tmp_
     expect(page.locator(".hit-facts").first).to_contain_text("20 Mar 2026")
     expect(page.locator(".hit").last.locator(".evidence")).to_be_visible()
     assert_accessible(page)
+
+
+def test_exact_search_shows_every_line_and_waits_for_enter_on_one_letter(page, sign_in, tmp_path):
+    ingested(tmp_path, {"memory/2026-03-13.md": "A walrus came by.\n" * 6})
+    sign_in(User.objects.create(username="owner", is_owner=True))
+    page.goto("/search/")
+    expect(page.get_by_label("Ignore case")).to_be_hidden()
+    page.goto("/search/?exact=1")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.partition("?")[2]))
+    page.clock.install()
+    page.keyboard.type("W")
+    page.clock.run_for(1_000)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Nothing matches")
+    assert asked.count("q=W&exact=1") == 1
+    page.get_by_label("Ignore case").check()
+    expect(page.get_by_role("status")).to_contain_text("6 lines in 1 file")
+    expect(page.locator(".hit-line mark")).to_have_count(6)
+    assert_accessible(page)

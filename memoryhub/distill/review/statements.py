@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_passage
 from memoryhub.core.markup.tables import is_separator, split_rows
 from memoryhub.core.text import sha256
+from memoryhub.formats.working.withdrawal import names_a_status
 from memoryhub.search.models import HEADING_SEPARATOR
 
 # An item or a paragraph up to this long is one statement. A longer one is cut between sentences.
@@ -56,7 +57,8 @@ class Statement:
     @property
     def wording(self) -> str:
         """Its text, after the lead-in or title without which it would say the opposite."""
-        above = next(filter(_FORBIDDING.fullmatch, (self.lead_in, self.title)), "")
+        labels = (self.lead_in, self.title)
+        above = next((each for each in labels if _FORBIDDING.fullmatch(each) or names_a_status(each)), "")
         return f"{above.rstrip(': ')}: {self.text}" if above else self.text
 
 

@@ -63,7 +63,7 @@ class Command(HubCommand):
         modes.add_argument(
             "--exact", action="store_true", help="every line with this very text, as grep -F finds it"
         )
-        add("--ignore-case", action="store_true", help="with --exact: as grep -iF does")
+        add("--ignore-case", action="store_true", help="with --exact, match any letter case")
         add("--tier", action="append", choices=[tier.value for tier in Tier], help="may be repeated")
         add("--kind", action="append", choices=list(KIND_NAMES), help="may be repeated")
         add(
