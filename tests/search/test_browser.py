@@ -60,9 +60,9 @@ def test_exact_search_shows_every_line_and_waits_for_enter_on_one_letter(page, s
     page.keyboard.type("W")
     page.clock.run_for(1_000)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Nothing matches")
+    expect(page.locator("#results")).to_contain_text("Nothing matches")
     assert asked.count("q=W&exact=1") == 1
     page.get_by_label("Ignore case").check()
-    expect(page.get_by_role("status")).to_contain_text("6 lines in 1 file")
+    expect(page.locator("#results")).to_contain_text("6 lines in 1 file")
     expect(page.locator(".hit-line mark")).to_have_count(6)
     assert_accessible(page)

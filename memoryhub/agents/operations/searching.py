@@ -81,19 +81,23 @@ def _snippets(hits: Sequence[Hit], closed: Collection[int]) -> Iterator[Snippet]
         if hit.project.pk in closed:
             snippet["also_in"] = [place for place in snippet["also_in"] if place["tier"] != Tier.COLD]
         lines = texts.get(hit.place.source.blob_id, [])
-        numbers, block = range(snippet["start_line"], snippet["end_line"] + 1), hubs_block(lines, hub)
-        if any(number in block for number in numbers):
-            snippet["text"] = "\n".join(
-                lines[number - 1] for number in numbers if number not in block
-            ).strip()
-            if hit.lines:
-                # From its first match to its last, with the block as blank lines, so that numbers hold.
-                snippet["lines"] = matching = [number for number in hit.lines if number not in block]
-                numbers = range(matching[0], matching[-1] + 1) if matching else range(0)
-                snippet["start_line"], snippet["end_line"] = numbers.start, numbers.stop - 1
-                snippet["text"] = "\n".join("" if n in block else lines[n - 1] for n in numbers)
+        _drop_block(snippet, lines, hubs_block(lines, hub))
         if snippet["text"]:
             yield snippet
+
+
+def _drop_block(snippet: Snippet, lines: Sequence[str], block: range) -> None:
+    numbers = range(snippet["start_line"], snippet["end_line"] + 1)
+    if not any(number in block for number in numbers):
+        return
+    if "lines" not in snippet:
+        snippet["text"] = "\n".join(lines[number - 1] for number in numbers if number not in block).strip()
+        return
+    # From the first match to the last, with the block as blank lines, so that the numbers hold.
+    snippet["lines"] = matching = [number for number in snippet["lines"] if number not in block]
+    numbers = range(matching[0], matching[-1] + 1) if matching else range(0)
+    snippet["start_line"], snippet["end_line"] = numbers.start, numbers.stop - 1
+    snippet["text"] = "\n".join("" if number in block else lines[number - 1] for number in numbers)
 
 
 def _statements(answer: Answer, scope: Sequence[Project], with_team: bool) -> list[Statement]:

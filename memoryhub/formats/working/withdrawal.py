@@ -28,7 +28,7 @@ _ARROW = re.compile(r"→|⇒|[-=]>")
 # These say it wherever they stand.
 _PLAIN = (
     r"rejected|super[sc]eded|withdrawn|abandoned|cancell?ed|retracted|revoked|rescinded|overruled"
-    r"|overturned|(?:rejete|abandonne|annule|ecarte|caduque?|caduc)e?s?|(?:rechazad|descartad|cancelad)[oa]s?"
+    r"|overturned|(?:rejete|abandonne|annule|ecarte|caduque|caduc)e?s?|(?:rechazad|descartad|cancelad)[oa]s?"
     r"|verworfene?|却下|撤回|已?废弃"
 )
 # These may also describe what the item is about: "Drop TLS 1.0 (deprecated)".
@@ -53,8 +53,8 @@ _STATUS_ALONE = re.compile(rf"\W*({_STATUS})(?: {_HOW}| ?\(|\W*$)")
 _MARK_AT_START = re.compile(
     rf"\W*(?:(?<=\[)(?={_STATUS}\b)|(?=(?:{_PLAIN})(?: {_HOW}| ?[:)—–]| - )))({_STATUS})"
 )
-_MARK_AT_END = re.compile(rf".*(?:[(\[—–.;,]| --?) ?\W{{0,3}}({_PLAIN})(?: {_HOW}|\W*$)")
-_STATUS_FIELD = re.compile(rf".*?\b(?:status|statut|state|etat) ?: ?\W*({_STATUS})\b")
+_MARK_AT_END = re.compile(rf".*(?:[(\[—–.;]| --?) ?\W{{0,3}}({_PLAIN})(?: {_HOW}|\W*$)")
+_STATUS_FIELD = re.compile(rf"(?:.*?[^\w\s] ?)?(?:status|statut|state|etat) ?: ?\W*({_STATUS})\b")
 _SUCCESSOR = re.compile(r"\W*(superseded|withdrawn|replaced(?= by))(?: by\b| on\b|\W*$)")
 _ANY_STATUS = re.compile(rf"\b(?:{_STATUS}|accepted|approved|adopted|active|proposed|open|accepte|valide)\b")
 
@@ -72,10 +72,8 @@ def is_struck_out(text: str) -> bool:
     """Tell whether a line is struck out as a whole. `Use ~~Redis~~ SQLite` is corrected, and stands."""
     if not (strike := next((found for found in _STRIKE.finditer(text) if not _is_code(found)), None)):
         return False
-    before, after = (
-        strip_markup(text[: strike.start()]),
-        strip_markup(without_struck_words(text[strike.end() :])),
-    )
+    before = strip_markup(text[: strike.start()])
+    after = strip_markup(without_struck_words(text[strike.end() :]))
     has_name = bool(_NAME.fullmatch(before))
     if not (has_name or _NUMBERING.fullmatch(before)) or _ARROW.match(after):
         return False
