@@ -127,8 +127,9 @@ def test_a_form_in_a_second_tab_reverts_nothing(run, shop):
     del form["team_memory"]
     run("project", "set", "shop", "window=4", "auto_rotate=off", "auto_commit=on")
 
-    form["shown"] = owner.post(url, form | {"cadence": 0}).context["shown"]
-    owner.post(url, form)
+    again = owner.post(url, form | {"cadence": 0}).context
+    form = {field.name: field.value() for field in again["form"] if field.value() not in (None, False)}
+    owner.post(url, form | {"shown": again["shown"], "cadence": 7})
 
     theirs = {"window": 4, "auto_rotate": False, "auto_commit": True}
     ours = {"cadence": 7, "team_memory": False}

@@ -41,6 +41,11 @@ def find_link(secret: str, *, sets_password: bool) -> SignInLink | None:
     return links.select_related("user").first()
 
 
+def is_open(path: str) -> bool:
+    """Tell whether the link that `password_path` gave still works."""
+    return find_link(path.removeprefix("/join/").removesuffix("/"), sets_password=True) is not None
+
+
 def use_up(link: SignInLink) -> bool:
     """Mark a link as used. Of two requests that race for a link, one is told True."""
     return bool(SignInLink.objects.filter(pk=link.pk, used_at=None).update(used_at=timezone.now()))

@@ -47,6 +47,16 @@ class PasswordAttempt(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
 
+class Submission(models.Model):
+    """A form that is being carried out, or was."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
+    answered_at = models.DateTimeField(null=True)
+    # Encrypted, with a key that the hub does not keep.
+    answer = models.BinaryField(null=True)
+
+
 class Token(models.Model):
     """Lets an agent or a machine act for a user, never with more than that user may do."""
 

@@ -33,6 +33,14 @@ def find_person(name: str) -> User:
     raise NotFoundError(f"Nobody here is named {name}.")
 
 
+def lock_person(user: User) -> None:
+    """Reload a user, and make other changes to them wait for the end of this transaction."""
+    try:
+        user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
+    except User.DoesNotExist:
+        raise NotFoundError(f"The invitation of {user.username} has been withdrawn.") from None
+
+
 def free_name(name: str, holder: User | None = None) -> str:
     """Check that a name is valid and free, and return it as it will be stored.
 

@@ -38,17 +38,25 @@ def authenticate(secret: str) -> Token | None:
 
     None for a token that is unknown or revoked, or whose user was deactivated.
     """
-    valid = Token.objects.filter(secret_hash=_hash(secret), revoked_at=None, user__is_active=True)
-    token, now = valid.select_related("user").first(), timezone.now()
+    token, now = _find(secret), timezone.now()
     if token and (token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY):
         token.last_used_at = now
         token.save(update_fields=["last_used_at"])
     return token
 
 
+def is_live(secret: str) -> bool:
+    return _find(secret) is not None
+
+
 def revoke_token(token: Token) -> None:
     token.revoked_at = token.revoked_at or timezone.now()
     token.save(update_fields=["revoked_at"])
+
+
+def _find(secret: str) -> Token | None:
+    valid = Token.objects.filter(secret_hash=_hash(secret), revoked_at=None, user__is_active=True)
+    return valid.select_related("user").first()
 
 
 def _hash(secret: str) -> str:

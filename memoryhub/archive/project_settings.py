@@ -14,7 +14,7 @@ from django.db import transaction
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.models import Project, Role
-from memoryhub.core.errors import UsageError
+from memoryhub.core.errors import NotFoundError, UsageError
 
 # Each section's fields, with a label and a line of help.
 SECTIONS = {
@@ -149,11 +149,19 @@ def read_settings(project: Project, pairs: Iterable[tuple[str, str]]) -> dict[st
     return form.cleaned_data
 
 
+def lock_project(project: Project) -> None:
+    """Reload a project, and make other changes to it wait for the end of this transaction."""
+    try:
+        project.refresh_from_db(from_queryset=Project.objects.select_for_update())
+    except Project.DoesNotExist:
+        raise NotFoundError("That project has just been joined to another, or forgotten.") from None
+
+
 @transaction.atomic
 def change_settings(actor: Actor, project: Project, values: Mapping[str, Any]) -> list[str]:
     """Store values that SettingsForm has cleaned, and no other field. Returns the names that changed."""
     actor.require(Role.ADMIN, project)
-    project.refresh_from_db(from_queryset=Project.objects.select_for_update())
+    lock_project(project)
     changed = {name: value for name, value in values.items() if getattr(project, name) != value}
     if changed:
         Project.objects.filter(pk=project.pk).update(**changed)

@@ -33,6 +33,7 @@ def new_link(actor: Actor, user: User) -> str:
     It invites someone who was deactivated back.
     """
     actor.require_owner()
+    people.lock_person(user)
     if not user.is_active:
         user.is_active = user.is_invited = True
         user.save(update_fields=["is_active", "is_invited"])
@@ -42,7 +43,7 @@ def new_link(actor: Actor, user: User) -> str:
 
 @transaction.atomic
 def accept_link(link: SignInLink, name: str, password: str) -> None:
-    user = link.user
+    people.lock_person(user := link.user)
     if not use_up(link):
         raise NotFoundError("That link has been used. Each works once.")
     rename(user, name)
@@ -76,6 +77,7 @@ def deactivate(actor: Actor, user: User) -> None:
     Their password, sessions, links and tokens stop for good. What they wrote stays, and their roles.
     """
     actor.require_owner()
+    people.lock_person(user)
     if user.is_owner:
         raise UsageError("The hub's owner cannot be deactivated.")
     if user.is_invited and user.last_login is None and not user.tokens.exists():
@@ -93,6 +95,7 @@ def deactivate(actor: Actor, user: User) -> None:
 def set_role(actor: Actor, user: User, project: Project, role: Role | None) -> None:
     """Give a user a role in a project. None takes them out of the project."""
     actor.require(Role.ADMIN, project)
+    people.lock_person(user)
     if user.is_owner:
         raise UsageError("The hub's owner is an admin of every project.")
     membership = project.memberships.filter(user=user)

@@ -15,6 +15,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, Role
 from memoryhub.core.errors import HubError
 from memoryhub.web.errors import refuse
+from memoryhub.web.forms.once import refuse_repeat
 
 View = Callable[..., HttpResponseBase]
 
@@ -69,6 +70,7 @@ def _guard(rule: Rule, view: View) -> View:
             if rule.who == "member":
                 role = rule.read if request.method in ("GET", "HEAD") else rule.write
                 request.project = arguments["project"] = request.actor.project(arguments.pop("slug"), role)
+            refuse_repeat(request)
             return view(request, **arguments)
         except HubError as error:
             return refuse(request, error)

@@ -17,12 +17,16 @@ from memoryhub.archive.reading import shown_lines
 from memoryhub.core.text import estimate_tokens
 from memoryhub.formats.registry import KINDS
 from memoryhub.web import links
+from memoryhub.web.forms import facts
+from memoryhub.web.forms.shown import Shown
 from memoryhub.web.reading import checkpoints, lines
 from memoryhub.web.summaries import shares
 
 register = template.Library()
 register.filter("tokens", estimate_tokens)
 register.filter(shares.tier_shares)
+register.filter(facts.file_facts)
+register.filter(facts.project_facts)
 register.simple_tag(checkpoints.with_code)
 register.simple_tag(links.document_url)
 register.simple_tag(links.blob_url)
@@ -36,6 +40,12 @@ def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
     )
+
+
+@register.simple_tag
+def as_shown(shown: Shown) -> str:
+    """Put the facts that a form relies on in it, for its view to compare."""
+    return format_html('<input type="hidden" name="shown" value="{}">', str(shown))
 
 
 @register.simple_tag

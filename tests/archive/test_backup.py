@@ -71,11 +71,12 @@ def test_from_sqlite_to_postgresql_and_back(make_hub, tmp_path):
     assert DUE.items() <= projects.contents(root).items()
 
 
-def test_every_table_of_ours_is_held_but_the_search_index_and_the_ranking_made_from_it():
+def test_every_table_of_ours_is_held_but_the_search_index_its_ranking_and_sent_forms():
     ours = {model for model in apps.get_models(True) if model.__module__.startswith("memoryhub.")}
     left_out = {model._meta.label for model in ours - set(backed_up_models(apps))}
     index = {model._meta.label for model in apps.get_app_config("search").get_models()}
-    assert left_out == index | {"distill.RankState", "distill.Candidate", "distill.Mention"}
+    ranking = {"distill.RankState", "distill.Candidate", "distill.Mention"}
+    assert left_out == index | ranking | {"accounts.Submission"}
 
 
 def test_only_an_empty_hub_is_loaded(backup):

@@ -42,7 +42,8 @@ def pages_of(slug):
 
 def fields_of(response):
     """The hidden fields of a page, as its forms would send them."""
-    return dict(re.findall(r'type="hidden" name="([\w-]+)" value="([^"]*)"', response.text))
+    # Without the CSRF token, a second POST counts as coming from another tab.
+    return dict(re.findall(r'type="hidden" name="(?!csrf)([\w-]+)" value="([^"]*)"', response.text))
 
 
 def link_in(response, pattern):

@@ -1,15 +1,11 @@
 """Walks every route as everyone: each gets what `rules.py` allows, and nothing of others' projects."""
 
 import re
-import shutil
-from contextlib import contextmanager
-from copy import deepcopy
 from typing import NamedTuple
 
 import pytest
-from django.db import connection, transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
@@ -20,18 +16,13 @@ from memoryhub.distill.entries.scope import TEAM
 from memoryhub.distill.models import MemoryEntry
 from memoryhub.web.access import Rule
 from memoryhub.web.api.urls import unknown
-from tests.projects import contents, write
 from tests.team.rules import ANYONE, API, PAGES, READER, SIGNED_IN, Ask, Level
-from tests.team.world import build_world
+from tests.team.walking import PARTS, filled, routes, undone
 from tests.web.browsing import client_of
 
 pytestmark = pytest.mark.django_db
 
 LEVELS = {"outsider": SIGNED_IN} | {level.name.lower(): level for level in Level if level >= READER}
-# What changes by merely looking, or is derived from the archive.
-INCIDENTAL = re.compile(
-    r'"(django_session|search_\w+|distill_(rankstate|candidate|mention))"|SET "last_used_at"'
-)
 INLINE_CODE = re.compile(r"<style|<script(?![^>]* src=)|<[^>]* (style|on[a-z]+|hx-on[:\w-]*)=")
 
 
@@ -41,63 +32,6 @@ class Outcome(NamedTuple):
     asks_to_sign_in: bool
     text: str
     changes: list
-
-
-@pytest.fixture(scope="module")
-def built_world(django_db_setup, django_db_blocker, tmp_path_factory):
-    """Built once, in a transaction around those of the tests, as `setUpTestData` would."""
-    with pytest.MonkeyPatch.context() as patch, django_db_blocker.unblock(), transaction.atomic():
-        patch.setenv("MEMORYHUB_EMBEDDING_MODEL", "none")
-        yield build_world(tmp_path_factory.mktemp("world"))
-        transaction.set_rollback(True)
-
-
-@pytest.fixture
-def world(built_world):
-    return deepcopy(built_world)
-
-
-def routes(patterns=None, outer=()):
-    """Each with the names of its address's parts."""
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        parts = (*outer, *pattern.pattern.converters)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, parts)
-        else:
-            yield pattern, parts
-
-
-PARTS = {route.name: parts for route, parts in routes()}
-
-
-def filled(value, objects):
-    if isinstance(value, dict):
-        return {key: filled(each, objects) for key, each in value.items()}
-    return value.format(**objects) if isinstance(value, str) else value
-
-
-@contextmanager
-def undone(world):
-    """Gives a list of what was changed, in the database or on disk, and puts it all back."""
-    changes, savepoints = [], {}
-
-    def note_write(execute, sql, *rest):
-        if sql.startswith("SAVEPOINT"):
-            savepoints[sql] = len(changes)
-        elif sql.startswith("ROLLBACK TO "):
-            del changes[savepoints[sql.removeprefix("ROLLBACK TO ")] :]
-        elif sql.startswith(("INSERT", "UPDATE", "DELETE")) and not INCIDENTAL.search(sql):
-            changes.append(sql[:60])
-        return execute(sql, *rest)
-
-    with transaction.atomic():
-        with connection.execute_wrapper(note_write):
-            yield changes
-        transaction.set_rollback(True)
-    if contents(world.vault.root) != world.files:
-        changes.append("files")
-        shutil.rmtree(world.vault.root)
-        write(world.vault.root, world.files)
 
 
 def send(client, world, name, ask, headers=None, **replaced):

@@ -1,5 +1,6 @@
 import re
 import zipfile
+from html import unescape
 from io import BytesIO
 
 import pytest
@@ -47,7 +48,11 @@ def tamper(root, text="<script>An afterthought.</script>\n"):
 def submit(client, page, action):
     """Posts the form on a page whose address ends in `action`, as a browser would."""
     form = re.search(rf'action="([^"]*/{action}/[^"]*)"(.*?)</form>', page.text, re.DOTALL)
-    return client.post(form[1], dict(re.findall(r'name="(\w+)" value="([^"]*)"', form[2])), follow=True)
+    # Without the CSRF token, a second POST counts as coming from another tab.
+    fields = {
+        name: unescape(value) for name, value in re.findall(r'name="(?!csrf)(\w+)" value="([^"]*)"', form[2])
+    }
+    return client.post(form[1], fields, follow=True)
 
 
 def test_a_reader_downloads_the_wave_as_sealed(client, join, root):

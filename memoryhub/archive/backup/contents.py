@@ -14,6 +14,8 @@ VERSION = 1
 
 # The search index is rebuilt from the archive. Django's own tables hold only sign-in cookies and caches.
 _LEFT_OUT = frozenset({"search", "auth", "contenttypes", "sessions"})
+# Forms expire with the sessions.
+_TRANSIENT = frozenset({"accounts.submission"})
 _MAX_HEADER_BYTES = 1024 * 1024
 
 
@@ -24,6 +26,8 @@ def backed_up_models(registry: Apps) -> list[type[Model]]:
     """
 
     def is_kept(model: type[Model]) -> bool:
+        if model._meta.label_lower in _TRANSIENT:
+            return False
         targets = [field.related_model for field in model._meta.concrete_fields if field.related_model]
         return model._meta.managed and not any(m._meta.app_label in _LEFT_OUT for m in (model, *targets))
 

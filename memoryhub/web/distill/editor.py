@@ -41,6 +41,7 @@ from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.forms import EntryForm
 from memoryhub.web.distill.parameters import number, read_sources, require_as_shown
+from memoryhub.web.forms.once import only_reads
 from memoryhub.web.paging import matching_words
 
 _SUGGESTED_LINES = 8
@@ -118,6 +119,7 @@ def edit(request: HubRequest, entry_id: int) -> HttpResponse:
 
 
 @signed_in
+@only_reads
 def similar(request: HubRequest) -> HttpResponse:
     """Show the entries that are like the text. It is asked again as the person types, and changes nothing."""
     data, actor = request.POST, request.actor

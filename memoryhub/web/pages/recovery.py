@@ -19,6 +19,7 @@ from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import ForbiddenError, NotFoundError
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import Diff, diff_lines
+from memoryhub.web.forms.facts import require_file_as_shown
 from memoryhub.web.links import document_url
 from memoryhub.web.pages.waves import chosen_seal
 from memoryhub.web.paging import number_in, page_of
@@ -83,6 +84,7 @@ def accept(request: HubRequest, project: Project, name: str) -> HttpResponse:
 @require_POST
 def restore(request: HubRequest, project: Project, revision_id: int) -> HttpResponse:
     revision = get_object_or_404(Revision.with_past, pk=revision_id, document__project=project)
+    require_file_as_shown(request, revision.document)
     restore_revision(request.actor, revision)
     document = revision.document
     messages.success(request, f"Restored {document.name}. Its history keeps every other version.")

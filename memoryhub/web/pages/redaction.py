@@ -10,6 +10,8 @@ from memoryhub.core.errors import UsageError
 from memoryhub.core.redacting import MAX_CHARACTERS, MIN_CHARACTERS
 from memoryhub.projects.redaction import OUT_OF_REACH, masked_secrets, redact, secret_at, survey_text
 from memoryhub.web.access import HubRequest, project_role
+from memoryhub.web.forms.facts import project_facts
+from memoryhub.web.forms.once import carried_out
 
 
 @project_role(Role.ADMIN)
@@ -23,6 +25,7 @@ def redaction(request: HubRequest, project: Project) -> HttpResponse:
         "most": MAX_CHARACTERS,
     }
     if request.method == "POST":
+        project_facts(project).require(request)
         given = {name: request.POST.get(name, "") for name in ("secret", "text")}
         try:
             text = secret_at(project, given["secret"]) if given["secret"] else given["text"]
@@ -34,7 +37,8 @@ def redaction(request: HubRequest, project: Project) -> HttpResponse:
                 context["problem"] = survey.denial
             elif "confirmed" in request.POST:
                 done = redact(request.actor, survey)
-                return render(request, "redaction/done.html", context | {"done": done, "survey": survey})
+                context |= {"done": done, "survey": survey}
+                return carried_out(render(request, "redaction/done.html", context))
             else:
                 return render(request, "redaction/confirm.html", context | {"survey": survey, "given": given})
     context["secrets"] = masked_secrets(project, request.GET.get("blob", ""))

@@ -24,6 +24,7 @@ from memoryhub.rotation.result import Request, Result
 from memoryhub.rotation.rotating import NOT_DUE
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
+from memoryhub.web.forms.facts import project_facts
 from memoryhub.web.summaries.notices import show_notices
 from memoryhub.web.summaries.outline import stretches_of
 
@@ -50,6 +51,7 @@ def rotate(request: HubRequest, project: Project) -> HttpResponse:
 @project_role(Role.CURATOR)
 @require_POST
 def stop_rotating(request: HubRequest, project: Project) -> HttpResponse:
+    project_facts(project).require(request)
     release_logbooks(request.actor, project, [path := request.POST.get("logbook", "")])
     assess_folders(project)
     messages.success(request, f"{path} is no longer rotated.")

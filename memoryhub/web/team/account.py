@@ -10,6 +10,7 @@ from memoryhub.accounts.people import set_password
 from memoryhub.archive.team import rename
 from memoryhub.core.errors import UsageError
 from memoryhub.web.access import HubRequest, signed_in
+from memoryhub.web.forms.shown import merge_edits, starting_values
 from memoryhub.web.team.forms import CredentialsForm, errors_on, password_field, posted
 from memoryhub.web.team.sign_in import remember_browser
 
@@ -37,6 +38,7 @@ class AccountForm(CredentialsForm):
 def account(request: HubRequest) -> HttpResponse:
     user = request.user
     form = AccountForm(user, posted(request))
+    merge_edits(request, form)
     if form.is_valid():
         rename(user, form.cleaned_data["name"])
         if password := form.cleaned_data["password"]:
@@ -45,4 +47,5 @@ def account(request: HubRequest) -> HttpResponse:
         messages.success(request, "Password set. Other browsers are signed out." if password else "Saved.")
         return remember_browser(redirect("account"), user)
     memberships = user.memberships.select_related("project").order_by("project__slug")
-    return render(request, "team/account.html", {"form": form, "memberships": memberships})
+    context = {"form": form, "shown": starting_values(form), "memberships": memberships}
+    return render(request, "team/account.html", context)

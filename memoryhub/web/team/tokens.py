@@ -15,6 +15,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.team import issue_token, live_tokens
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.errors import redirect_back
+from memoryhub.web.forms.once import carried_out
 from memoryhub.web.team.forms import errors_on, hub_url, posted
 
 
@@ -54,7 +55,7 @@ def listed_tokens(user: User) -> QuerySet[Token]:
 @signed_in
 @never_cache
 def tokens(request: HubRequest) -> HttpResponse:
-    form, made = TokenForm(request.actor, posted(request)), None
+    form = TokenForm(request.actor, posted(request))
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form, "name"):
@@ -64,9 +65,8 @@ def tokens(request: HubRequest) -> HttpResponse:
                 "secret": secret,
                 "snippet": _snippet(hub_url(request), secret, given["can_write"]),
             }
-            form = TokenForm(request.actor)
-    context = {"form": form, "made": made, "tokens": listed_tokens(request.user)}
-    return render(request, "team/tokens.html", context)
+            return carried_out(_tokens_page(request, TokenForm(request.actor), made), showing=secret)
+    return _tokens_page(request, form)
 
 
 @signed_in
@@ -77,6 +77,11 @@ def revoke(request: HubRequest, token_id: int) -> HttpResponse:
     revoke_token(token)
     messages.success(request, f"Revoked {token.name}.")
     return redirect_back(request)
+
+
+def _tokens_page(request: HubRequest, form: TokenForm, made: dict[str, Any] | None = None) -> HttpResponse:
+    context = {"form": form, "made": made, "tokens": listed_tokens(request.user)}
+    return render(request, "team/tokens.html", context)
 
 
 def _snippet(url: str, secret: str, can_write: bool) -> str:
