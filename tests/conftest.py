@@ -1,10 +1,27 @@
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from django.db import connection
 
+from tests.support.programs import skip_missing
 from tests.support.triggers import create_triggers, drop_triggers
+
+RELEASE = "ca195e4"
+
+
+@pytest.fixture(scope="module")
+def released_program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    packed = subprocess.run(
+        ["git", "archive", RELEASE], cwd=Path(__file__).parent.parent, capture_output=True, timeout=60
+    )
+    if packed.returncode:
+        skip_missing("the release's commit is not in this clone")
+    subprocess.run(["tar", "x"], input=packed.stdout, cwd=folder, check=True, timeout=60)
+    return (sys.executable, folder / "manage.py")
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from memoryhub.accounts.models import PasswordAttempt, User
+from memoryhub.accounts.people import person_named
 from memoryhub.core.errors import HubError
 
 WINDOW_MINUTES = 15
@@ -28,13 +29,15 @@ def check_password(name: str, password: str, address: str, known_browser: str | 
     A browser in which this person signed in before has its own allowance, which strangers cannot spend.
     """
     name = User.normalize_username(name)
+    # Guesses count against one password: a new one starts afresh, and so does whoever takes the name.
+    target = f"{holder.pk} {holder.get_session_auth_hash()}" if (holder := person_named(name)) else name
     limits = {
-        f"pair {address} {name}": FOR_A_NAME_FROM_AN_ADDRESS,
-        f"name {name}": FOR_A_NAME,
+        f"pair {address} {target}": FOR_A_NAME_FROM_AN_ADDRESS,
+        f"name {target}": FOR_A_NAME,
         f"address {address}": FROM_AN_ADDRESS,
     }
     if known_browser:
-        limits = {f"browser {known_browser}": FROM_A_KNOWN_BROWSER}
+        limits = {f"browser {known_browser} {target}": FROM_A_KNOWN_BROWSER}
     # Hashed, since people type their password for their name.
     limits = {salted_hmac(__name__, key, algorithm="sha256").hexdigest(): n for key, n in limits.items()}
 

@@ -1,7 +1,12 @@
+from datetime import timedelta
+from typing import Self
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.utils import timezone
+
+_SOON = timedelta(days=7)
 
 
 class User(AbstractBaseUser):
@@ -27,6 +32,17 @@ class User(AbstractBaseUser):
         if not self.is_active:
             return "deactivated"
         return "invited" if self.is_invited else "active"
+
+
+class FormerName(models.Model):
+    """A name that a user gave up. What was done under it before `until` is theirs, or an earlier holder's."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="former_names")
+    name = models.CharField(max_length=150)
+    until = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["until", "id"]
 
 
 class SignInLink(models.Model):
@@ -57,6 +73,14 @@ class Submission(models.Model):
     answer = models.BinaryField(null=True)
 
 
+class TokenQuerySet(models.QuerySet["Token"]):
+    def unrevoked(self) -> Self:
+        return self.filter(revoked_at=None)
+
+    def live(self) -> Self:
+        return self.unrevoked().exclude(expires_at__lte=timezone.now())
+
+
 class Token(models.Model):
     """Lets an agent or a machine act for a user, never with more than that user may do."""
 
@@ -69,3 +93,14 @@ class Token(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+
+    objects = TokenQuerySet.as_manager()
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def expires_soon(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now() + _SOON

@@ -65,9 +65,11 @@ def add_person(name: str) -> User:
 
 
 def rename(user: User, name: str) -> None:
-    user.username = free_name(name, user)
-    with _claiming(user.username):
-        user.save(update_fields=["username"])
+    before, user.username = user.username, free_name(name, user)
+    if user.username != before:
+        with _claiming(user.username):
+            user.save(update_fields=["username"])
+            user.former_names.create(name=before)
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from memoryhub.accounts.models import SignInLink, Token, User
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Project, Role
-from memoryhub.core.errors import NotFoundError, UsageError
+from memoryhub.core.errors import ConflictError, NotFoundError, UsageError
 
 
 @transaction.atomic
@@ -56,6 +56,7 @@ def accept_link(link: SignInLink, name: str, password: str) -> None:
 
 @transaction.atomic
 def rename(user: User, name: str) -> None:
+    people.lock_person(user)
     before = user.username
     people.rename(user, name)
     if user.username == before:
@@ -87,7 +88,7 @@ def deactivate(actor: Actor, user: User) -> None:
         user.is_active = False
         user.save(update_fields=["is_active"])
         people.set_password(user, None)
-        user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        user.tokens.unrevoked().update(revoked_at=timezone.now())
         actor.record("deactivated", user.username, None)
 
 
@@ -115,15 +116,54 @@ def set_approver(actor: Actor, user: User, approves: bool) -> None:
         actor.record("named" if approves else "removed", f"{user.username} as approver of team memory", None)
 
 
-def live_tokens(user: User) -> QuerySet[Token]:
-    return user.tokens.filter(revoked_at=None).order_by("-pk")
+def obstacle_to_owning(user: User) -> str:
+    """Say why the hub cannot be handed to someone, if it cannot."""
+    if user.is_owner:
+        return f"{user.username} owns the hub already."
+    if user.state != "active":
+        return (
+            f"{user.username} is {user.state}. Only someone who has joined, and can sign in, can own the hub."
+        )
+    return ""
 
 
 @transaction.atomic
-def issue_token(user: User, name: str, projects: Sequence[Project] | None, *, can_write: bool) -> str:
+def hand_over(actor: Actor, heir: User) -> User:
+    """Make someone else the hub's owner, and return the former one.
+
+    They keep their rights in the present projects, so that their tokens and synced folders go on working.
+    """
+    actor.require_owner()
+    people.lock_person(heir)
+    people.lock_person(former := actor.user or people.hub_owner())
+    if not former.is_owner:
+        raise ConflictError("The hub has just been handed to someone else.")
+    if obstacle := obstacle_to_owning(heir):
+        raise UsageError(obstacle)
+    for project in Project.objects.all():
+        project.memberships.update_or_create(user=former, defaults={"role": Role.ADMIN})
+    heir.memberships.all().delete()
+    # Whoever was given a reset link for them could otherwise take the hub.
+    heir.sign_in_links.all().delete()
+    former.is_owner, former.approves_team_memory, heir.is_owner = False, True, True
+    former.save(update_fields=["is_owner", "approves_team_memory"])
+    heir.save(update_fields=["is_owner"])
+    actor.record("handed", f"the hub from {former.username} to {heir.username}", None)
+    return former
+
+
+def live_tokens(user: User) -> QuerySet[Token]:
+    return user.tokens.live().order_by("-pk")
+
+
+@transaction.atomic
+def issue_token(
+    user: User, name: str, projects: Sequence[Project] | None, *, can_write: bool, days: int | None = None
+) -> str:
     """Create a token for a user, and return its secret.
 
-    With None for `projects`, it follows the user into each project that they join.
+    With None for `projects`, it follows the user into each project that they join. It takes the
+    place of an expired one of its name.
     """
     # Locked, so that it takes turns with a deactivation, and with another token of this name.
     if not User.objects.select_for_update().filter(pk=user.pk, is_active=True).first():
@@ -131,8 +171,9 @@ def issue_token(user: User, name: str, projects: Sequence[Project] | None, *, ca
     for project in projects or []:
         if not Actor(user).may(Role.READER, project):
             raise UsageError(f"{user.username} has no role in {project}, so the token could not reach it.")
-    token, secret = create_token(user, name, can_write=can_write, all_projects=projects is None)
+    token, secret = create_token(user, name, can_write=can_write, all_projects=projects is None, days=days)
     if live_tokens(user).filter(name=token.name).count() > 1:
         raise UsageError(f"There is a token named {token.name} already. Revoke it, or choose another name.")
+    user.tokens.unrevoked().filter(name=token.name).exclude(pk=token.pk).update(revoked_at=timezone.now())
     token.projects.set(projects or [])
     return secret

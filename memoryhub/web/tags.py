@@ -12,6 +12,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 
+from memoryhub.accounts.former_names import FormerNames, person_in
 from memoryhub.archive.models import Commit, Project, Role, SessionPart
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.text import estimate_tokens
@@ -63,6 +64,16 @@ def current(context: template.Context, *url_names: str) -> str:
 @register.simple_tag(takes_context=True)
 def may(context: template.Context, role: str, project: Project) -> bool:
     return bool(context["request"].actor.may(Role[role.upper()], project))
+
+
+@register.simple_tag(takes_context=True)
+def since_renamed(context: template.Context, who: str, at: datetime) -> str:
+    """Follow a name in a record with its person's present one, since the old one may be someone else's."""
+    request = context["request"]
+    if not hasattr(request, "former_names"):
+        request.former_names = FormerNames()
+    now = request.former_names.present_name(who, at)
+    return "" if now == person_in(who) else format_html(' <span class="muted">(now {})</span>', now)
 
 
 @register.inclusion_tag("redaction/selection.html", takes_context=True)

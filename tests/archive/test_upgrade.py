@@ -2,32 +2,15 @@
 
 import os
 import re
-import subprocess
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
 from tests.archive.rotating import WAVE, due_folder
 from tests.projects import write
 from tests.support.commands import MANAGE
-from tests.support.programs import skip_missing
-
-RELEASE = "ca195e4"
-
-
-@pytest.fixture(scope="module")
-def released_program(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    packed = subprocess.run(
-        ["git", "archive", RELEASE], cwd=Path(__file__).parent.parent.parent, capture_output=True, timeout=60
-    )
-    if packed.returncode:
-        skip_missing("the release's commit is not in this clone")
-    subprocess.run(["tar", "x"], input=packed.stdout, cwd=folder, check=True, timeout=60)
-    return (sys.executable, folder / "manage.py")
 
 
 @pytest.mark.parametrize("carried_by", ["the database", "a backup"])

@@ -5,6 +5,7 @@ import socket
 from dataclasses import replace
 
 import pytest
+from django.utils import timezone
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Document, Project, Role
@@ -124,3 +125,15 @@ def test_connect_writes_the_address_and_never_the_token(ana, tool):
         server = json.loads((root / ".mcp.json").read_text())["mcpServers"]["memoryhub"]
         assert server["env"]["MEMORYHUB_TOKEN"] == "${MEMORYHUB_TOKEN}"
     assert not list(ana.shell.home.glob("*.sqlite3"))
+
+
+def test_an_expired_token_is_named_by_sync_search_and_the_tools(shop, ana):
+    ana.user.tokens.update(expires_at=timezone.now())
+    told = "MEMORYHUB_TOKEN. The token “laptop” expired on"
+    assert told in ana.shell.run("sync", shop, status=1).stderr
+    assert told in ana.shell.run("search", "history", status=1).stderr
+
+    async def talk(client, call):
+        assert told in await call("memory_search", {"query": "history"}, fails=True)
+
+    converse(ana.shell, shop, talk)

@@ -59,6 +59,7 @@ PAGES = {
     "person": [get(OWNER), post(OWNER, {"approves": "on"})],
     "person-link": [post(OWNER)],
     "deactivate": [post(OWNER)],
+    "hand-over": [get(OWNER), post(OWNER)],
     "members": [get(ADMIN), post(ADMIN, {"user": "{user_id}", "role": "admin"})],
     "activity": [get(SIGNED_IN), get(SIGNED_IN, "project={slug}"), get(SIGNED_IN, "verb=distilled")],
     "portfolio": [get(SIGNED_IN)],

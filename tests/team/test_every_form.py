@@ -28,6 +28,7 @@ EVERY_USE = [
 ]
 # What changes by merely looking or trying, or is derived from the archive.
 INCIDENTAL = ("sessions.", "search.", "accounts.Submission", "accounts.PasswordAttempt", "distill.RankState")
+OUT_OF_REACH_AFTERWARDS = ("sign-out", "rename-project", "join-project", "hand-over")
 NOTED_AT_A_LOOK = {
     "archive.Checkout": ("pk", "project", "machine", "is_primary"),
     "archive.Document": ("pk", "path", "blob", "absence"),
@@ -112,7 +113,7 @@ def test_a_form_that_is_sent_twice_is_carried_out_once(world, browser_client, ro
     with changes_in(world) as changes:
         late = form.send(client)
     assert changes == []
-    if use.signed_in and route not in ("sign-out", "rename-project", "join-project"):
+    if use.signed_in and route not in OUT_OF_REACH_AFTERWARDS:
         assert SENT_ALREADY in landing(client, late)
 
 

@@ -74,3 +74,11 @@ def test_error_pages_carry_the_content_security_policy(client):
     assert response.status_code == 404
     assert "Nothing here" in response.text
     assert response["Content-Security-Policy"].startswith("default-src 'self';")
+
+
+@pytest.mark.parametrize("kind", ["sign-in", "join"])
+def test_a_spent_link_says_so_to_whoever_opens_it(client, kind):
+    assert "That link has been used" in client.get(f"/{kind}/spent/").text
+    client.get(owner_sign_in_path())
+    page = client.get(f"/{kind}/spent/", follow=True).text
+    assert "or was withdrawn. You are still signed in as owner." in page

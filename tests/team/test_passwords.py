@@ -7,7 +7,7 @@ from django.test import Client
 from memoryhub.accounts import attempts
 from memoryhub.accounts.links import owner_sign_in_path, password_path
 from memoryhub.accounts.models import PasswordAttempt, User
-from memoryhub.accounts.people import set_password
+from memoryhub.accounts.people import rename, set_password
 from tests.web.browsing import client_of, person
 
 pytestmark = pytest.mark.django_db
@@ -134,3 +134,19 @@ def test_the_owner_takes_a_name_and_a_password_and_printed_links_stop(client):
     assert User.objects.get().username == "ada"
     assert try_password(ANOTHER).status_code == 302
     assert Client().get(printed_earlier).status_code == 403
+
+
+def test_a_lockout_ends_with_the_password_that_was_guessed_at(ada):
+    for n in range(attempts.FOR_A_NAME):
+        try_password("wrong", address=f"192.0.2.{n // attempts.FOR_A_NAME_FROM_AN_ADDRESS + 1}")
+    assert try_password(PASSWORD).status_code == 429
+    Client().post(password_path(ada), {"name": "ada", "password": ANOTHER, "again": ANOTHER})
+    assert try_password(ANOTHER).status_code == 302
+
+
+def test_a_lockout_stays_with_the_person_and_not_with_their_name(ada):
+    for _ in range(attempts.FOR_A_NAME_FROM_AN_ADDRESS):
+        try_password("wrong")
+    rename(ada, "countess")
+    set_password(person("ada"), ANOTHER)
+    assert [try_password(PASSWORD, "countess").status_code, try_password(ANOTHER).status_code] == [429, 302]

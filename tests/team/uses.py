@@ -222,6 +222,15 @@ USES = {
         Use(PERSON, "Make a reset link", Stale(lambda v: team.new_link(SHELL, colleague(v)), "A newer link")),
     ],
     "deactivate": [Use(PERSON, "Withdraw", Stale(join, "newcomer is now active"), prepare=invite)],
+    "hand-over": [
+        Use(
+            PERSON + "hand-over/",
+            "Hand over",
+            Stale(deactivate, "is now deactivated"),
+            CURRENT,
+            give_owner_password,
+        )
+    ],
     "members": [
         Use(
             "/projects/vault/members/",

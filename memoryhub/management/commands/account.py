@@ -19,7 +19,9 @@ _LOCAL_URL = "http://127.0.0.1:8000"
 
 
 class Command(HubCommand):
-    help = "Invite people, set their roles, reset a lost password, and make or revoke tokens."
+    help = (
+        "Invite people, set their roles, reset a lost password, make or revoke tokens, and hand over the hub."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -45,9 +47,17 @@ class Command(HubCommand):
         deactivate = action("deactivate", "stop someone's password, sessions, tokens and invitation")
         deactivate.add_argument("name", metavar="NAME", help="anyone but the owner")
 
+        hand_over = action(
+            "hand-over", "make someone the owner; the former one stays an admin of each project"
+        )
+        hand_over.add_argument("name", metavar="NAME", help="someone who has joined")
+
         token = action("token", "make a token and print it, this once")
         token.add_argument(
             "--write", action="store_true", help="let it sync, take notes and propose; default: it only reads"
+        )
+        token.add_argument(
+            "--expires-in", dest="days", metavar="DAYS", type=int, help="how long it works; default: for ever"
         )
         reach = token.add_mutually_exclusive_group(required=True)
         reach.add_argument(
@@ -67,7 +77,7 @@ class Command(HubCommand):
 
     def handle(self, *, action: str, **options: Any) -> None:
         with transaction.atomic():
-            getattr(self, f"_{action}")(**options)
+            getattr(self, f"_{action.replace('-', '_')}")(**options)
 
     def _list(self, *, json: bool, **options: Any) -> None:
         users = User.objects.order_by("-is_owner", "username")
@@ -86,7 +96,10 @@ class Command(HubCommand):
             for token in person["tokens"]:
                 reach = "all projects" if token["projects"] is None else " ".join(token["projects"])
                 used = f"last used {token['last_used_at'][:10]}" if token["last_used_at"] else "never used"
-                self.say(f"  token {token['name']}: {'write' if token['write'] else 'read'}, {reach}, {used}")
+                facts = ["write" if token["write"] else "read", reach, used]
+                if token["expires_at"]:
+                    facts.append(f"{'expired' if token['expired'] else 'expires'} {token['expires_at'][:10]}")
+                self.say(f"  token {token['name']}: {', '.join(facts)}")
 
     def _invite(self, *, name: str, roles: list[str], json: bool, **options: Any) -> None:
         user = person_named(name)
@@ -117,13 +130,19 @@ class Command(HubCommand):
         team.deactivate(Actor.shell(), user)
         self.say(f"{user.username} can no longer sign in, by password, link or token.")
 
-    def _token(self, *, label: str, name: str | None, slugs: list[str], write: bool, **options: Any) -> None:
+    def _hand_over(self, *, name: str, **options: Any) -> None:
+        former = team.hand_over(Actor.shell(), heir := find_person(name))
+        self.say(f"{heir.username} now owns the hub. {former.username} is an admin of its present projects.")
+
+    def _token(
+        self, *, label: str, name: str | None, slugs: list[str], write: bool, days: int | None, **options: Any
+    ) -> None:
         projects = [Actor.shell().project(slug) for slug in slugs] if slugs else None
-        self.say(team.issue_token(_person(name), label, projects, can_write=write))
+        self.say(team.issue_token(_person(name), label, projects, can_write=write, days=days))
 
     def _revoke(self, *, label: str, name: str | None, **options: Any) -> None:
         user = _person(name)
-        if not (tokens := [token for token in team.live_tokens(user) if token.name == label]):
+        if not (tokens := [token for token in user.tokens.unrevoked() if token.name == label]):
             raise NotFoundError(f"{user.username} has no token named {label}. `account list` shows them.")
         for token in tokens:
             revoke_token(token)
@@ -170,4 +189,6 @@ def _describe_token(token: Token) -> dict[str, Any]:
         "write": token.can_write,
         "projects": None if token.all_projects else [project.slug for project in token.projects.all()],
         "last_used_at": token.last_used_at and token.last_used_at.isoformat(timespec="seconds"),
+        "expires_at": token.expires_at and token.expires_at.isoformat(timespec="seconds"),
+        "expired": token.has_expired,
     }

@@ -88,7 +88,7 @@ class JoinPlan:
     @cached_property
     def _listing_tokens(self) -> list[Token]:
         listing = Token.objects.filter(Q(projects=self.project) | Q(projects=self.into), all_projects=False)
-        live = listing.filter(revoked_at=None).distinct().order_by("user__username", "name")
+        live = listing.live().distinct().order_by("user__username", "name")
         return list(live.select_related("user").prefetch_related("projects"))
 
     def _reaches(self, token: Token, project: Project) -> bool:

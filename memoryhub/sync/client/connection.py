@@ -90,7 +90,8 @@ class Connection:
             ) from None
 
     def _explain(self, refusal: HTTPError) -> HubError:
-        if refusal.code == 401:
+        # With this, the hub knows the token and says what is wrong with it.
+        if refusal.code == 401 and "invalid_token" not in refusal.headers.get("WWW-Authenticate", ""):
             return HubDownError(f"{self.url} does not accept the token in MEMORYHUB_TOKEN. Was it revoked?")
         if 300 <= refusal.code < 400:
             target = refusal.headers.get("Location", "").partition("/api/v1/")[0][:200]
@@ -106,6 +107,8 @@ class Connection:
                     f"The proxy before the hub must allow {MAX_REQUEST_BYTES >> 20} MiB a request."
                 )
             return HubDownError(f"{self.url} answered with status {refusal.code}, and not as a hub does.")
+        if refusal.code == 401:
+            message = f"{self.url} does not accept the token in MEMORYHUB_TOKEN. {message}"
         return _REFUSALS.get(refusal.code, HubDownError)(message)
 
 

@@ -12,7 +12,7 @@ from django.http import HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from memoryhub import __version__
-from memoryhub.accounts.tokens import authenticate
+from memoryhub.accounts.tokens import TokenExpiredError, authenticate
 from memoryhub.agents.arguments import Arguments, parse_arguments
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
@@ -138,6 +138,8 @@ def _explain(request: HubRequest, error: Exception) -> JsonResponse:
     if full := full_disk(error):
         logger.error("%s", full)
         return error_response(507, HUB_IS_FULL)
+    if isinstance(error, TokenExpiredError):
+        return error_response(401, str(error), {"WWW-Authenticate": 'Bearer error="invalid_token"'})
     if isinstance(error, HubError):
         return error_response(next(s for kind, s in _STATUSES.items() if isinstance(error, kind)), str(error))
     if isinstance(error, RequestDataTooBig):

@@ -1,9 +1,14 @@
 """What the forms rely on, for each thing that they act upon."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
 from django.db.models import Max
 from django.http import HttpRequest
 
 from memoryhub.accounts.models import User
+from memoryhub.accounts.people import lock_person
 from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Checkout, Document, Project, Role
 from memoryhub.web.forms.shown import Fact, Shown
@@ -62,3 +67,12 @@ def person_facts(user: User) -> Shown:
             "link": Fact(link, link_news),
         }
     )
+
+
+@contextmanager
+def person_as_shown(request: HttpRequest, user: User) -> Iterator[None]:
+    """Hold a person as their page showed them, or refuse."""
+    with transaction.atomic():
+        lock_person(user)
+        person_facts(user).require(request)
+        yield

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest, QueryDict
 
+from memoryhub.accounts.attempts import TooManyAttemptsError, check_password
 from memoryhub.accounts.models import User
 from memoryhub.accounts.people import free_name
 from memoryhub.archive.models import Role
@@ -46,6 +47,22 @@ def password_field(label: str, autocomplete: str, help_text: str = "") -> forms.
     return forms.CharField(
         label=label, help_text=help_text, strip=False, max_length=MAX_TYPED_CHARACTERS, widget=widget
     )
+
+
+def ask_for_current_password(form: forms.Form, user: User, label: str, help_text: str = "") -> None:
+    """Add a field, `current`, that must hold the user's password, if they have one."""
+
+    def check(typed: str) -> None:
+        # One allowance for all their sessions, or one left open would allow guessing without end.
+        try:
+            if not check_password(user.username, typed, address="", known_browser="signed in"):
+                raise forms.ValidationError("That is not your current password.")
+        except TooManyAttemptsError as error:
+            raise forms.ValidationError(str(error)) from error
+
+    if user.has_usable_password():
+        form.fields["current"] = password_field(label, "current-password", help_text)
+        form.fields["current"].validators.append(check)
 
 
 def role_field(label: str) -> forms.TypedChoiceField:

@@ -1,8 +1,5 @@
 """The owner's pages: everyone on the hub, and one person."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -19,7 +16,7 @@ from memoryhub.accounts.people import lock_person
 from memoryhub.archive import team
 from memoryhub.archive.models import Membership, Project, Role
 from memoryhub.web.access import HubRequest, owner_only
-from memoryhub.web.forms.facts import person_facts
+from memoryhub.web.forms.facts import person_as_shown, person_facts
 from memoryhub.web.forms.once import carried_out
 from memoryhub.web.forms.shown import merge_edits, starting_values
 from memoryhub.web.team.forms import errors_on, hub_url, name_field, posted, role_field
@@ -100,7 +97,7 @@ def person(request: HubRequest, user_id: int) -> HttpResponse:
 def new_link(request: HubRequest, user_id: int) -> HttpResponse:
     # The owner's own would be a way round the question for their current password.
     user = get_object_or_404(User, pk=user_id, is_owner=False)
-    with _as_shown(request, user):
+    with person_as_shown(request, user):
         path = team.new_link(request.actor, user)
     return _link_page(request, user, path)
 
@@ -109,19 +106,10 @@ def new_link(request: HubRequest, user_id: int) -> HttpResponse:
 @require_POST
 def deactivate(request: HubRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
-    with _as_shown(request, user):
+    with person_as_shown(request, user):
         team.deactivate(request.actor, user)
     messages.success(request, f"{user.username} can no longer sign in, by password, link or token.")
     return redirect("people")
-
-
-@contextmanager
-def _as_shown(request: HubRequest, user: User) -> Iterator[None]:
-    """Hold a person as their page showed them, or refuse."""
-    with transaction.atomic():
-        lock_person(user)
-        person_facts(user).require(request)
-        yield
 
 
 def _everyone() -> QuerySet[User]:

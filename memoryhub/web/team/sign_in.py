@@ -24,6 +24,7 @@ from memoryhub.web.team.forms import CredentialsForm, errors_on, name_field, pas
 # Says that someone once signed in with this browser. It lets nobody in: see `check_password`.
 BROWSER_COOKIE = "memoryhub_browser"
 BROWSER_COOKIE_AGE = timedelta(days=365)
+LINK_IS_SPENT = "That link has been used, has expired or was withdrawn."
 
 
 class SignInForm(forms.Form):
@@ -129,11 +130,12 @@ def _destination(request: HubRequest) -> str:
 
 def _spent(request: HubRequest) -> HttpResponse:
     if request.user.is_authenticated:
+        messages.warning(request, f"{LINK_IS_SPENT} You are still signed in as {request.user.username}.")
         return redirect("portfolio")
     return _sign_in_page(request, SignInForm(), 403)
 
 
 def _sign_in_page(request: HubRequest, form: SignInForm, status: int) -> HttpResponse:
     form.fields["password" if form.is_bound else "name"].widget.attrs["autofocus"] = True
-    context = {"form": form, "link_is_spent": status == 403}
+    context = {"form": form, "spent_link": LINK_IS_SPENT if status == 403 else ""}
     return render(request, "team/sign_in.html", context, status=status)

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from memoryhub.accounts.models import Token, User
 from memoryhub.accounts.tokens import MAX_NAME_CHARACTERS, revoke_token
 from memoryhub.archive.access import Actor
-from memoryhub.archive.team import issue_token, live_tokens
+from memoryhub.archive.team import issue_token
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.errors import redirect_back
 from memoryhub.web.forms.once import carried_out
@@ -24,6 +24,14 @@ class TokenForm(forms.Form):
         help_text="The machine or agent that will hold it. The activity feed shows it beside your name.",
         max_length=MAX_NAME_CHARACTERS,
         widget=forms.TextInput({"placeholder": "laptop", "autocomplete": "off"}),
+    )
+    days = forms.TypedChoiceField(
+        label="Expires",
+        help_text="After that, whatever holds it is told to get a new one.",
+        choices=[("", "Never"), *((days, f"In {days} days") for days in (7, 30, 90)), (365, "In a year")],
+        coerce=int,
+        empty_value=None,
+        required=False,
     )
     can_write = forms.BooleanField(
         label="May write",
@@ -48,8 +56,9 @@ class TokenForm(forms.Form):
 
 
 def listed_tokens(user: User) -> QuerySet[Token]:
-    """List a user's live tokens, each with `reach`: those of its projects that the user is still in."""
-    return live_tokens(user).prefetch_related(Prefetch("projects", Actor(user).projects(), to_attr="reach"))
+    """List a user's tokens, expired ones too, each with `reach`: its projects that the user is still in."""
+    reach = Prefetch("projects", Actor(user).projects(), to_attr="reach")
+    return user.tokens.unrevoked().order_by("-pk").prefetch_related(reach)
 
 
 @signed_in
@@ -60,7 +69,9 @@ def tokens(request: HubRequest) -> HttpResponse:
         given = form.cleaned_data
         with errors_on(form, "name"):
             projects = None if given["all_projects"] else list(given["projects"])
-            secret = issue_token(request.user, given["name"], projects, can_write=given["can_write"])
+            secret = issue_token(
+                request.user, given["name"], projects, can_write=given["can_write"], days=given["days"]
+            )
             made = given | {
                 "secret": secret,
                 "snippet": _snippet(hub_url(request), secret, given["can_write"]),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memoryhub.web.team import account, activity, members, people, sign_in, tokens
+from memoryhub.web.team import account, activity, members, ownership, people, sign_in, tokens
 
 routes = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
@@ -14,6 +14,7 @@ routes = [
     path("people/<int:user_id>/", people.person, name="person"),
     path("people/<int:user_id>/link/", people.new_link, name="person-link"),
     path("people/<int:user_id>/deactivate/", people.deactivate, name="deactivate"),
+    path("people/<int:user_id>/hand-over/", ownership.hand_over, name="hand-over"),
     path("activity/", activity.activity, name="activity"),
 ]
 
