@@ -24,13 +24,24 @@ class Arguments(BaseModel):
 A = TypeVar("A", bound=Arguments)
 
 
+def problems_in(invalid: ValidationError) -> list[str]:
+    """Name each wrong value and its fault, in words: pydantic would quote a regular expression."""
+    problems = []
+    for error in invalid.errors():
+        is_pattern = error["type"] == "string_pattern_mismatch"
+        fault = (
+            "It is empty, or has a form or a character that is not allowed" if is_pattern else error["msg"]
+        )
+        problems.append(": ".join(filter(None, [".".join(map(str, error["loc"]))[:100], fault])))
+    return problems
+
+
 def parse_arguments(kind: type[A], given: object) -> A:
     """Validate arguments as `kind`, or raise UsageError. `given` is a mapping, or JSON as bytes."""
     try:
         return kind.model_validate_json(given) if isinstance(given, bytes) else kind.model_validate(given)
     except ValidationError as invalid:
-        errors = invalid.errors()[:_ERRORS_SHOWN]
-        problems = [": ".join(filter(None, [".".join(map(str, e["loc"]))[:100], e["msg"]])) for e in errors]
+        problems = problems_in(invalid)[:_ERRORS_SHOWN]
         known = ", ".join(field.alias or name for name, field in kind.model_fields.items()) or "none"
         raise UsageError(f"{'; '.join(problems)}. The arguments are: {known}.") from None
 

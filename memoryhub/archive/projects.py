@@ -63,7 +63,7 @@ def select_below(name: str, *, register: bool = True) -> Selection:
     path = _resolve(name)
     selection = Selection()
     if register and os.path.exists(path):
-        discovery = find_projects(path)
+        discovery = find_projects(path, {checkout.root for checkout in local_checkouts()})
         selection = Selection([register_folder(root) for root in discovery.roots], discovery.warnings)
     selection.checkouts += [
         checkout

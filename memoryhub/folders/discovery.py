@@ -1,7 +1,7 @@
 """Finds the projects below a path."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,8 +35,11 @@ class Discovery:
     warnings: list[str] = field(default_factory=list)
 
 
-def find_projects(path: Path) -> Discovery:
-    """The projects at and below a resolved path or, for a path within a memory folder, its project."""
+def find_projects(path: Path, known: Collection[Path] = ()) -> Discovery:
+    """The projects at and below a resolved path or, for a path within a project's memory, that project.
+
+    A `known` root stays one, even if it lies within another project's memory.
+    """
     is_within_memory = any(part.lower() in MEMORY_FOLDERS for part in path.parts)
     if is_within_memory and (root := enclosing_project(path)) and root != path:
         inside = path.relative_to(root).as_posix()
@@ -44,6 +47,7 @@ def find_projects(path: Path) -> Discovery:
             return Discovery([root])
     found = Discovery()
     _search(path if path.is_dir() else path.parent, found, MAX_DEPTH if path.is_dir() else 0)
+    found.roots = list(dict.fromkeys(root if root in known else _whole_project(root) for root in found.roots))
     found.roots += (root for root in _roots_of_loose_logbooks(path, found.roots) if root not in found.roots)
     found.warnings = list(dict.fromkeys(found.warnings))
     return found
@@ -55,7 +59,7 @@ def enclosing_project(path: Path) -> Path | None:
         folder for folder in (path, *path.parents) if folder.name.lower() not in _PARTS_OF_A_PROJECT
     )
     if root := next((folder for folder in candidates if _is_project(folder, Discovery())), None):
-        return root
+        return _whole_project(root)
     is_loose = path != Path.home() and not _repository_top(path)
     return path if is_loose and any(_home_of(path / each) == path for each in find_logbooks(path)) else None
 
@@ -82,6 +86,29 @@ def holds_memory(paths: Iterable[str]) -> bool:
         found.add(path)
     # A daily-log workspace before its first log.
     return len(found) > 1 and not found.isdisjoint({"memory.md", "soul.md"})
+
+
+def _whole_project(folder: Path) -> Path:
+    """Return the project above that reads a folder's memory as its own, as it does `docs`, or the folder.
+
+    Otherwise two projects would hold the same files.
+    """
+    has_own_memory_folder = folder.name.lower() != "docs" and any(
+        (folder / n).is_dir() for n in MEMORY_FOLDERS
+    )
+    if has_own_memory_folder or os.path.lexists(folder / ".git"):
+        return folder
+    for parent in reversed(folder.parents):
+        inside = folder.relative_to(parent).as_posix()
+        if may_hold_memory(inside) and parent != Path.home() and _is_project(parent, Discovery()):
+            read = list_memory(parent).files
+            own = list_memory(folder).files
+            left = [path for path in own if f"{inside}/{path}" not in read]
+            # Workspaces that are kept side by side in a folder named `memory` have no project above them.
+            near = [p for p in read if p.count("/") < 2 or p.lower().partition("/")[0] in _PARTS_OF_A_PROJECT]
+            if len(left) < len(own) and not holds_memory(left) and holds_memory(near):
+                return parent
+    return folder
 
 
 def _roots_of_loose_logbooks(path: Path, roots: list[Path]) -> list[Path]:

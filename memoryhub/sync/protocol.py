@@ -29,6 +29,7 @@ from memoryhub.sync.patching import Outline
 
 MAX_PATH_CHARACTERS = 500
 MAX_MACHINE_CHARACTERS = 40
+MAX_SLUG_CHARACTERS, SLUG_PATTERN = 100, r"[-\w]+"
 MAX_NOTICES, MAX_NOTICE_CHARACTERS = 2_000, 2_000
 MAX_CONTENTS = 500
 MAX_REPORTS = 100
@@ -72,7 +73,7 @@ Text = Annotated[str, Field(max_length=MAX_PATH_CHARACTERS, pattern=r"^[^\x00]*$
 Sentence = Annotated[str, Field(max_length=MAX_NOTICE_CHARACTERS, pattern=r"^[^\x00]*$")]
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 MemoryPath = Annotated[str, AfterValidator(check_memory_path)]
-Slug = Annotated[str, Field(max_length=100, pattern=r"^[-\w]+$")]
+Slug = Annotated[str, Field(max_length=MAX_SLUG_CHARACTERS, pattern=f"^{SLUG_PATTERN}$")]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 FirstSync = Literal["created", "joined"] | None
 Positive = Annotated[int, Field(ge=1, lt=2**31)]
@@ -147,6 +148,7 @@ class RotationReport(Arguments):
 class Offer(Folder):
     project: Slug | None = Field(None, description="For a new folder, the project to join or to start.")
     may_create: bool = Field(False, description="Start a project if there is none to join.")
+    refuse_copy: bool = Field(False, description="Start none if the folder looks like a copy of a project.")
     branch: Text = ""
     commit: str = Field("", pattern=r"^[0-9a-f]{0,64}$")
     cause: Literal["edit", "export"] = "edit"

@@ -3,7 +3,7 @@ import pytest
 from memoryhub.archive.access import Actor
 from memoryhub.archive.erasing import forget_project
 from memoryhub.archive.models import Blob, ColdWave, Forgetting, Project
-from memoryhub.archive.projects import find_checkout, select_checkouts
+from memoryhub.archive.projects import find_checkout, register_folder, select_below, select_checkouts
 from memoryhub.core.errors import NotFoundError
 from tests.projects import commit_all, contents, git, ingested, write
 
@@ -55,3 +55,9 @@ def test_forget_removes_what_only_that_project_holds_and_is_logged(tmp_path):
     assert not ColdWave.objects.exists()
     assert list(Forgetting.objects.values_list("slug", "is_open")) == [("gone", False)]
     assert contents(tmp_path / "gone").keys() == files.keys()
+
+
+def test_docs_given_by_path_is_its_parent_unless_it_was_registered_by_itself(tmp_path):
+    new, old = (write(tmp_path / name / "docs", {"WORKING_MEMORY.md": name}) for name in ("new", "old"))
+    register_folder(old)
+    assert [one.root for docs in (new, old) for one in select_below(str(docs)).checkouts] == [new.parent, old]

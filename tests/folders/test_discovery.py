@@ -112,3 +112,37 @@ def test_a_name_that_is_not_utf8_is_named(tmp_path):
     write(tmp_path, {os.fsdecode(b"memory/caf\xe9.md"): "", "memory/2026-03-13.md": ""})
     (reason,) = list_memory(tmp_path).skipped.values()
     assert reason.isascii() and "not UTF-8" in reason
+
+
+@pytest.mark.parametrize(
+    ("paths", "given"),
+    [
+        (["docs/WORKING_MEMORY.md"], "docs"),
+        (["docs/WORKING_MEMORY.md"], "docs/WORKING_MEMORY.md"),
+        (["docs/WORKING_MEMORY.md", "docs/AGENTS.md", ".agents/INDEX.md"], "docs"),
+        (["docs/memory-bank/progress.md"], "docs"),
+        (["docs/memory-bank/progress.md"], "docs/memory-bank"),
+        (["memory/2026-03-13.md", "memory/team/MEMORY.md", "memory/team/USER.md"], "memory/team"),
+        (["memory-bank/progress.md", "memory-bank/WORKING_MEMORY.md"], "memory-bank"),
+    ],
+)
+def test_a_part_of_a_project_is_no_project_that_overlaps_it(tmp_path, paths, given):
+    root = write(tmp_path / "app", dict.fromkeys(paths, "text"))
+    assert (find_projects(root / given).roots, enclosing_project(root / given)) == ([root], root)
+
+
+@pytest.mark.parametrize("own", [".agents/INDEX.md", ".git/HEAD"])
+def test_docs_with_memory_or_a_repository_of_its_own_is_a_project(tmp_path, own):
+    docs = write(tmp_path / "docs", dict.fromkeys(["WORKING_MEMORY.md", own], "text"))
+    assert find_projects(docs).roots == [docs]
+
+
+def test_workspaces_side_by_side_in_a_folder_named_memory_stay_apart(tmp_path):
+    write(tmp_path, {f"memory/{name}/{file}": "text" for name in "ab" for file in ("MEMORY.md", "SOUL.md")})
+    assert find_projects(tmp_path / "memory/a").roots == [tmp_path / "memory/a"]
+
+
+def test_docs_does_not_make_a_home_folder_a_project(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    docs = write(tmp_path / "docs", {"WORKING_MEMORY.md": "text"})
+    assert find_projects(docs).roots == [docs]

@@ -1,9 +1,11 @@
+import re
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.text import slugify
 
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.text import count
@@ -17,6 +19,7 @@ from memoryhub.sync.client.connection import Connection, check_address
 from memoryhub.sync.client.selection import Selection, locate_included, select_folders
 from memoryhub.sync.client.state import FolderState, remembered
 from memoryhub.sync.client.upkeep import SyncRequest, SyncResult, sync_folders
+from memoryhub.sync.protocol import MAX_SLUG_CHARACTERS, SLUG_PATTERN
 
 
 class Command(HubCommand):
@@ -37,6 +40,11 @@ class Command(HubCommand):
         )
         add_hub_option(parser)
         add("--project", metavar="SLUG", help="the project that one new folder joins, or starts")
+        add(
+            "--no-copies",
+            action="store_true",
+            help="start no project for a folder that looks like a copy of one; default at a terminal",
+        )
         add("--rotate", action="store_true", help="also rotate what is due, once the hub holds every byte")
         add("--now", action="store_true", help="rotate whatever can move, due or not")
         add("--commit", action="store_true", help="commit what was rotated and exported")
@@ -49,6 +57,8 @@ class Command(HubCommand):
     def handle(self, *, paths: list[str], hub: str, project: str | None, **options: Any) -> None:
         if not hub:
             raise UsageError("Name the hub, with --hub URL or MEMORYHUB_HUB.")
+        if project:
+            _check_project_name(project)
         now, dry_run = options["now"], options["dry_run"]
         others = ("rotate", "now", "commit", "dry_run", "include", "history", "json")
         if options["forget"] and (not paths or project or any(options[name] for name in others)):
@@ -95,7 +105,14 @@ class Command(HubCommand):
             with progress_bar("past versions") if options["history"] else nullcontext() as progress:
                 requests = [
                     SyncRequest(
-                        root, each, may_create, project, included.get(root, ()), options["history"], progress
+                        root,
+                        each,
+                        may_create,
+                        project,
+                        included.get(root, ()),
+                        options["history"],
+                        progress,
+                        refuse_copy=options["no_copies"] or self.stdout.isatty(),
                     )
                     for root, each in jobs
                 ]
@@ -134,3 +151,12 @@ class Command(HubCommand):
         if result.wave:
             self.say(f"{name}: {result.summary}")
         print_aftermath(self, name, result, in_full=in_full, hub=hub)
+
+
+def _check_project_name(name: str) -> None:
+    if len(name) > MAX_SLUG_CHARACTERS or not re.fullmatch(SLUG_PATTERN, name):
+        nearest = slugify(name.rstrip("/").rpartition("/")[2], allow_unicode=True)[:MAX_SLUG_CHARACTERS]
+        raise UsageError(
+            f"--project takes a project's name: up to {MAX_SLUG_CHARACTERS} letters, digits, - and _."
+            + (f" Did you mean {nearest}?" if nearest else "")
+        )

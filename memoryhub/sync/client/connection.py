@@ -15,6 +15,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from memoryhub import __version__
+from memoryhub.agents.arguments import problems_in
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError, UsageError
 from memoryhub.core.limits import MAX_REQUEST_BYTES
 
@@ -125,8 +126,7 @@ def check_address(url: str) -> str:
 
 
 def first_problem(invalid: ValidationError) -> str:
-    error = invalid.errors()[0]
-    return ": ".join(filter(None, [".".join(map(str, error["loc"]))[:100], error["msg"]]))
+    return problems_in(invalid)[0]
 
 
 def _is_this_machine(url: str) -> bool:

@@ -59,6 +59,7 @@ class Pusher:
     state: FolderState
     project: str | None = None
     may_create: bool = False
+    refuse_copy: bool = False
     # The logbooks that a person has just named.
     choose: Sequence[str] = ()
     first_sync: str | None = field(default=None, init=False)
@@ -159,6 +160,7 @@ class Pusher:
                 **state.as_folder(git.identity),
                 project=self.project,
                 may_create=self.may_create,
+                refuse_copy=self.refuse_copy,
                 branch=git.branch,
                 commit=git.commit,
                 cause=cause,

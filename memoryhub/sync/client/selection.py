@@ -41,7 +41,7 @@ def select_folders(hub: str, names: Sequence[str], *, discover: bool = True) -> 
         if not roots and name:
             selection.named.add(path := Path(os.path.realpath(os.path.expanduser(name))))
             if discover and os.path.exists(path):
-                found = find_projects(path)
+                found = find_projects(path, {state.root for state in known})
                 roots += found.roots
                 selection.warnings += found.warnings
             roots += [state.root for state in known if state.root.is_relative_to(path)]

@@ -38,6 +38,7 @@ class SyncRequest:
     include: Sequence[str] = ()
     history: bool = False
     progress: Callable[[int, int], None] | None = None
+    refuse_copy: bool = False
 
 
 @dataclass
@@ -103,7 +104,14 @@ def _sync(connection: Connection, request: SyncRequest, result: SyncResult) -> N
     state.was_chosen |= request.may_create
     state.included = sorted({*state.included, *request.include})
     uploader = Uploader(connection)
-    pusher = Pusher(uploader, state, request.project, may_create=request.may_create, choose=request.job.only)
+    pusher = Pusher(
+        uploader,
+        state,
+        request.project,
+        may_create=request.may_create,
+        refuse_copy=request.refuse_copy,
+        choose=request.job.only,
+    )
     archive = RehearsedArchive(pusher) if request.job.dry_run else RemoteArchive(pusher)
     chosen_before, sent_before = state.chosen, {*state.logbooks, *request.job.only}
     run_job(archive, request.job, result)

@@ -1,10 +1,14 @@
 """Which project a teammate's folder belongs to, and who may start or join one."""
 
+from collections import Counter
+from pathlib import PurePath
+
 from django.db import transaction
+from django.utils.text import slugify
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.following import project_with_identity, relocate
-from memoryhub.archive.models import Checkout, Hub, Project, Role
+from memoryhub.archive.models import Checkout, Document, Hub, Project, Role
 from memoryhub.archive.projects import register_checkout
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.sync.protocol import FirstSync, Folder, Offer
@@ -67,6 +71,11 @@ def _create(actor: Actor, offer: Offer) -> Checkout:
     assert actor.user and actor.token
     if not offer.may_create:
         raise NotFoundError(_NO_PROJECT)
+    if offer.refuse_copy and (original := _original_of(actor, offer)):
+        raise HubError(
+            f"This folder looks like a copy of {original}, but no git remote says so. Nothing was sent. "
+            f"To join it, pass --project {original}. To start another, pass --project with a new name."
+        )
     if not actor.token.all_projects:
         raise ForbiddenError(
             "This folder would start a new project, which needs a write token for all your projects. "
@@ -80,6 +89,25 @@ def _create(actor: Actor, offer: Offer) -> Checkout:
     checkout = register_checkout(_machine(actor, offer), offer.path, offer.identity, named)
     checkout.project.memberships.create(user=actor.user, role=Role.ADMIN)
     return checkout
+
+
+def _original_of(actor: Actor, offer: Offer) -> Project | None:
+    """Find a project that the actor can read, and of which a new folder is probably a copy.
+
+    That is one with half of the folder's files, or else with its name. Two remotes that differ rule it out.
+    """
+    if offer.project:
+        return actor.projects().filter(slug__iexact=offer.project).first()
+    projects = actor.projects().filter(identity="") if offer.identity else actor.projects()
+    offered = {(path, file.sha256) for path, file in offer.files.items()}
+    held = Document.objects.present().filter(project__in=projects).values_list("project", "path", "blob")
+    shared = Counter(project for project, *file in held.distinct().iterator() if tuple(file) in offered)
+    for project, files in shared.most_common(1):
+        if files * 2 >= len(offered):
+            return projects.get(pk=project)
+    # On one machine, two folders of one name are seldom one project.
+    elsewhere = projects.exclude(checkouts__machine=_machine(actor, offer))
+    return elsewhere.filter(slug=slugify(PurePath(offer.path).name, allow_unicode=True)).first()
 
 
 def _require_curator(actor: Actor, project: Project, offer: Offer) -> None:

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from memoryhub.accounts.models import Token, User
 from memoryhub.accounts.tokens import MAX_NAME_CHARACTERS, revoke_token
 from memoryhub.archive.access import Actor
+from memoryhub.archive.models import Project, Role
 from memoryhub.archive.team import issue_token
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.errors import redirect_back
@@ -72,10 +73,7 @@ def tokens(request: HubRequest) -> HttpResponse:
             secret = issue_token(
                 request.user, given["name"], projects, can_write=given["can_write"], days=given["days"]
             )
-            made = given | {
-                "secret": secret,
-                "snippet": _snippet(hub_url(request), secret, given["can_write"]),
-            }
+            made = given | {"secret": secret} | _commands(request, secret, projects, given["can_write"])
             return carried_out(_tokens_page(request, TokenForm(request.actor), made), showing=secret)
     return _tokens_page(request, form)
 
@@ -95,6 +93,20 @@ def _tokens_page(request: HubRequest, form: TokenForm, made: dict[str, Any] | No
     return render(request, "team/tokens.html", context)
 
 
-def _snippet(url: str, secret: str, can_write: bool) -> str:
-    use = "memoryhub sync ." if can_write else 'memoryhub search "what did we decide"'
-    return f"export MEMORYHUB_HUB={shlex.quote(url)}\nexport MEMORYHUB_TOKEN={secret}\n{use}"
+def _commands(
+    request: HubRequest, secret: str, reach: list[Project] | None, can_write: bool
+) -> dict[str, Any]:
+    """Write the commands that put a new token to use.
+
+    No git remote leads a folder to a project that has none, so each of those gets a command that names it.
+    """
+    curated = request.actor.projects(Role.CURATOR).filter(identity="", is_demo=False)
+    named = [one for one in curated if can_write and (reach is None or one in reach)]
+    joins = {one: f"memoryhub sync --project={one.slug} ." for one in named}
+    only = named[0] if named and reach and len(reach) == 1 else None
+    if only:
+        use = joins.pop(only)
+    else:
+        use = "memoryhub sync --no-copies ." if can_write else 'memoryhub search "what did we decide"'
+    exports = f"export MEMORYHUB_HUB={shlex.quote(hub_url(request))}\nexport MEMORYHUB_TOKEN={secret}"
+    return {"snippet": f"{exports}\n{use}", "only": only, "joins": list(joins.items())}
