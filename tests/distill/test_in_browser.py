@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from memoryhub.archive.models import Project
@@ -175,6 +176,20 @@ def test_a_search_result_is_distilled_where_it_stands(page, sign_in, shop, owner
     page.get_by_role("button", name="Distil").click()
     page.get_by_role("link", name="floats drifted").click()
     expect(entry_field(page)).to_have_value(DECISION)
+
+
+@pytest.mark.parametrize("width", [864, 940, 1023, 1024, 1279, 1280])
+def test_the_panel_leaves_the_page_in_sight(page, sign_in, shop, owner, width):
+    sign_in(owner.user)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto("/review/")
+    page.get_by_role("link", name="Keep").click()
+    entry_field(page)
+    main = page.locator("main").bounding_box()
+    assert 380 < main["width"] <= page.locator("#panel").bounding_box()["x"] - main["x"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    press(page, "Escape")
+    expect(page.get_by_role("navigation", name="Main")).to_be_visible()
 
 
 def test_in_the_inbox_undo_takes_back_the_latest_step_not_the_toast_s(page, sign_in, shop, owner):
