@@ -11,8 +11,9 @@ from memoryhub.accounts.people import set_password
 from memoryhub.accounts.tokens import revoke_token
 from memoryhub.archive import team
 from memoryhub.archive.access import Actor
+from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.checkouts import make_primary
-from memoryhub.archive.logbooks import choose_logbooks
+from memoryhub.archive.logbooks import choose_logbooks, release_logbooks
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.naming import rename_project
 from memoryhub.archive.projects import register_checkout
@@ -24,7 +25,8 @@ from memoryhub.distill.models import Candidate, MemoryEntry
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.indexing import refresh_index
-from tests.projects import commit_all, ingested, numbered_sessions, write
+from tests.logbooks import ralph
+from tests.projects import commit_all, ingested, numbered_sessions, rotate_checkout, write
 from tests.team.world import LESSON
 
 PASSWORD = "seven quiet herons"
@@ -113,8 +115,26 @@ def work_on(vault, last=24):
     ingested(vault.root, numbered_sessions(range(11, last + 1), "vault"))
 
 
+def rotate_and_undo(vault):
+    rotate_checkout(checkout(vault), now=True)
+    undo(vault)
+
+
+def choose_logbook(vault):
+    choose_logbooks(SHELL, ingested(vault.root, {"progress.txt": ralph()}), ["progress.txt"], "")
+    assess_folders(Project.objects.get(slug="vault"))
+
+
 def rewrite_session(vault):
     ingested(vault.root, {vault.path: "# Session 16\n\nRewritten.\n"})
+
+
+def rewrite_session_on_disk(vault):
+    write(vault.root, {vault.path: "# Session 16\n\nMore.\n"})
+
+
+def pause(vault):
+    Project.objects.update(auto_rotate=False)
 
 
 def tamper(vault, text="Tampered.\n"):
@@ -252,7 +272,7 @@ USES = {
             "Find and read",
             "It shows nothing, and reads the folder as it is.",
             {"path": "{root}"},
-            lambda vault: write(vault.root, {vault.path: "# Session 16\n\nMore.\n"}) and None,
+            rewrite_session_on_disk,
         )
     ],
     "project-settings": [
@@ -268,7 +288,7 @@ USES = {
             "Save settings",
             Stale(undo, "A rotation has been undone"),
             {"auto_rotate": "on"},
-            lambda _: Project.objects.update(auto_rotate=False) and None,
+            pause,
         ),
     ],
     "rename-project": [Use(SETTINGS, "Rename", ANOTHER_PROJECT, {"slug": "crypt"})],
@@ -286,14 +306,7 @@ USES = {
             ),
         )
     ],
-    "stop-rotating": [
-        Use(
-            SETTINGS,
-            "Stop rotating",
-            ANOTHER_PROJECT,
-            prepare=lambda vault: choose_logbooks(SHELL, checkout(vault), ["progress.txt"], "") and None,
-        )
-    ],
+    "stop-rotating": [Use(SETTINGS, "Stop rotating", ANOTHER_PROJECT, prepare=choose_logbook)],
     "redact": [
         Use(SETTINGS + "redact/", "Show where > Redact for good", ANOTHER_PROJECT, {"text": "Team rule"})
     ],
@@ -306,7 +319,21 @@ USES = {
             "Rotate now",
             Stale(lambda v: work_on(v, 25), "changed"),
             prepare=work_on,
-        )
+        ),
+        Use(
+            "/projects/vault/rotate/",
+            "Rotate now",
+            Stale(rotate_and_undo, "has been undone"),
+            prepare=work_on,
+        ),
+        Use(
+            "/projects/vault/rotate/?logbook=progress.txt",
+            "Rotate now",
+            Stale(
+                lambda vault: release_logbooks(SHELL, vault.project, ["progress.txt"]), "no longer rotated"
+            ),
+            prepare=choose_logbook,
+        ),
     ],
     "rotation-undo": [Use("/projects/vault/", "Undo", Stale(undo, "no rotation to undo"))],
     "wave-repair": [Use(DIFFERENCE, "Repair", TAMPERED_AGAIN, prepare=tamper)],

@@ -25,6 +25,11 @@ def pause_facts(project: Project) -> Shown:
     return Shown({"undone": Fact(undone and undone.isoformat(), news)})
 
 
+def logbook_facts(project: Project, path: str) -> Shown:
+    is_chosen = path in project.chosen_logbooks
+    return Shown({"logbook": Fact(is_chosen, f"{path} is {'now' if is_chosen else 'no longer'} rotated.")})
+
+
 def primary_facts(project: Project) -> Shown:
     primary = project.checkouts.filter(is_primary=True).first()
     news = f"The primary checkout is now {primary.location}." if primary else "No checkout is primary now."

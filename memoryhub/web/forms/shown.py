@@ -77,7 +77,9 @@ def merge_edits(request: HttpRequest, form: forms.BaseForm) -> None:
     if form.is_bound:
         form.data = data
     for name, news in clashes.items():
-        form.add_error(name, f"Changed since you opened the page: {news} Save again to replace that.")
+        form.add_error(
+            name, f"Not saved: this changed since you opened the page. {news} Save again to replace it."
+        )
     if changes:
         messages.warning(
             request, " ".join(["Changed since you opened the page, and kept:", *changes.values()])

@@ -24,7 +24,7 @@ from memoryhub.rotation.result import Request, Result
 from memoryhub.rotation.rotating import NOT_DUE
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
-from memoryhub.web.forms.facts import project_facts
+from memoryhub.web.forms.facts import logbook_facts, pause_facts, project_facts
 from memoryhub.web.summaries.notices import show_notices
 from memoryhub.web.summaries.outline import stretches_of
 
@@ -36,9 +36,13 @@ def rotate(request: HubRequest, project: Project) -> HttpResponse:
     if not (checkout := project.checkouts.first()):
         raise NotFoundError(f"{project} has no folder yet.")
     logbook = _logbook_meant(request, checkout)
+    shown = project_facts(project) | pause_facts(project)
+    if logbook:
+        shown |= logbook_facts(project, logbook.logbook)
     if request.method == "POST":
+        shown.require(request)
         return _run(request, checkout, logbook)
-    context: dict[str, Any] = {"project": project, "checkout": checkout, "logbook": logbook}
+    context: dict[str, Any] = {"project": project, "checkout": checkout, "logbook": logbook, "shown": shown}
     try:
         context |= _preview(checkout, _plan(request, checkout, logbook))
     except HubError as error:
