@@ -12,11 +12,14 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 
+from memoryhub.accounts.former_names import FormerNames, person_in
 from memoryhub.archive.models import Commit, Project, Role, SessionPart
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.text import estimate_tokens
 from memoryhub.formats.registry import KINDS
 from memoryhub.web import links
+from memoryhub.web.forms import facts
+from memoryhub.web.forms.shown import Shown
 from memoryhub.web.reading import checkpoints, lines
 from memoryhub.web.summaries import notices, shares
 
@@ -24,6 +27,9 @@ register = template.Library()
 register.filter("tokens", estimate_tokens)
 register.filter(shares.tier_shares)
 register.filter("backticks", notices.with_code)
+register.filter(facts.file_facts)
+register.filter(facts.project_facts)
+register.filter(facts.loss_facts)
 register.simple_tag(checkpoints.with_code)
 register.simple_tag(links.document_url)
 register.simple_tag(links.blob_url)
@@ -37,6 +43,12 @@ def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
     )
+
+
+@register.simple_tag
+def as_shown(shown: Shown) -> str:
+    """Put the facts that a form relies on in it, for its view to compare."""
+    return format_html('<input type="hidden" name="shown" value="{}">', str(shown))
 
 
 @register.simple_tag
@@ -54,6 +66,16 @@ def current(context: template.Context, *url_names: str) -> str:
 @register.simple_tag(takes_context=True)
 def may(context: template.Context, role: str, project: Project) -> bool:
     return bool(context["request"].actor.may(Role[role.upper()], project))
+
+
+@register.simple_tag(takes_context=True)
+def since_renamed(context: template.Context, who: str, at: datetime) -> str:
+    """Follow a name in a record with its person's present one, since the old one may be someone else's."""
+    request = context["request"]
+    if not hasattr(request, "former_names"):
+        request.former_names = FormerNames()
+    now = request.former_names.present_name(who, at)
+    return "" if now == person_in(who) else format_html(' <span class="muted">(now {})</span>', now)
 
 
 @register.inclusion_tag("redaction/selection.html", takes_context=True)

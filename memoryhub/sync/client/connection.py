@@ -15,6 +15,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from memoryhub import __version__
+from memoryhub.agents.arguments import problems_in
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError, UsageError
 from memoryhub.core.limits import MAX_REQUEST_BYTES
 
@@ -90,7 +91,8 @@ class Connection:
             ) from None
 
     def _explain(self, refusal: HTTPError) -> HubError:
-        if refusal.code == 401:
+        # With this, the hub knows the token and says what is wrong with it.
+        if refusal.code == 401 and "invalid_token" not in refusal.headers.get("WWW-Authenticate", ""):
             return HubDownError(f"{self.url} does not accept the token in MEMORYHUB_TOKEN. Was it revoked?")
         if 300 <= refusal.code < 400:
             target = refusal.headers.get("Location", "").partition("/api/v1/")[0][:200]
@@ -106,6 +108,8 @@ class Connection:
                     f"The proxy before the hub must allow {MAX_REQUEST_BYTES >> 20} MiB a request."
                 )
             return HubDownError(f"{self.url} answered with status {refusal.code}, and not as a hub does.")
+        if refusal.code == 401:
+            message = f"{self.url} does not accept the token in MEMORYHUB_TOKEN. {message}"
         return _REFUSALS.get(refusal.code, HubDownError)(message)
 
 
@@ -122,8 +126,7 @@ def check_address(url: str) -> str:
 
 
 def first_problem(invalid: ValidationError) -> str:
-    error = invalid.errors()[0]
-    return ": ".join(filter(None, [".".join(map(str, error["loc"]))[:100], error["msg"]]))
+    return problems_in(invalid)[0]
 
 
 def _is_this_machine(url: str) -> bool:

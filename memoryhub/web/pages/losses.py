@@ -14,6 +14,7 @@ from memoryhub.core.text import count
 from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
+from memoryhub.web.forms.facts import loss_facts
 from memoryhub.web.paging import page_of
 
 
@@ -50,12 +51,10 @@ def loss(request: HubRequest, project: Project, loss_id: int) -> HttpResponse:
 @project_role(Role.ADMIN)
 @require_POST
 def restore(request: HubRequest, project: Project) -> HttpResponse:
-    _tell(
-        request,
-        "Restored",
-        restore_losses(request.actor, project, _ids(request)),
-        "Nothing newer was removed.",
-    )
+    ids = _ids(request)
+    if ids.intersection(losses_of([project]).filter(state=Loss.State.DISMISSED).values_list("pk", flat=True)):
+        loss_facts(Loss.State.DISMISSED).require(request)
+    _tell(request, "Restored", restore_losses(request.actor, project, ids), "Nothing newer was removed.")
     return redirect("losses", project.slug)
 
 
