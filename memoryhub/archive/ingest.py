@@ -16,6 +16,7 @@ from memoryhub.archive.screening import Screen
 from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
 from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import explain
+from memoryhub.core.git import GitState
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.disk.lock import WAIT_SECONDS
 from memoryhub.folders.snapshot import folder_id, looks_unmounted, take_snapshot
@@ -116,8 +117,9 @@ def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None
     # Another process may have ingested, or changed the settings, while we waited for the lock.
     checkout.refresh_from_db(from_queryset=Checkout.objects.select_related("project"))
     known, screen = known_files(checkout), Screen(checkout.project)
+    former = GitState(branch=checkout.branch, commit=checkout.commit)
     snapshot = take_snapshot(
-        checkout.root, known, screen.add, progress, logbooks_to_read(checkout, checkout.root)
+        checkout.root, known, screen.add, progress, logbooks_to_read(checkout, checkout.root), former
     )
     if known and looks_unmounted(checkout.root, snapshot, checkout.folder_id):
         raise HubError(

@@ -95,7 +95,7 @@ class Screen:
         git = seen.git
         if git.branch != known_branch:
             git = replace(git, branch=self.scrubber.text(git.branch))
-        return Snapshot(files, [*map(self.name, seen.skipped), *redacted, *masked], notices, git)
+        return Snapshot(files, [*map(self.name, seen.skipped), *redacted, *masked], notices, git, seen.switch)
 
     def notice(self, notice: Notice) -> Notice:
         places = tuple(Place(self.name(place.path), place.line) for place in notice.places)

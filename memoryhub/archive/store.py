@@ -23,7 +23,7 @@ from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_leader, update_sessions
 from memoryhub.archive.waves import adopt_waves, altered_files
 from memoryhub.core.errors import HubError
-from memoryhub.core.git import tip_of
+from memoryhub.core.git import GitState
 from memoryhub.core.layout import Tier
 from memoryhub.core.notices import as_json
 from memoryhub.core.text import holds_every_line
@@ -82,14 +82,13 @@ def store_snapshot(
             raise HubError(f"{checkout.path} was dropped from {checkout.project} while it was being read.")
         if snapshot.files and not checkout.project.documents.exists():
             _start_project(checkout.project, snapshot)
-        if _has_switched(checkout, snapshot):
+        if _has_switched(checkout, snapshot.git) and not snapshot.switch.is_on_the_spot:
             cause = Cause.BRANCH
-        recording = _Recording(checkout, snapshot, cause)
         for name, value in state.items():
             setattr(checkout, name, value)
-        checkout.synced_at = recording.now
+        checkout.synced_at = timezone.now()
         checkout.save(update_fields=[*state, "synced_at"])
-        changes = recording.record(differing)
+        changes = _Recording(checkout, snapshot, cause).record(differing)
         if changes:
             update_leader(checkout.project_id)
             note_change(checkout.project)
@@ -133,15 +132,8 @@ def note_change(project: Project) -> None:
     project.refresh_from_db(fields=["generation"])
 
 
-def _has_switched(checkout: Checkout, snapshot: Snapshot) -> bool:
-    """Tell whether git has put another branch's files in the folder. A branch made on the spot has not."""
-    git = snapshot.git
-    if not (checkout.is_in_git and (git.branch or git.commit)) or git.branch == checkout.branch:
-        return False
-    # The branch before may have been committed to since it was last seen.
-    return not (
-        checkout.is_local and checkout.branch and tip_of(checkout.root, checkout.branch) == git.commit
-    )
+def _has_switched(checkout: Checkout, git: GitState) -> bool:
+    return checkout.is_in_git and bool(git.branch or git.commit) and git.branch != checkout.branch
 
 
 def _start_project(project: Project, snapshot: Snapshot) -> None:
@@ -163,7 +155,7 @@ class _Recording:
 
     def __init__(self, checkout: Checkout, snapshot: Snapshot, cause: Cause) -> None:
         self.checkout, self.snapshot, self.cause = checkout, snapshot, cause
-        self.now, self.former_commit = timezone.now(), checkout.commit
+        self.now = timezone.now()
         self.first_hot_day = _first_hot_day(checkout.project)
         self.only_grew: set[str] = set()
 
@@ -202,7 +194,7 @@ class _Recording:
         watch.follow_up()
         doubtful = [each.pk for each in edited if each.path not in self.only_grew]
         if self.cause == Cause.BRANCH:
-            watch.judge_switch(self.former_commit, doubtful)
+            watch.judge_switch(doubtful, self.snapshot.switch.parted)
         else:
             watch.judge_edits(doubtful)
 

@@ -14,6 +14,7 @@ from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.folders.disk import read_file, unsettled_wave
 from memoryhub.folders.disk.scratch import foreign_scratches
 from memoryhub.folders.listing import list_memory
+from memoryhub.folders.switching import Switch, read_switch
 
 _SECOND = 1_000_000_000
 # A second write within one tick of the file system's clock leaves the times as they were.
@@ -36,6 +37,7 @@ class Snapshot:
     skipped: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     git: GitState = field(default_factory=GitState)
+    switch: Switch = field(default_factory=Switch)
 
     def is_gone(self, path: str) -> bool:
         return path not in self.files and not lies_within(path, self.skipped)
@@ -47,10 +49,12 @@ def take_snapshot(
     keep: Callable[[bytes, str | None], str],
     progress: Callable[[int, int], None] | None = None,
     logbooks: Collection[str] = (),
+    former: GitState | None = None,
 ) -> Snapshot:
     """Read the files whose signature has changed.
 
-    `keep` takes their bytes and the hash of what they held before, and returns their hash.
+    `keep` takes their bytes and the hash of what they held before, and returns their hash. `former` is where
+    git stood when `known` was read.
     """
     listed_at = time.time_ns()
     listing = list_memory(root, logbooks=logbooks)
@@ -78,6 +82,10 @@ def take_snapshot(
         *listing.notices,
         *(_foreign_journal(folder.relative_to(root).as_posix()) for folder in foreign_scratches(root)),
     ]
+    if former and former.branch != snapshot.git.branch:
+        now = {path: seen.sha256 for path, seen in snapshot.files.items()}
+        changed = [path for path, seen in known.items() if now.get(path) != seen.sha256]
+        snapshot.switch = read_switch(root, former, snapshot.git, changed)
     return snapshot
 
 

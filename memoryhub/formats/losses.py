@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from memoryhub.core.lost_text import Order, own_text
+from memoryhub.core.lost_text import own_text
+from memoryhub.core.putting_back import Order
 from memoryhub.formats.base import SessionText
 from memoryhub.formats.kinds import Sessions
 from memoryhub.formats.registry import KINDS, find_sessions

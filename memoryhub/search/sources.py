@@ -109,13 +109,15 @@ def _documents(project_id: int) -> dict[int, SourceToIndex]:
 
 
 def _sealed_files(project_id: int) -> Iterator[SourceToIndex]:
-    rows = WaveFile.objects.filter(wave__project=project_id).order_by("pk")
-    for pk, wave, path, blob_id in rows.values_list("pk", "wave__name", "path", "blob"):
-        path = WaveFolder(wave).file(path)
-        if file := classify(path):
-            yield SourceToIndex(
-                path, blob_id, file.kind.name, file.tier.value, wave, Source.State.CURRENT.value, None, pk
-            )
+    """List the files of every seal. One that the latest seal of its wave lacks is an earlier version."""
+    files = WaveFile.objects.filter(wave__project=project_id).order_by("pk")
+    rows = list(files.values_list("pk", "wave", "wave__name", "path", "blob"))
+    latest = {name: seal for _, seal, name, _, _ in sorted(rows, key=lambda row: row[1])}
+    standing = {(name, path, blob_id) for _, seal, name, path, blob_id in rows if seal == latest[name]}
+    for pk, _, wave, inner, blob_id in rows:
+        state = Source.State.CURRENT if (wave, inner, blob_id) in standing else Source.State.EARLIER
+        if file := classify(path := WaveFolder(wave).file(inner)):
+            yield SourceToIndex(path, blob_id, file.kind.name, file.tier.value, wave, state.value, None, pk)
 
 
 def _earlier_versions(project_id: int, documents: dict[int, SourceToIndex]) -> Iterator[SourceToIndex]:

@@ -151,6 +151,12 @@ class Offer(Folder):
     refuse_copy: bool = Field(False, description="Start none if the folder looks like a copy of a project.")
     branch: Text = ""
     commit: str = Field("", pattern=r"^[0-9a-f]{0,64}$")
+    is_new_branch: bool = Field(False, description="The branch was made where the last one stood.")
+    parted: dict[Text, Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]] = Field(
+        {},
+        max_length=MAX_FILES_PER_PROJECT,
+        description="After a change of branch, git's name for each changed file where the two parted.",
+    )
     cause: Literal["edit", "export"] = "edit"
     choose: list[MemoryPath] = Field(
         [], max_length=MAX_REPORTS, description="Logbooks to rotate from now on."

@@ -61,8 +61,8 @@ def test_two_overwrites_and_a_deletion_come_back_in_their_order(shop):
     for text in ("- C\n", "- D\n"):
         ingested(shop, {LOG: text, NEXT_LOG: "- Next\n"})
     (shop / LOG).unlink()
-    assert len(reports("losses")[0]["losses"]) == 3
-    answer("--restore")
+    assert losses() == {LOG: "cut from 2 lines to 1, then 1 line overwritten, then deleted, 1 line"}
+    run("losses", "shop", "--restore", Loss.objects.last().pk)
     assert (shop / LOG).read_text() == "- A\n- B\n- C\n- D\n"
 
 
@@ -70,7 +70,25 @@ def test_a_log_that_is_deleted_and_begun_again_has_still_lost_its_text(shop):
     (shop / LOG).unlink()
     assert losses() == {LOG: "deleted, 2 lines"}
     write(shop, {LOG: "- C\n- D\n- E\n"})
-    assert losses() == {LOG: "2 lines overwritten"}
+    assert list(losses()) == [LOG]
+    assert reports("status")[0]["warnings"][0].startswith("Shrank or was overwritten")
+    answer("--restore")
+    assert (shop / LOG).read_text() == "- A\n- B\n- C\n- D\n- E\n"
+
+
+def test_a_loss_follows_its_file_to_a_new_name(shop):
+    ingested(shop, {LOG: "- C\n"})
+    (shop / LOG).rename(shop / NEXT_LOG)
+    assert list(losses()) == [NEXT_LOG]
+    answer("--restore")
+    assert contents(shop) == {NEXT_LOG: b"- A\n- B\n- C\n"}
+
+
+def test_a_deleted_file_that_comes_back_under_another_name_is_back(shop):
+    (shop / LOG).unlink()
+    assert list(losses()) == [LOG]
+    write(shop, {NEXT_LOG: "- A\n- B\n"})
+    assert losses() == {}
 
 
 def test_a_loss_closes_by_itself_only_when_all_of_its_text_is_back(shop):
@@ -119,6 +137,15 @@ def test_a_cut_made_in_small_steps_is_one_loss(shop):
     for kept in (20, 15, 11, 8):
         ingested(shop, {"WORKING_MEMORY.md": "".join(NOTES[:kept])})
     assert losses() == {"WORKING_MEMORY.md": "cut from 20 lines to 8"}
+
+
+def test_appends_between_the_cuts_of_one_tidying_hide_none_of_them(shop):
+    added = ""
+    for step in range(4):
+        ingested(shop, {NEXT_LOG: "".join(NOTES[2 * step :]) + added})
+        ingested(shop, {NEXT_LOG: "".join(NOTES[2 * step :]) + (added := f"{added}- Later {step}\n")})
+    answer("--restore")
+    assert (shop / NEXT_LOG).read_text() == "".join(NOTES) + added
 
 
 def test_one_session_that_goes_from_a_long_ledger_is_a_loss_and_comes_back_in_its_place(tmp_path):
@@ -202,6 +229,16 @@ def test_accepting_a_wave_without_a_file_settles_that_loss(tmp_path):
     assert list(losses()) == [WAVE]
     run("verify", "shop", "--accept", WAVE)
     assert reports("status")[0]["warnings"] == []
+    assert "accepted without" in run("losses", "shop", "--restore", Loss.objects.get().pk, status=1).err
+
+
+def test_a_wave_that_was_meant_to_go_is_no_damage_once_that_is_said(tmp_path):
+    run("rotate", root := due_folder(tmp_path))
+    shutil.rmtree(root / WAVE_FOLDER)
+    assert "dismiss its loss" in run("verify", "shop", "--accept", WAVE, status=1).err
+    run("verify", status=1)
+    answer("--dismiss")
+    assert "absent" in run("verify").out
 
 
 def test_a_workspace_that_loses_its_only_folder_has_a_loss_to_restore(shop):
@@ -254,6 +291,39 @@ class TestInGit:
         assert Loss.objects.count() == 1
         git(shop, "merge", "tidy")
         assert list(losses()) == [LOG]
+
+    @pytest.mark.parametrize(
+        "commands",
+        [
+            ["switch -c feature", "commit -qam cut", "switch main", "switch feature"],
+            ["branch old", "commit -qam cut", "switch old", "switch -c new main"],
+            ["commit -qam cut", "checkout -q HEAD~1", "branch -m main trunk", "switch trunk"],
+        ],
+    )
+    def test_a_loss_shows_on_whichever_branch_has_it(self, shop, commands):
+        ingested(shop, {LOG: "- C\n"})
+        for command in commands:
+            git(shop, *command.split())
+            assert bool(losses()) == ((shop / LOG).read_text() == "- C\n")
+        assert list(losses()) == [LOG]
+
+    def test_a_cut_just_after_a_switch_is_seen_though_the_other_branch_changed_the_file(self, shop):
+        git(shop, "switch", "-c", "feature")
+        append(shop / LOG, "- More\n")
+        commit_all(shop)
+        ingested(shop)
+        git(shop, "switch", "main")
+        commit_all(write(shop, {LOG: "- C\n"}))
+        answer("--restore")
+        assert (shop / LOG).read_text() == "- A\n- B\n- C\n"
+
+    def test_a_rotation_that_was_taken_back_with_git_excuses_nothing(self, tmp_path):
+        commit_all(root := due_folder(tmp_path, "store"))
+        run("rotate", root)
+        git(root, "restore", "-SW", ".agents/sessions")
+        ingested(root)
+        (root / FIRST_SESSION).unlink()
+        assert list(losses("store")) == [FIRST_SESSION]
 
     def test_uncommitted_text_that_goes_just_after_a_branch_is_made_is_lost(self, shop):
         ingested(shop, {LOG: "".join(["- A\n- B\n", *NOTES])})

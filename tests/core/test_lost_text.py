@@ -5,15 +5,18 @@ from random import Random
 import pytest
 
 from memoryhub.core.layout import Markup
-from memoryhub.core.lost_text import Order, lost_lines, put_back, still_lost, woven
+from memoryhub.core.lost_text import lost_lines, still_lost
 from memoryhub.core.memory_block import find_block, write_block
+from memoryhub.core.putting_back import Order, put_back, woven
 
 PROSE = "The gateway retries a payment three times, and then parks it for a person to look at."
 
 
 def restored(before, after, now=None, order=Order.OLDEST_FIRST):
     before, after, now = (text.splitlines() for text in (before, after, after if now is None else now))
-    return "".join(f"{line}\n" for line in woven(before, now, put_back(before, after, now, order)))
+    return "".join(
+        f"{line}\n" for line in woven(before, now, put_back(before, after, now, order, Markup.MARKDOWN))
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,6 +72,20 @@ def test_items_go_back_under_their_headings_and_a_ticked_one_is_not_repeated():
     )
 
 
+def test_newer_text_stays_under_the_headings_that_it_was_written_under():
+    old = "## Decisions\n\n- Old\n\n### Storage\n\n- Files\n\n## Rejected\n\n- Threads\n"
+    fresh, later = "- Tokio\n\n```\n# no heading\n```\n\n", "### Network\n\n- QUIC\n"
+    assert restored(old, f"## Decisions\n\n{fresh}{later}", order=Order.BY_SECTION) == (
+        f"## Decisions\n\n- Old\n\n{fresh}### Storage\n\n- Files\n\n{later}\n## Rejected\n\n- Threads\n"
+    )
+
+
+def test_lines_come_back_with_their_heading_if_a_rotation_took_that():
+    kept, heading = f"## Day 2\n\n{PROSE}\n\n", "## Day 1: the first of many days\n"
+    old, cut = f"{kept}{heading}\nLost words.\n", f"{kept}{heading}"
+    assert restored(old, cut, kept, Order.NEWEST_FIRST) == old
+
+
 def test_what_a_rotation_took_since_is_not_put_back():
     rows = [f"| {n} | 2026-03-0{n} | feat | the work of day {n} |\n" for n in range(1, 6)]
     old, cut, rotated = rows, rows[:2] + rows[3:], rows[3:]
@@ -105,7 +122,7 @@ def test_putting_back_keeps_every_newer_line_in_order_and_leaves_nothing_lost(or
         before = text(random.randint(1, 30))
         after = edited(edited(before))
         now = after + text(random.randint(0, 5))
-        result = woven(before, now, put_back(before, after, now, order))
+        result = woven(before, now, put_back(before, after, now, order, Markup.MARKDOWN))
         remaining = iter(result)
         assert all(line in remaining for line in now)
         assert not [line for line in still_lost(before, after, result) if line.startswith("w")]

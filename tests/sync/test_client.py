@@ -22,7 +22,7 @@ from memoryhub.distill.entries.scope import TEAM
 from memoryhub.sync.client import push
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.upkeep import SyncRequest, sync_folders
-from tests.projects import contents, numbered_sessions, write
+from tests.projects import commit_all, contents, git, numbered_sessions, write
 
 SHOP = numbered_sessions(range(1, 4))
 
@@ -114,6 +114,19 @@ def test_a_folder_that_was_emptied_has_losses_which_the_next_sync_can_close(ana)
     with pytest.raises(HubError, match="cannot write to ana@laptop"):
         restore_losses(Actor.shell(), project, ids)
     assert ana.sync(write(root, SHOP)).warnings == []
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_deletion_on_a_branch_made_since_the_last_sync_is_a_loss_there_alone(ana, is_committed):
+    commit_all(root := ana.clone(SHOP))
+    ana.sync(root)
+    git(root, "switch", "-c", "tidy")
+    (root / ".agents/sessions/002-work.md").unlink()
+    if is_committed:
+        commit_all(root)
+    assert "1 file missing" in ana.sync(root).warnings[0]
+    git(root, "switch", "--force", "main")
+    assert ana.sync(root).warnings == []
 
 
 def test_an_unmounted_disk_is_not_taken_for_a_loss(ana):

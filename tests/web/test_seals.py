@@ -1,5 +1,6 @@
 """The pages show a wave as it was sealed, and say truly how its folder stands at that moment."""
 
+import json
 import re
 import shutil
 
@@ -131,6 +132,8 @@ def test_an_accepted_wave_is_listed_once_and_its_text_is_then_found(client, root
     first = Rotation.objects.get().wave.digest[:12]
     assert "another seal is on disk" in client.get(wave_url("wave"), {"seal": first}).text
     assert zebras() == 2
+    total = json.loads(run("search", "--exact", "--wave", WAVE, "Notes.", "--json").out)["total"]
+    assert total["lines"] == sum(text.count(b"Notes.") for text in contents(root / WAVE_FOLDER).values())
     append(root / SEALED_SESSION, "And again.\n")
     assert "differs on disk" in client.get(WAVES).text
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from memoryhub.archive.models import Blob, Checkout, Revision, RotationFile
 from memoryhub.archive.reading import load_blobs
@@ -59,12 +59,21 @@ class Holders:
     @cached_property
     def _rotated(self) -> dict[str, list[RotationFile]]:
         """What rotations did to each path. Git brings a clone the cut, and not always the wave."""
-        held = self.checkout.documents.in_waves().values("wave")
+        same = Revision.objects.filter(
+            document__checkout=self.checkout, document__path=OuterRef("path"), blob=OuterRef("before")
+        )
+        returns = same.filter(
+            Exists(
+                Revision.objects.filter(
+                    document=OuterRef("document"), blob=OuterRef("blob"), pk__lt=OuterRef("pk")
+                )
+            ),
+            cause__in=[Revision.Cause.EDIT, Revision.Cause.RESTORE],
+            seen_at__gt=OuterRef("rotation__at"),
+        )
+        # A file that was put back, with git or by hand, is live again.
         files = RotationFile.objects.filter(
-            # Without its wave, a rotation of this checkout was taken back with git.
-            ~Q(rotation__checkout=self.checkout) | Q(rotation__wave__name__in=held),
-            rotation__checkout__project=self.checkout.project_id,
-            rotation__undone_at=None,
+            ~Exists(returns), rotation__checkout__project=self.checkout.project_id, rotation__undone_at=None
         )
         by_path = defaultdict(list)
         for file in files.order_by("-pk"):

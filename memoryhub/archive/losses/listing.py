@@ -1,4 +1,4 @@
-"""A project's losses, as people deal with them: a wave as one, and the same loss in every clone as one."""
+"""A project's losses, as people deal with them: each file or wave once, in whichever clones."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,6 +44,17 @@ class ListedLoss:
         return self.document.wave or self.document.path
 
     @property
+    def steps(self) -> list[Any]:
+        """Those of one file, the earliest first."""
+        return sorted(
+            (loss for loss in self.losses if loss.document == self.document), key=lambda loss: loss.pk
+        )
+
+    @property
+    def is_missing(self) -> bool:
+        return bool(self.document.absence) and not self.steps[-1].after.blob_id
+
+    @property
     def paths(self) -> list[str]:
         return sorted({loss.document.path for loss in self.losses})
 
@@ -63,14 +74,12 @@ class ListedLoss:
     @property
     def what(self) -> str:
         """Say in a few words what happened."""
-        had, has = self.first.lines_before, self.first.lines_after
         if self.document.wave:
             return f"{count(len(self.paths), 'sealed file')} deleted"
-        if has is None:
-            return f"deleted, {count(had, 'line')}"
-        if has < had:
-            return f"cut from {count(had, 'line')} to {has:,}"
-        return f"{count(had, 'line')} overwritten"
+        first, *later = map(_what_happened, self.steps)
+        return (
+            ", then ".join([first, *later]) if len(later) < 3 else f"{first}, and {len(later):,} more losses"
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -83,6 +92,13 @@ class ListedLoss:
         }
 
 
+def _what_happened(loss: Any) -> str:
+    had, has = loss.lines_before, loss.lines_after
+    if has is None:
+        return f"deleted, {count(had, 'line')}"
+    return f"cut from {count(had, 'line')} to {has:,}" if has < had else f"{count(had, 'line')} overwritten"
+
+
 def losses_of(projects: Iterable[Project]) -> LossQuerySet:
     return Loss.objects.filter(document__project__in=projects)
 
@@ -92,11 +108,14 @@ def listed(losses: LossQuerySet) -> list[ListedLoss]:
     described = losses.select_related("document__checkout", "before", "after").annotate(
         lines_before=F("before__blob__line_count"), lines_after=F("after__blob__line_count")
     )
-    groups = defaultdict(list)
+    by_file = defaultdict(list)
     for loss in described:
-        document = loss.document
-        subject = document.wave or (document.path, loss.before.blob_id, loss.after.blob_id)
-        groups[document.project_id, loss.state, subject].append(loss)
+        # A file's open losses are answered together, so that their texts go back in order.
+        by_file[loss.document_id, 0 if loss.state == Loss.State.OPEN else loss.pk].append(loss)
+    groups: dict[object, list[Any]] = defaultdict(list)
+    for own in by_file.values():
+        document, changes = own[0].document, tuple((each.before.blob_id, each.after.blob_id) for each in own)
+        groups[document.project_id, own[0].state, document.wave or (document.path, changes)] += own
     rows = sorted(map(ListedLoss, groups.values()), key=lambda row: row.name)
     return sorted(rows, key=lambda row: row.at, reverse=True)
 
@@ -111,12 +130,12 @@ def find_loss(project: Project, loss_id: int) -> ListedLoss:
 
 def loss_notices(rows: Sequence[ListedLoss]) -> Iterator[Notice]:
     files = [row for row in rows if not row.document.wave]
-    if places := sorted({Place(row.name) for row in files if not row.first.after.blob_id}):
+    if places := sorted({Place(row.name) for row in files if row.is_missing}):
         lead = f"{count(len(places), 'file')} missing from the folder, and restorable"
         yield Notice.listing(NoticeKind.MISSING, lead, places, _REMEDY)
     if waves := sorted(row.name for row in rows if row.document.wave):
         message = f"Sealed files are missing from the folder, and restorable: {name_some(waves)}"
         yield Notice(NoticeKind.MISSING, message, _REMEDY)
-    if places := sorted({Place(row.name) for row in files if row.first.after.blob_id}):
+    if places := sorted({Place(row.name) for row in files if not row.is_missing}):
         lead = "Shrank or was overwritten; the earlier text is kept as a revision"
         yield Notice.listing(NoticeKind.SHRANK, lead, places, _REMEDY)

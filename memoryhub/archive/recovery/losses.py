@@ -8,16 +8,18 @@ from django.db import transaction
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.ingest import ingest_checkout
+from memoryhub.archive.losses.judging import lines_of
 from memoryhub.archive.losses.listing import ListedLoss, listed, losses_of
-from memoryhub.archive.models import Blob, Checkout, Loss, Project, Role
+from memoryhub.archive.models import Checkout, Loss, Project, Role
 from memoryhub.archive.reading import batches, shown_lines
 from memoryhub.archive.recovery.repair import put_back_sealed
 from memoryhub.archive.recovery.rewrite import require_own_name, rewrite_files
-from memoryhub.archive.recovery.seals import checked_content, wave_difference
+from memoryhub.archive.recovery.seals import checked_content, wave_difference, wave_folder
 from memoryhub.archive.store import note_change
 from memoryhub.core.errors import HubError
-from memoryhub.core.lost_text import put_back, woven
+from memoryhub.core.layout import markup_of
 from memoryhub.core.notices import name_some
+from memoryhub.core.putting_back import Inserts, put_back, woven
 from memoryhub.core.text import EditableText, read_lines
 from memoryhub.folders.disk import Edit, project_lock
 from memoryhub.formats.losses import order_of
@@ -57,15 +59,16 @@ def dismiss_losses(actor: Actor, project: Project, ids: Collection[int]) -> list
     return _settle(actor, project, _among(project, ids, [State.OPEN]), State.DISMISSED)
 
 
-def preview_restore(loss: Loss) -> tuple[list[str], list[str]]:
-    """Give a live file's lines as they may be shown: now, and with a loss put back."""
-    document = loss.document
-    assert loss.before.blob
-    before = shown_lines(loss.before.blob)
-    if document.absence:
-        return [], before
-    now = shown_lines(document.blob)
-    return now, woven(before, now, _plan(loss, document.blob.content))
+def preview_restore(row: ListedLoss) -> tuple[list[str], list[str]]:
+    """Give a live file's lines as they may be shown: now, and with its losses put back."""
+    blob = row.document.blob
+    read, now = ([], []) if row.document.absence else (read_lines(blob.content), shown_lines(blob))
+    shown = now
+    for loss in reversed(row.steps):
+        plan = _plan(loss, read)
+        shown = woven(shown_lines(loss.before.blob), shown, plan) if read else shown_lines(loss.before.blob)
+        read = woven(lines_of(loss.before), read, plan) if read else lines_of(loss.before)
+    return now, shown
 
 
 def _among(project: Project, ids: Collection[int], states: Sequence[State]) -> list[Loss]:
@@ -91,7 +94,11 @@ def _restore_in(checkout: Checkout, losses: Sequence[Loss]) -> None:
     if edits:
         rewrite_files(checkout, edits)
     for name in sorted({loss.document.wave for loss in losses} - {""}):
-        difference = wave_difference(checkout, name)
+        difference, folder = wave_difference(checkout, name), wave_folder(checkout, name)
+        if {loss.document.path for loss in losses}.isdisjoint(map(folder.file, difference.sealed)):
+            raise HubError(
+                f"{name} has since been accepted without that. `thaw --seal 1` writes out the first seal."
+            )
         put_back_sealed(checkout, difference, difference.missing)
 
 
@@ -100,8 +107,8 @@ def _with_text_back(loss: Loss, content: bytes | None) -> bytes:
     earlier = checked_content(loss.before.blob)
     if not content:
         return earlier
-    plan, read = _plan(loss, content), read_lines(earlier)
-    if woven(read, read_lines(content), plan) == read:
+    read, read_now = read_lines(earlier), read_lines(content)
+    if woven(read, read_now, plan := _plan(loss, read_now)) == read:
         return earlier
     try:
         now = EditableText.parse(content)
@@ -119,14 +126,11 @@ def _with_text_back(loss: Loss, content: bytes | None) -> bytes:
         ) from error
 
 
-def _plan(loss: Loss, content: bytes) -> dict[int, list[int | None]]:
-    before, after = (_lines(revision.blob) for revision in (loss.before, loss.after))
-    order = order_of(loss.document.path, loss.document.kind, before)
-    return put_back(before, after, read_lines(content), order)
-
-
-def _lines(blob: Blob | None) -> list[str]:
-    return read_lines(blob.content) if blob else []
+def _plan(loss: Loss, now: Sequence[str]) -> Inserts:
+    before, path = lines_of(loss.before), loss.document.path
+    return put_back(
+        before, lines_of(loss.after), now, order_of(path, loss.document.kind, before), markup_of(path)
+    )
 
 
 def _settle(actor: Actor, project: Project, losses: Sequence[Loss], state: State) -> list[ListedLoss]:

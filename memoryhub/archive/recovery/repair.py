@@ -63,7 +63,10 @@ def accept_wave(actor: Actor, checkout: Checkout, name: str, seen: str | None = 
     name = wave_name(name)
     difference = _fresh_difference(checkout, name, seen)
     if not difference.found:
-        raise HubError(f"{name} is not in {checkout.path}, so there is nothing to seal.")
+        raise HubError(
+            f"{name} is not in {checkout.path}, so there is nothing to seal. "
+            "If it was meant to go, dismiss its loss with `memoryhub losses`."
+        )
     if difference.paths:
         # What git keeps from this clone is still part of the wave.
         hashes = {path: difference.sealed[path] for path in difference.absent} | dict(difference.found)

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from memoryhub.archive.logbooks import logbooks_to_read
-from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Project
+from memoryhub.archive.models import Blob, Checkout, ColdWave, Document, Loss, Project
 from memoryhub.archive.models.contents import DamagedContentError
 from memoryhub.archive.reading import batches
 from memoryhub.archive.recovery.seals import (
@@ -116,10 +116,15 @@ def verify_project(project: Project) -> Verification:
 
 
 def is_elsewhere(checkout: Checkout, wave: str, branch: str) -> bool:
-    """Whether a wave with no folder in a checkout belongs to another branch or clone, and so is not lost."""
+    """Whether a wave with no folder in a checkout belongs to another branch or clone, or was let go."""
     absences = Counter(checkout.documents.filter(wave=wave).values_list("absence", flat=True))
     if "" in absences:
         return branch != checkout.branch
+    states = set(
+        Loss.objects.filter(document__checkout=checkout, document__wave=wave).values_list("state", flat=True)
+    )
+    if Loss.State.DISMISSED in states and Loss.State.OPEN not in states:
+        return True
     # One file may have gone in one way, and the wave later in the other.
     return absences[Document.Absence.BRANCH] >= absences[Document.Absence.DELETED]
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from memoryhub.core.checksums import format_checksums
 from memoryhub.core.errors import HubError, NotFoundError
-from memoryhub.core.git import read_git_state
+from memoryhub.core.git import GitState, read_git_state
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.text import sha256
@@ -112,6 +112,7 @@ class Pusher:
             self.state.files,
             lambda data, former: sha256(data),
             logbooks={*self.state.logbooks_to_read(), *self.choose},
+            former=GitState(branch=self.state.branch, commit=self.state.commit),
         )
         if looks_unmounted(root, snapshot, self.state.folder_id):
             raise HubError(f"{root} is empty. Is its disk mounted?")
@@ -164,6 +165,8 @@ class Pusher:
                 refuse_copy=self.refuse_copy,
                 branch=git.branch,
                 commit=git.commit,
+                is_new_branch=snapshot.switch.is_on_the_spot,
+                parted=dict(snapshot.switch.parted),
                 cause=cause,
                 choose=[path for path in self.choose if path in snapshot.files],
                 files={
@@ -216,6 +219,7 @@ class Pusher:
         state.files, state.unreported = snapshot.files, state.unreported[MAX_REPORTS:]
         state.time_zone, state.is_primary = synced["time_zone"], synced["terms"]["is_primary"]
         state.checkout, state.identity = synced["checkout"], snapshot.git.identity
+        state.branch, state.commit = snapshot.git.branch, snapshot.git.commit
         state.moved_from, state.chosen = None, list(synced["terms"]["chosen"])
         state.logbooks = sorted({*state.logbooks, *self.choose, *filterfalse(is_memory, snapshot.files)})
         state.save()

@@ -52,6 +52,8 @@ class FolderState(BaseModel):
     reminded_of: date | None = None
     named_files_stamp: str = ""
     identity: str = ""
+    branch: str = ""
+    commit: str = ""
     # Its device and inode, which tell a folder that was emptied from a bare mount point.
     folder_id: str = ""
     # Where the hub knows the folder, until it has heard that it moved.

@@ -38,6 +38,7 @@ from memoryhub.distill.review.cadence import due_reviews
 from memoryhub.folders.memory_export import Publication
 from memoryhub.folders.named_files import Sighting, names_in
 from memoryhub.folders.snapshot import SeenFile, Snapshot
+from memoryhub.folders.switching import Switch
 from memoryhub.formats.registry import size_limit
 from memoryhub.rotation.record import Figures, Record
 from memoryhub.sync.hub.contents import lacking, outlines_for, release_uploads
@@ -164,6 +165,7 @@ def _store(actor: Actor, checkout: Checkout, offer: Offer) -> Changes:
         offer.skipped,
         [notice.received() for notice in offer.notices],
         GitState(offer.identity, offer.branch, offer.commit),
+        Switch(offer.is_new_branch, offer.parted),
     )
     snapshot = screen.snapshot(snapshot, known, checkout.branch)
     changes = store_snapshot(checkout, snapshot, known, Revision.Cause(offer.cause))

@@ -43,7 +43,7 @@ def documents(request: HubRequest, project: Project) -> HttpResponse:
     show = name if (name := request.GET.get("show", "")) in filters else "all"
 
     found = Document.with_past.filter(matching_words(request.GET.get("q", ""), "path"), checkout=checkout)
-    cuts = Loss.objects.open().filter(document=OuterRef("pk"), after__blob__isnull=False)
+    cuts = Loss.objects.open().filter(document=OuterRef("pk"), document__absence="")
     found = found.annotate(shrank=Exists(cuts))
     counts = found.aggregate(**{f"n_{name}": Count("pk", filter=each) for name, each in filters.items()})
     warmth = {tier.value: rank for rank, tier in enumerate(Tier)}

@@ -44,7 +44,7 @@ def loss(request: HubRequest, project: Project, loss_id: int) -> HttpResponse:
     row = find_loss(project, loss_id)
     context = {"project": project, "row": row, "loss": row.first, "document": row.document}
     if not row.document.wave:
-        context["diff"] = diff_lines(*preview_restore(row.first))
+        context["diff"] = diff_lines(*preview_restore(row))
     return render(request, "losses/loss.html", context)
 
 
