@@ -1,9 +1,11 @@
 """What counts as a loss, how long it stays, and what restoring it does."""
 
 import shutil
+from datetime import date
 
 import pytest
 
+from benchmarks.scale.workspace import write_workspace
 from memoryhub.archive.models import Checkout, Document, Event, Loss, Revision
 from tests.archive.rotating import (
     DUE,
@@ -200,6 +202,15 @@ def test_a_rotation_and_its_undo_lose_nothing_but_a_deletion_after_them_does(tmp
     assert set(losses()) == {INDEX, FIRST_SESSION}
     answer("--restore")
     assert contents(root).items() >= DUE.items()
+
+
+def test_rotations_that_another_hub_made_and_that_arrive_with_later_sessions_lose_nothing(tmp_path):
+    project = write_workspace(tmp_path, 19, 1, date(2026, 3, 1))["cairn"]
+    for sessions in (0, 2, 10, 10):
+        for _ in range(sessions):
+            project.add_session()
+        assert ingested(project.root).project.waves.exists()
+        assert losses("cairn") == {}
 
 
 def test_a_file_deleted_just_before_a_rotation_is_not_put_down_to_it(tmp_path):

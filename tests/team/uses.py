@@ -342,8 +342,8 @@ USES = {
         ),
     ],
     "rotation-undo": [Use("/projects/vault/", "Undo", Stale(undo, "undone already"))],
-    "losses-restore": [Use(LOSSES, "Restore", Stale(dismiss_loss, "has dismissed"), prepare=rewrite_session)],
-    "losses-dismiss": [Use(LOSSES, "Dismiss", Stale(dismiss_loss, "dealt with"), prepare=rewrite_session)],
+    "losses-restore": [Use(LOSSES, "Restore", Stale(dismiss_loss, "has dismissed"))],
+    "losses-dismiss": [Use(LOSSES, "Dismiss", Stale(dismiss_loss, "dealt with"))],
     "wave-repair": [Use(DIFFERENCE, "Repair", TAMPERED_AGAIN, prepare=tamper)],
     "wave-accept": [Use(DIFFERENCE, "Accept", TAMPERED_AGAIN, prepare=tamper)],
     "revision-restore": [

@@ -7,7 +7,7 @@ from django.utils import timezone
 from memoryhub.accounts.tokens import create_token
 from memoryhub.archive.access import Actor
 from memoryhub.archive.history import StoredPast
-from memoryhub.archive.models import Role
+from memoryhub.archive.models import Loss, Role
 from memoryhub.archive.projects import register_checkout
 from memoryhub.core.text import sha256
 from memoryhub.distill.entries.citations import locate_lines
@@ -40,7 +40,8 @@ def project_with_everything(root, last_session):
         files[f".agents/sessions/{n:03}-{name}.md"] = (
             f"# Session {n} — {name}\n\n{LESSON} {when} in {name}.\n"
         )
-    checkout = ingested(root, files)
+    ingested(root, files | {".agents/notes.md": f"Lost from {name}.\n"})
+    checkout = ingested(root, {".agents/notes.md": ""})
     rotate_checkout(checkout, now=True)
     project, shell = checkout.project, Actor.shell()
     project.identity = f"example.org/repository-{last_session}"
@@ -71,6 +72,7 @@ def project_with_everything(root, last_session):
         checkout_id=checkout.pk,
         revision_id=document.revisions.get().pk,
         rotation_id=checkout.rotations.get().pk,
+        loss_id=Loss.objects.get(document__project=project).pk,
         entry_id=entry.pk,
         team_entry_id=team_entry.pk,
         source=f"{name}:{document.blob_id}:1-3",

@@ -37,12 +37,12 @@ class LossWatch:
         """Open a loss for each of these documents, by id, whose text went nowhere."""
         for before in _previous(doubtful):
             after, reported = self.revisions[before.document_id], Counter[str]()
-            if before.blob_id in self._newly_sealed and after.cause == Cause.EDIT and not after.document.wave:
+            if (fullest := self._fullest(after)) and fullest != before and self._judge(fullest, after):
+                reported = lost_lines(lines_of(fullest), lines_of(after))
+            is_lost = self._judge(before, after, reported) or bool(reported)
+            if not is_lost and after.cause == Cause.EDIT and after.document.path in self._newly_sealed:
                 # Someone rotated, by hand or on another machine.
                 Revision.objects.filter(pk=after.pk).update(cause=Cause.ROTATION)
-            elif (fullest := self._fullest(after)) and fullest != before and self._judge(fullest, after):
-                reported = lost_lines(lines_of(fullest), lines_of(after))
-            self._judge(before, after, reported)
 
     def judge_switch(self, doubtful: Collection[int], parted: Mapping[str, str]) -> None:
         """Judge what this branch itself has done to the files, since it parted from the one before.
@@ -125,8 +125,10 @@ class LossWatch:
         return places
 
     @cached_property
-    def _newly_sealed(self) -> set[str | None]:
-        return {each.blob_id for each in self.revisions.values() if each.blob_id and each.document.wave}
+    def _newly_sealed(self) -> set[str]:
+        """The live paths of which a copy has just come in a wave."""
+        places = (locate_in_wave(each.document.path) for each in self.revisions.values() if each.blob_id)
+        return {folder.original(inner) for folder, inner in filter(None, places)}
 
     @cached_property
     def _sealed_paths(self) -> dict[str, set[str]]:
