@@ -209,8 +209,9 @@ def test_rotations_that_another_hub_made_and_that_arrive_with_later_sessions_los
     for sessions in (0, 2, 10, 10):
         for _ in range(sessions):
             project.add_session()
-        assert ingested(project.root).project.waves.exists()
+        waves = ingested(project.root).project.waves
         assert losses("cairn") == {}
+    assert waves.count() == 3
 
 
 def test_a_file_deleted_just_before_a_rotation_is_not_put_down_to_it(tmp_path):

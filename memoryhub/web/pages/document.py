@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Case, F, Q, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
 
 from memoryhub.archive.losses.listing import listed
 from memoryhub.archive.models import Blob, Document, Loss, Project, Revision, WaveFile
@@ -25,6 +26,7 @@ REVISIONS_PER_PAGE = 20
 
 
 @project_role()
+@require_safe
 def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
     if locate_in_wave(path):
         store_folders(project)

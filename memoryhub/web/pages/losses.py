@@ -5,7 +5,7 @@ import re
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.archive.losses.listing import ListedLoss, find_loss, listed, losses_of
 from memoryhub.archive.models import Loss, Project, Role
@@ -19,6 +19,7 @@ from memoryhub.web.paging import page_of
 
 
 @project_role()
+@require_safe
 def losses(request: HubRequest, project: Project) -> HttpResponse:
     unread = store_folders(project)
     every = losses_of([project])
@@ -39,6 +40,7 @@ def losses(request: HubRequest, project: Project) -> HttpResponse:
 
 
 @project_role()
+@require_safe
 def loss(request: HubRequest, project: Project, loss_id: int) -> HttpResponse:
     store_folders(project)
     row = find_loss(project, loss_id)

@@ -1,6 +1,7 @@
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.recovery.rewrite import undoable
@@ -22,6 +23,7 @@ from memoryhub.web.summaries.previews import with_contents, with_openings
 
 
 @project_role()
+@require_safe
 def overview(request: HubRequest, project: Project) -> HttpResponse:
     store_folders(project)
     if not (statuses := project_statuses([project])):

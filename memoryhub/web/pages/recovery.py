@@ -7,7 +7,7 @@ from typing import IO
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
 from memoryhub.archive.reading import load_blobs, shown_lines
@@ -49,6 +49,7 @@ def download_revision(request: HubRequest, project: Project, revision_id: int) -
 
 
 @project_role()
+@require_safe
 def difference(request: HubRequest, project: Project, name: str) -> HttpResponse:
     unread = store_folders(project)
     checkout = _chosen_checkout(request, project)

@@ -3,6 +3,7 @@
 from django.db.models import Count, F, Min, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from memoryhub.archive.models import ColdWave, Project, Rotation, WaveFile
 from memoryhub.archive.recovery.rewrite import undoable
@@ -19,6 +20,7 @@ FILES_PER_PAGE = 100
 
 
 @project_role()
+@require_safe
 def waves(request: HubRequest, project: Project) -> HttpResponse:
     unread = store_folders(project)
     names = project.waves.values("name").annotate(first=Min("pk")).order_by("-first")
@@ -31,6 +33,7 @@ def waves(request: HubRequest, project: Project) -> HttpResponse:
 
 
 @project_role()
+@require_safe
 def wave(request: HubRequest, project: Project, name: str) -> HttpResponse:
     wave = chosen_seal(request, project, name)
     standing = wave_standings(project, [name], store_folders(project))[name]
