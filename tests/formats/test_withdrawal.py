@@ -52,6 +52,30 @@ def assert_withdrawn(before, after, **options):
         "- Use Redis for the cache (status: rejected)",
         "- Use Redis for the cache\n  - Status: deprecated",
         "- Use Redis for the cache\n  - Superseded by ADR-7",
+        "- ~~Use Redis for the cache~~ -> rejected, too costly",
+        "- ~~Use Redis for the cache~~ → too costly",
+        "- ~~Use Redis for the cache~~ (now obsolete)",
+        "- 2026-05-01 (session 3): ~~Use Redis for the cache~~",
+        "- Session 3, May 1, 2026 — ~~Use Redis for the cache~~",
+        "- [2026-05-01, Ann] Storage: ~~Use Redis for the cache~~",
+        "- Use Redis for the cache (reverted 2026-05-01)",
+        "- Use Redis for the cache (dropped in session 4) — it is fast",
+        "- Use Redis for the cache (superseded by the move to SQLite)",
+        "- Use Redis for the cache (rejected in favour of SQLite)",
+        "- Use Redis for the cache — DEPRECATED",
+        "- Use Redis for the cache [obsolete]",
+        "- Use Redis for the cache -> rejected, too costly",
+        "- Use Redis for the cache. Rejected because it needs a server.",
+        "- OBSOLETE: Use Redis for the cache",
+        "- 2026-05-01 (session 3): [REJECTED] Use Redis for the cache",
+        "- Use Redis for the cache\n  - Update: superseded by ADR-7",
+        "- Use Redis for the cache\n  - **Update (2026-05-01):** dropped, too costly",
+        "- Use Redis for the cache\n  - 2026-05-01: replaced by SQLite",
+        "- Use Redis for the cache\n  - Status:\n    - Rejected",
+        f"\n### Rejected Alternatives & Why\n\n{REDIS}",
+        f"\n## Withdrawn Decisions Log\n\n{REDIS}",
+        f"\n## Decision log (superseded)\n\n{REDIS}",
+        f"\n**Rejected options and their reasons**\n\n{REDIS}",
         f"\n### Rejected\n\n{REDIS}",
         f"\n### ❌ Superseded decisions\n\n{REDIS}",
         f"\n### Deprecated\n\n#### Storage\n\n{REDIS}",
@@ -101,6 +125,13 @@ def test_likewise_in_asciidoc(written):
         ("### Use Redis\n\n**Status:** accepted\n\nIt is fast.", "accepted", "superseded"),
         ("### Use Redis\n\nIt is fast.", "### Use", "### Rejected\n\n#### Use"),
         ("- Cache: Redis", "Redis", "~~Redis~~"),
+        ("| # | Decision | Why |\n|--|--|--|\n| 1 | Use Redis | Fast |", "Use", "[REJECTED] Use"),
+        ("| Area | Choice |\n|--|--|\n| Cache | Use Redis |", "Redis", "Redis (superseded by ADR-7)"),
+        ("| Day | Rule |\n|--|--|\n| 2026-05-01 | Use Redis |", "Redis", "Redis — DEPRECATED"),
+        ("| Rule | Status |\n|--|--|\n| Use Redis | Accepted |", "Accepted", "Rejected by the team"),
+        ("### Use Redis\n\n#### Status\n\nAccepted", "Accepted", "Superseded by ADR-7"),
+        ("### Use Redis\n\nFast.\n\n#### Context\n\nLoad.\n\n#### Status\n\nOpen", "Open", "Deprecated"),
+        ("### Storage\n#### Use Redis\n##### Status\nOpen\n#### Use S3\nCheap.", "Open", "Rejected"),
     ],
 )
 def test_likewise_a_row_or_a_subheading(before, old, new):
@@ -125,11 +156,57 @@ def test_likewise_a_row_or_a_subheading(before, old, new):
         ("### Rejected uploads are retried\n\nTwice.", "Rejected uploads are retried"),
         ("### Deprecated endpoints\n\n- Keep them", "Keep them"),
         ("### Rejected\n\n- Use Redis\n\n### Storage\n\n- Use SQLite", "Use SQLite"),
+        ("- ~~Redis cluster~~ Memcached for sessions", "Memcached for sessions"),
+        ("- ~~Redis~~ (now Valkey) is the cache", "(now Valkey) is the cache"),
+        ("- ~~Redis~~ (replaced by Valkey) is the cache", "(replaced by Valkey) is the cache"),
+        ("- ~~Use Kafka~~ -> NATS", "-> NATS"),
+        ("- ~~Always retry~~ Never retry", "Never retry"),
+        ("- ~~Failed~~ Cancelled orders are kept", "Cancelled orders are kept"),
+        ("- 2026-05-01 (session 3): ~~Use Mongo~~ Use SQLite", "2026-05-01 (session 3): Use SQLite"),
+        ("- Use SQLite (v3): ~~one file~~", "Use SQLite (v3):"),
+        ("- Retry payments — cancelled by the bank or timed out", "Retry payments"),
+        ("- Drop TLS 1.0 — DEPRECATED", "Drop TLS 1.0"),
+        ("- Use SQLite\n  - Postgres: rejected", "Use SQLite"),
+        ("- Use SQLite\n  - Withdrawn:\n    - Postgres", "Use SQLite"),
+        ("- S3 — cheap", "S3"),
+        ("- Use SQLite\n  - Update: rejected Postgres", "Use SQLite"),
+        ("- Use SQLite\n  ```\n  status: cancelled\n  ```", "Use SQLite"),
+        ("### Use SQLite\n#### Status\nAccepted\n#### Options\n- Postgres\n- Status: rejected", "Use SQLite"),
+        ("### Decisions & Rejected Alternatives\n- Use SQLite", "Use SQLite"),
+        ("### Cancelled tasks are logged\n- Use SQLite", "Use SQLite"),
+        ("| Decision | Others |\n|--|--|\n| SQLite | Postgres (rejected) |", "SQLite · Postgres (rejected)"),
+        ("| Decision | When |\n|--|--|\n| Retry | Cancelled by the bank |", "Retry · Cancelled by the bank"),
         ("Rejected:\n- Use Redis\n\nChosen:\n- Use SQLite", "Use SQLite"),
     ],
 )
 def test_a_decision_that_only_looks_withdrawn_stands(written, text):
     assert standing(written) == [text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Keep retrying failed payments (cancelled by the bank or timed out).",
+        "Keep retrying failed payments (cancelled, declined or timed out)",
+        "Keep retrying failed payments (cancelled because the bank was down)",
+        "Refund orders (cancelled on 2026-05-01) in full",
+        "Keep snapshots (superseded by newer ones) for a week",
+        "Cancelled by the bank means that we retry",
+        "Pin the old client (deprecated in 3.12)",
+        "Drop TLS 1.0 (superseded by TLS 1.3)",
+        "Dropped: support for Python 3.8",
+    ],
+)
+def test_a_status_that_describes_the_subject_withdraws_nothing(text):
+    assert len(standing(f"- {text}")) == 1
+    assert len(standing(f"| Decision |\n|--|\n| {text} |")) == 1
+
+
+@pytest.mark.parametrize("piece", ["(", "[", " ", "1", "(rejected ", "2026-05-01 ", " *a", "`", "why "])
+def test_a_long_line_does_not_run_away(piece):
+    long = piece * 20_000
+    body = f"- {long}~~a~~{long}\n  - Update{long}x\n### Rejected {long}\n"
+    assert kinds(body, body) == []
 
 
 @pytest.mark.parametrize(
@@ -141,9 +218,19 @@ def test_a_decision_that_only_looks_withdrawn_stands(written, text):
         ("- Follow the plan", "- Follow [the plan](a.md)", "link changed"),
         ("- Run `git branch -d`", "- Run `git branch -D`", "edited"),
         ("- Skip *.py", "- Skip .py", "edited"),
+        ("- Keep exports in __init__.py", "- Keep exports in init.py", "edited"),
+        ("- Define __all__", "- Define all", "edited"),
+        ("- Skip src/*/a/*/b", "- Skip src//a//b", "edited"),
+        ("- Split at `a  b`", "- Split at `a b`", "edited"),
+        ("```yaml\ndev:\n  wipe_db: true\n```", "```yaml\ndev:\nwipe_db: true\n```", "edited"),
+        ("- Reset\n  ```\n  dev:\n    wipe: 1\n  ```", "- Reset\n  ```\n  dev:\n  wipe: 1\n  ```", "edited"),
+        ("```\nrm a\nb\n```", "```\nrm a b\n```", "edited"),
+        ("~~~\necho **a** b\n~~~", "~~~\necho a b\n~~~", "edited"),
+        ("- Reset\n  - In dev\n    - Wipe", "- Reset\n  - In dev\n  - Wipe", "edited"),
         ("- [ ] Poll", "- [-] Poll", "edited"),
         ("- Poll — cheap, simple", "- Poll — cheap, ~~simple~~", "reason changed"),
         ("### Now\n- Poll\n### Later", "### Now\n### Later\n- Poll", "moved"),
+        ("- Dev\n  - [ ] Wipe\n- Live", "- Dev\n- Live\n  - [ ] Wipe", "moved"),
         ("- Poll", "### On hold\n- Poll", "moved"),
         ("- Poll", "## Locked decisions\n- Poll", "moved"),
         ("### Rejected\n- Poll\n### Superseded", "### Rejected\n### Superseded\n- Poll", "moved"),
@@ -160,6 +247,15 @@ def test_order_wrapping_and_emphasis_change_nothing():
     )
     assert kinds(before, after) == []
     assert compare_other_lines(parse(before), parse(after)) == ([], [])
+
+
+def test_indentation_counts_within_code_and_is_shown():
+    before, after = "```\ndev:\n  wipe: 1\n```", "```\ndev:\nwipe: 1\n```"
+    (change,) = compare_checkpoints(parse(before), parse(after))
+    assert change.is_rewritten
+    assert change.previous.written.split() != change.item.written.split()
+    nested = "- Reset\n{0}- In dev\n{0}```\n{0}dev:\n{0}  wipe: 1\n{0}```"
+    assert kinds(nested.format("  "), nested.format("    ")) == []
 
 
 def test_a_renamed_title_is_listed_once_and_moves_nothing():

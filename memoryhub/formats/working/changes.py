@@ -13,8 +13,14 @@ from memoryhub.formats.working.topics import Topic
 from memoryhub.formats.working.withdrawal import words_but_status
 
 _TARGET = re.compile(r"\]\(([^()]{1,500})\)|\b(?:link|xref):([^\s\[]{1,500})\[")
-# Code, which is kept, or a pair of marks. `*.py` and `_private` have no pair.
-_EMPHASIS = re.compile(r"`([^`]*+)`|(?<![\w*])(\*{1,3}|_{1,2})(?=\S)(.{1,300}?)(?<=\S)\2(?![\w*])")
+# Code, which is kept, or a pair of marks around whole words. `*.py` and `src/*/a/*` have no such pair.
+_EMPHASIS = re.compile(
+    r"""`([^`]*+)`
+    | (?<![^\s(\["“]) (\*{1,3}|_{1,2}) (?=[\w`\[("“~]) (.{1,300}?) (?<=\S) \2
+      (?=[.,;:!?)\]"”]{0,3}(?!\S)|\]\()
+    """,
+    re.VERBOSE,
+)
 _BOX = re.compile(r"^\[[ xX]\] ")
 # Beyond this, an item that is both withdrawn and reworded reads as one addition and one removal.
 _MOST_COMPARISONS = 250_000
@@ -165,9 +171,13 @@ def _key(item: Item) -> str:
     return item.text.casefold().rstrip(".")
 
 
-def _wording(item: Item) -> str:
-    return _EMPHASIS.sub(_without_marks, _BOX.sub("", item.written))
+def _wording(item: Item) -> tuple[str, ...]:
+    return _EMPHASIS.sub(_without_marks, _BOX.sub("", item.written)), *item.code
 
 
 def _without_marks(found: re.Match[str]) -> str:
-    return found[1] if found[3] is None else _EMPHASIS.sub(_without_marks, found[3])
+    if found[3] is None:
+        return found[1]
+    # Around one word, the marks may be part of a name or a pattern: `__init__`, `*test*`.
+    is_emphasis = found[2].startswith("**") or " " in found[3]
+    return _EMPHASIS.sub(_without_marks, found[3]) if is_emphasis else found[0]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from textwrap import dedent
 from typing import NamedTuple
 
 from memoryhub.core.markup.blocks import Block, BlockKind
@@ -13,6 +15,8 @@ from memoryhub.formats.working.topics import Topic
 
 _REASON_WORD = r"reasons?|reasoning|rationale|why|raison|pourquoi|motif|justification|motivo"
 _REASON_COLUMN = re.compile(_REASON_WORD, re.IGNORECASE)
+_SUBJECT_COLUMN = re.compile(r"d[eé]cisi[oó]n|choice|choix|chosen|task|question|title|what", re.IGNORECASE)
+_STATUS_TITLE = re.compile(r"\W*+statu[st][*_ ]*+(?::|$)", re.IGNORECASE)
 _LABELLED_REASON = re.compile(rf"[ (](?:{_REASON_WORD}) ?: ", re.IGNORECASE)
 _REASONS = (
     _LABELLED_REASON,
@@ -23,6 +27,8 @@ _CHECKBOX = re.compile(r"\[([xX*✓✅])\]\s*|\[[ ~/>-]\]\s*|(✅|☑\ufe0f?|✔
 _FOLDING_TAG = re.compile(r"</?(?:details|summary)\b[^<>]*>")
 _CLOSING_TAG = re.compile(r"</(?:details|del|s|strike)>$")
 _SPACING = (BlockKind.BLANK, BlockKind.RULE)
+_VERBATIM = (BlockKind.CODE, BlockKind.FRONT_MATTER)
+_SPAN = re.compile(r"`[^`]*+`")
 # Of labels in a list within a list.
 _DEEPEST = 16
 _WITH_REASONS = (Topic.DECISIONS, Topic.WITHDRAWN)
@@ -44,10 +50,12 @@ class Item:
     done: bool | None = None
     # All that its lines say, markup included, on one line.
     written: str = ""
-    # The titles above it: its section's, subheadings, and a line that introduces its list.
+    # The titles above it: its section's, subheadings, a line that introduces its list, a parent item.
     under: tuple[str, ...] = ()
     # Why it no longer stands: "struck out", "under Rejected", "marked superseded". Empty if it does.
     withdrawal: str = ""
+    # Where every character counts: its blocks of code, and the spans of code that hold uneven spacing.
+    code: tuple[str, ...] = ()
 
 
 class Label(NamedTuple):
@@ -82,9 +90,12 @@ def group_blocks(
     blocks = [block for block in body if block.kind not in (*_SPACING, BlockKind.COMMENT)]
     headings: tuple[Label, ...] = ()
     lead_in: tuple[Label, ...] = ()
+    parents: tuple[Label, ...] = ()
     i = 0
     while i < len(blocks):
         block, end = blocks[i], i + 1
+        depth = block.level if block.kind is BlockKind.LIST_ITEM else 0
+        parents = tuple(each for each in parents[:_DEEPEST] if each.block.level < depth)
         if block.kind is BlockKind.HEADING:
             label, lead_in = read_label(lines, block), ()
             headings = (*(each for each in headings if each.block.level < block.level), label)
@@ -103,13 +114,18 @@ def group_blocks(
                 lead_in = ()
             while end < len(blocks) and _is_detail(lines, blocks[end], block):
                 end += 1
-            labels = (*above, *headings, *lead_in)
+            labels = (*above, *headings, *lead_in, *parents)
             if end > i + 1 and len(labels) < _DEEPEST and _is_status_alone(lines, block):
                 yield from group_blocks(
                     lines, blocks[i + 1 : end], topic, (*labels, read_label(lines, block))
                 )
             else:
                 yield Group(blocks[i:end], labels)
+                # A nested checkbox is an item of its own, which can move from one parent to another.
+                if depth:
+                    title = _without_box(_words(_written(lines, block), keeps_struck=True))
+                    parents = (*parents, Label(block, title, ""))
+                    yield Group([], (*labels, parents[-1]))
             if _CLOSING_TAG.fullmatch(lines[blocks[end - 1].end - 1].strip()):
                 lead_in = ()
         i = end
@@ -139,7 +155,15 @@ def _explained_until(lines: Sequence[str], blocks: list[Block], i: int) -> int:
     """Find the position after the blocks that explain a subheading.
 
     A subheading with prose or a reason under it is an item. Over a bare list, it only groups items.
+    One with a "Status" subheading of its own is a record, and all its parts explain it.
     """
+    level = blocks[i].level
+    after = (j for j in range(i + 1, len(blocks)) if blocks[j].kind is BlockKind.HEADING)
+    end = next((j for j in after if blocks[j].level <= level), len(blocks))
+    parts = [block for block in blocks[i + 1 : end] if block.kind is BlockKind.HEADING]
+    top = min((part.level for part in parts), default=0)
+    if any(part.level == top and _STATUS_TITLE.match(part.text) for part in parts):
+        return end
     end = next((j for j in range(i + 1, len(blocks)) if blocks[j].kind is BlockKind.HEADING), len(blocks))
     if end == i + 1 or blocks[i + 1].kind is BlockKind.PARAGRAPH:
         return end
@@ -165,7 +189,9 @@ def _item(lines: Sequence[str], group: Group, topic: Topic) -> Item:
     done = None
     if box := _CHECKBOX.match(text):
         text, done = text[box.end() :], bool(box[1] or box[2])
-    status = withdrawal.marked_status(text, details, is_decision=topic is Topic.DECISIONS)
+    own = "" if first.kind in _VERBATIM else text
+    notes = list(_notes(group.blocks[1:], details))
+    status = withdrawal.marked_status(own, notes, is_decision=topic is Topic.DECISIONS)
     whole, reason = " ".join(filter(None, [text, *details])), ""
     if topic not in _WITH_REASONS:
         text = whole
@@ -177,8 +203,41 @@ def _item(lines: Sequence[str], group: Group, topic: Topic) -> Item:
         text, reason = _split_reason(whole)
     # A subheading that is an item does not stand under itself.
     group = group._replace(labels=tuple(label for label in group.labels if label.block is not first))
-    item = Item(text, first.start, group.blocks[-1].end, reason, done, " ".join(written))
+    shown = " ".join(_with_structure(lines, group.blocks))
+    code = tuple(each for block in group.blocks for each in _code(lines, block))
+    item = Item(text, first.start, group.blocks[-1].end, reason, done, shown, code=code)
     return _placed(item, group, topic, is_struck, status)
+
+
+def _notes(blocks: list[Block], details: list[str]) -> Iterator[str]:
+    """Give the details that may tell an item's status. Code does not, nor does a part such as "Options"."""
+    is_own = True
+    for block, detail in zip(blocks, details, strict=True):
+        if block.kind is BlockKind.HEADING:
+            is_own = withdrawal.names_a_field(detail)
+        if is_own and block.kind not in _VERBATIM:
+            yield detail
+
+
+def _with_structure(lines: Sequence[str], blocks: list[Block]) -> Iterator[str]:
+    """Give each block on one line, with signs for the nesting and indentation that one line would lose."""
+    levels: list[int] = []
+    for block in blocks:
+        if block.kind in _VERBATIM:
+            code = _code(lines, block)[0].split("\n")
+            yield " ↵ ".join("␣" * (len(line) - len(line.lstrip())) + line.strip() for line in code)
+        elif block.kind is BlockKind.LIST_ITEM and block is not blocks[0]:
+            levels = [*(level for level in levels[:_DEEPEST] if level < block.level), block.level]
+            yield f"{'›' * len(levels)} {_written(lines, block)}"
+        else:
+            yield _written(lines, block)
+
+
+def _code(lines: Sequence[str], block: Block) -> list[str]:
+    if block.kind in _VERBATIM:
+        return [dedent("\n".join(block.lines_of(lines)))]
+    spans = _SPAN.findall(" ".join(line.strip() for line in block.lines_of(lines)))
+    return [span for span in spans if span != " ".join(span.split())]
 
 
 def _without_box(text: str) -> str:
@@ -189,17 +248,29 @@ def _table_items(lines: Sequence[str], group: Group, topic: Topic) -> Iterator[I
     rows = split_rows(lines, group.blocks[0].start, group.blocks[0].end)
     names = [strip_markup(cell) for cell in rows[0].cells] if rows else []
     why = next((i for i, name in enumerate(names) if _REASON_COLUMN.fullmatch(name)), None)
+    why = why if topic in _WITH_REASONS else None
+    names = [name for i, name in enumerate(names) if i != why]
     for row in rows[1:]:
         cells = [" ".join(cell.split()) for cell in row.cells]
         written = " | ".join(cells)
-        reason = cells.pop(why) if topic in _WITH_REASONS and why is not None and why < len(cells) else ""
+        reason = cells.pop(why) if why is not None and why < len(cells) else ""
         worded = sorted(cells, key=lambda cell: -sum(map(str.isalpha, _words(cell, keeps_struck=True))))
         is_struck = any(map(withdrawal.is_struck_out, [*cells[:1], *worded[:1]]))
         cells = [_words(cell, is_struck) for cell in cells]
-        status = next(filter(None, map(withdrawal.status_in_cell, cells)), "")
+        status = _row_status(list(zip(cells, chain(names, repeat("")), strict=False)), topic)
         text = " · ".join(filter(None, cells))
         item = Item(text, row.start, row.end, _words(reason, is_struck), None, written)
         yield _placed(item, group, topic, is_struck, status)
+
+
+def _row_status(cells: list[tuple[str, str]], topic: Topic) -> str:
+    """Find a status in a cell of its own, or on the row's subject. On another cell it is an alternative's."""
+    named = (cell for cell, column in cells if _SUBJECT_COLUMN.fullmatch(column))
+    worded = (cell for cell, _ in cells)
+    subject = next((cell for cell in chain(named, worded) if not withdrawal.is_numbering(cell)), "")
+    found = [withdrawal.status_in_cell(cell, column) for cell, column in cells]
+    found.append(withdrawal.marked_status(subject, [], is_decision=topic is Topic.DECISIONS))
+    return next(filter(None, found), "")
 
 
 def _placed(item: Item, group: Group, topic: Topic, is_struck: bool, status: str) -> Item:
@@ -219,10 +290,13 @@ def _placed(item: Item, group: Group, topic: Topic, is_struck: bool, status: str
 def _split_reason(text: str) -> tuple[str, str]:
     """Split a decision from its reason. No reason is made up: a decision that gives none has none."""
     for pattern in _REASONS:
-        if (cut := pattern.search(text)) and any(c.isalpha() for c in text[: cut.start()]):
+        cut = pattern.search(text)
+        before = text[: cut.start()] if cut else ""
+        # "S3" may be a decision, and "Session 3" is not.
+        if cut and any(map(str.isalpha, before)) and not (" " in before and withdrawal.is_numbering(before)):
             reason = text[cut.end() :]
             reason = reason.replace(")", "", 1) if cut[0].startswith("(") else reason
-            return text[: cut.start()].rstrip(" ,;:—–-"), reason
+            return before.rstrip(" ,;:—–-"), reason
     return text, ""
 
 

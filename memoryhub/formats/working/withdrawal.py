@@ -1,6 +1,7 @@
 """The ways in which a document says that an item no longer stands: a strike, a label above it, a status."""
 
 import re
+from itertools import pairwise
 
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.formats.working.topics import plain_words
@@ -20,42 +21,90 @@ _STRIKE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _STRIKES_WHAT_FOLLOWS = re.compile(r"\[\.?line-through\]|<(?:del|s|strike)>", re.IGNORECASE)
-# What may come before the words that are struck: a number, a date, `Cache:`.
-_NUMBERING = re.compile(r"(?:[\W\d_]|[A-Z]{1,4}-?(?=\d))*+")
-_NAME = re.compile(r"\W*+(?:[\w-]++ ){0,2}[\w-]++ ?:")
-_ARROW = re.compile(r"→|⇒|[-=]>")
 
-# These say it wherever they stand.
+# These are said of decisions, and hardly of what decisions are about.
+_OVERRULED = r"super[sc]eded|overruled|overturned|rescinded|retracted"
+# These say it by themselves. With more words they may describe: "(cancelled by the bank)".
 _PLAIN = (
-    r"rejected|super[sc]eded|withdrawn|abandoned|cancell?ed|retracted|revoked|rescinded|overruled"
-    r"|overturned|(?:rejete|abandonne|annule|ecarte|caduque|caduc)e?s?|(?:rechazad|descartad|cancelad)[oa]s?"
+    rf"{_OVERRULED}|rejected|withdrawn|abandoned|cancell?ed|revoked|reverted|scrapped|no longer appl\w+"
+    r"|(?:rejete|abandonne|annule|ecarte|caduque|caduc)e?s?|(?:rechazad|descartad|cancelad)[oa]s?"
     r"|verworfene?|却下|撤回|已?废弃"
 )
-# These may also describe what the item is about: "Drop TLS 1.0 (deprecated)".
+# These may be the reason for a decision: "Drop TLS 1.0 (deprecated)".
+_AGED = (
+    r"deprecated|obsoletes?|outdated|retired|replaced|(?:remplace|deprecie|perime)e?s?"
+    r"|no longer (?:valid|relevant|current|needed|in (?:force|effect|use))"
+)
 _STATUS = (
-    rf"(?:{_PLAIN}|deprecated|obsoletes?|outdated|reverted|reversed|replaced|dropped|discarded|declined"
-    r"|retired|scrapped|invalidated|ruled out|rolled back|won.?t (?:do|fix)|not (?:doing|chosen"
-    r"|adopted|pursued)|no longer (?:valid|appl\w+|relevant|current|needed|in (?:force|effect|use))"
-    r"|(?:remplace|deprecie|perime|non retenu)e?s?)"
+    rf"(?:{_PLAIN}|{_AGED}|reversed|dropped|discarded|declined|invalidated|ruled out|rolled back"
+    r"|won.?t (?:do|fix)|not (?:doing|chosen|adopted|pursued)|non retenue?s?)"
 )
 _THINGS = (
     r"(?:decisions?|decisiones|choices?|alternatives?|options?|ideas?|approach(?:es)?|proposals?|plans?"
     r"|tasks?|items?|work|designs?|solutions?|questions?|adrs?|choix|pistes?|idees?|taches?|approches?)"
+    r"(?: (?:log|list|history|archive|record)s?)?"
 )
 _FILLER = rf"(?:{_THINGS}|and|or|but|et|ou|considered|tried|previous(?:ly)?|earlier|old|explicitly|\d+)"
 _HOW = r"(?:by|on|in|for|as of|since|after|because|par|le|en|\d+)\b"
-_BARE_LABEL = re.compile(rf"(?:{_FILLER} )*{_STATUS}(?: (?:{_FILLER}|{_STATUS}))*")
-_LABEL = re.compile(rf"{_BARE_LABEL.pattern}(?: {_HOW}.*)?|(?:{_PLAIN}) .* {_THINGS}")
+_AND_WHY = r"(?: (?:and |with |et )?(?:the |their )?(?:why(?: \w+){0,4}|reasons?|rationale|pourquoi))?"
+_BARE_LABEL = re.compile(
+    # "Decisions and rejected options" holds both kinds.
+    rf"(?!(?:decisions?|choices?|choix) (?:made )?(?:and |et )?{_STATUS} {_THINGS})"
+    rf"(?:(?:log|list|history) of )?(?:{_FILLER} )*{_STATUS}(?: (?:{_FILLER}|{_STATUS}))*{_AND_WHY}"
+)
+_LABEL = re.compile(rf"{_BARE_LABEL.pattern}(?: {_HOW}.*)?|(?:{_PLAIN}) .* {_THINGS}{_AND_WHY}")
+_GENERAL = re.compile(rf"{_FILLER}(?: (?:{_FILLER}|made))*")
 _CLAUSE_END = re.compile(r"[(\[:—–·|]| --? ")
 
-# Each gives the status as its first group.
-_STATUS_ALONE = re.compile(rf"\W*({_STATUS})(?: {_HOW}| ?\(|\W*$)")
-_MARK_AT_START = re.compile(
-    rf"\W*(?:(?<=\[)(?={_STATUS}\b)|(?=(?:{_PLAIN})(?: {_HOW}| ?[:)—–]| - )))({_STATUS})"
+# A date, or the number of a record.
+_STAMP = (
+    r"(?:\d{4}-\d\d-\d\d(?:[t ][\d:]{4,8}z?)?|\d\d?/\d\d?/\d{2,4}"
+    r"|(?:\d\d? )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6} (?:\d\d?, )?\d{1,4}"
+    r"|(?:(?:adr|decision|session|checkpoint|pr|d)[ -]?#?|#)\d{1,6})"
 )
-_MARK_AT_END = re.compile(rf".*(?:[(\[—–.;]| --?) ?\W{{0,3}}({_PLAIN})(?: {_HOW}|\W*$)")
-_STATUS_FIELD = re.compile(rf"(?:.*?[^\w\s] ?)?(?:status|statut|state|etat) ?: ?\W*({_STATUS})\b")
-_SUCCESSOR = re.compile(r"\W*(superseded|withdrawn|replaced(?= by))(?: by\b| on\b|\W*$)")
+_ASIDE = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
+# What may come before the words that are struck: a number or a date, then a name such as `Cache:`.
+_NUMBERING = re.compile(rf"(?:(?i:{_STAMP})|[\W\d_]|[A-Z]{{1,4}}-?(?=\d))*+")
+_NAME = re.compile(r"(?!(?i:use|keep|drop|prefer|avoid|no|never|always) )(?:[\w-]++ ){0,2}[\w-]++ ?:")
+# How a comment on a decision starts, and no decision does.
+_REMARK = (
+    r"(?:because|too|see|no longer|not needed|(?:it|this|that) (?:is|was|needs)"
+    r"|(?:we|it|there) (?:(?:have|had|has|is|was|did) not?|\w+n['’]t))\b"
+)
+_COMMENT = re.compile(
+    rf"\W*+(?:now )?(?:(?:{_STATUS}|done|resolved|answered)(?: {_HOW}| {_REMARK}| ?[^\w\s]|$)|{_REMARK})"
+)
+_REPLACEMENT = re.compile(r"→|⇒|[-=]>|\W*now\b")
+_RUNS_ON = re.compile(r"""[,/&+]? ?["“'$€£@.]?\w""")
+
+# A status with nothing but its date, its record, its successor or a remark.
+_VERDICT = (
+    rf"(?P<status>(?P<overruled>{_OVERRULED})|{_STATUS})"
+    rf"(?P<stamp>(?:,? \(?(?:(?:by|on|in|as of|see|par|le|en) )?(?:{_STAMP}|review)\b)*+)"
+    rf"(?P<more>(?: in favou?r of\b|\W{{1,4}}{_REMARK}|(?(overruled) {_HOW}|(?!)))[^()\[\]:]{{0,200}}+)?"
+)
+_STAMPS = rf"(?:{_STAMP}|\W)*+"
+# A date or a successor shows whose status it is, so other clauses may follow.
+_LAST = r"(?:\W*+$|(?:(?<=\d)|(?(more)|(?!)))[)\]]? ?[^\w\s)\]])"
+_MARK_AT_START = re.compile(rf"{_STAMPS}{_VERDICT}(?: ?[:)\]—–]| - |$)")
+_MARK_AT_END = re.compile(
+    rf".*(?:(?!\({_STATUS} because)[(\[—–.;→⇒]|[-=]>| --?) ?[^\w(]{{0,3}}{_VERDICT}{_LAST}"
+)
+_TAG = re.compile(rf"{_STAMPS}(?<=\[)(?P<status>{_STATUS})\b")
+_UPDATE_WORD = r"(?:updated?|edit|outcome|mise a jour)"
+_UPDATE = re.compile(
+    rf"{_STAMPS}{_UPDATE_WORD}{_STAMPS}(?:this (?:decision )?(?:is|was) )?(?:now )?{_VERDICT}{_LAST}"
+)
+_SUCCESSOR = re.compile(
+    rf"{_STAMPS}(?:(?:{_UPDATE_WORD}|note){_STAMPS})?(?P<status>superseded|withdrawn|reverted(?! by)"
+    rf"|replaced(?= by))(?: by\b|(?<!reverted) on\b|(?: on| in)? \(?{_STAMP}|[^\w:]*$)"
+)
+_CELL = re.compile(rf"\W*+{_VERDICT}(?: ?\(|{_LAST})")
+_STATUS_ALONE = re.compile(rf"\W*{_STATUS}(?: {_HOW}| ?\(|\W*$)")
+_STATUS_WORD = r"(?:status|statut|state|etat)"
+_STATUS_FIELD = re.compile(rf"(?:.*?[^\w\s] ?)?{_STATUS_WORD} ?: ?\W*(?P<status>{_STATUS})\b")
+_FIELD_NAME = re.compile(rf"\W*+(?:{_STATUS_WORD}|{_UPDATE_WORD}|verdict)(?: ?:|{_STAMPS}$)")
+_RIDDANCE = re.compile(rf"{_STAMPS}(?:drop|remove|delete|avoid|replace|stop|migrate|never|do not|don.t|no) ")
 _ANY_STATUS = re.compile(rf"\b(?:{_STATUS}|accepted|approved|adopted|active|proposed|open|accepte|valide)\b")
 
 
@@ -72,15 +121,16 @@ def is_struck_out(text: str) -> bool:
     """Tell whether a line is struck out as a whole. `Use ~~Redis~~ SQLite` is corrected, and stands."""
     if not (strike := next((found for found in _STRIKE.finditer(text) if not _is_code(found)), None)):
         return False
-    before = strip_markup(text[: strike.start()])
-    after = strip_markup(without_struck_words(text[strike.end() :]))
-    has_name = bool(_NAME.fullmatch(before))
-    if not (has_name or _NUMBERING.fullmatch(before)) or _ARROW.match(after):
+    before = _without_asides(strip_markup(text[: strike.start()]))
+    name = _NUMBERING.sub("", before, count=1)
+    if name and not _NAME.fullmatch(name):
         return False
-    if not after[:1].isalnum() or re.match(rf"(?:{_STATUS}|because)\b", plain_words(after)):
+    after = plain_words(strip_markup(without_struck_words(text[strike.end() :])), _ITEM_CHARACTERS)
+    sentence = _without_asides(after)
+    if _COMMENT.match(sentence or after):
         return True
-    struck = strip_markup(_struck_words(strike)).casefold().split()
-    return not (has_name or len(struck) < 2 or struck[0] == after.casefold().split()[0])
+    # Other words that go on with the sentence take the place of the struck ones.
+    return not (_REPLACEMENT.match(sentence or after) or _RUNS_ON.match(sentence))
 
 
 def opens_a_strike(line: str) -> bool:
@@ -92,13 +142,13 @@ def withdraws_what_follows(label: str) -> str:
     if is_struck_out(label) or opens_a_strike(label):
         return STRUCK_OUT
     title = strip_markup(label)
-    return f"under {title.rstrip(': ')}" if names_a_status(title) or _mark_in(title, _MARK_AT_END) else ""
+    return f"under {title.rstrip(': ')}" if names_a_status(title) or _own_mark(title, at_end=True) else ""
 
 
 def names_a_status(title: str) -> bool:
     """Tell "Rejected ideas" and "Decisions (superseded)" from "Rejected uploads are retried"."""
     first, *rest = _clauses(title) or [""]
-    is_general = rest and all(re.fullmatch(rf"{_FILLER}|made", word) for word in first.split())
+    is_general = rest and _GENERAL.fullmatch(first)
     return bool(_LABEL.fullmatch(first) or (is_general and _STATUS_ALONE.match(rest[0])))
 
 
@@ -117,13 +167,27 @@ def marked_status(text: str, details: list[str], *, is_decision: bool) -> str:
 
     "Rejected: Postgres" under a decision tells of an alternative, and the decision stands.
     """
-    marks = [_MARK_AT_START, _STATUS_FIELD, *([_MARK_AT_END] if is_decision else [])]
-    found = [_mark_in(text, *marks), *(_mark_in(detail, _STATUS_FIELD, _SUCCESSOR) for detail in details)]
+    # A field's name may have a line of its own, above its value.
+    fields = [f"{name.rstrip(': ')}: {value}" for name, value in pairwise(details) if names_a_field(name)]
+    found = [
+        _own_mark(text, at_end=is_decision),
+        _mark_in(text, _STATUS_FIELD),
+        *(_mark_in(detail, _STATUS_FIELD, _UPDATE, _SUCCESSOR) for detail in (*details, *fields)),
+    ]
     return next(filter(None, found), "")
 
 
-def status_in_cell(cell: str) -> str:
-    return _mark_in(cell, _STATUS_ALONE)
+def names_a_field(title: str) -> bool:
+    """Tell whether a title, such as "Status" or "Update", announces what became of a decision."""
+    return bool(_FIELD_NAME.match(plain_words(title)))
+
+
+def status_in_cell(cell: str, column: str) -> str:
+    return _mark_in(f"status: {cell}", _STATUS_FIELD) if names_a_field(column) else _mark_in(cell, _CELL)
+
+
+def is_numbering(text: str) -> bool:
+    return bool(_NUMBERING.fullmatch(_without_asides(text)))
 
 
 def words_but_status(text: str) -> set[str]:
@@ -131,10 +195,30 @@ def words_but_status(text: str) -> set[str]:
     return set(re.findall(r"\w+", _ANY_STATUS.sub("", text.casefold())))
 
 
+def _own_mark(text: str, *, at_end: bool) -> str:
+    """Find a status that opens or closes a line, and is said of the line rather than of its subject."""
+    words = plain_words(text, _ITEM_CHARACTERS)
+    for pattern in (_MARK_AT_START, _MARK_AT_END) if at_end else (_MARK_AT_START,):
+        if not (found := pattern.match(words)):
+            continue
+        status = found["status"]
+        is_reason = re.fullmatch(_AGED, status) or (found["overruled"] and found["more"])
+        if is_reason and _RIDDANCE.match(words):
+            continue
+        is_tag = status.upper() in text or f"[{status}" in words or words.startswith(("obsolete", "outdated"))
+        if re.fullmatch(_PLAIN, status) or found["stamp"] or is_tag:
+            return f"marked {status}"
+    return _mark_in(text, _TAG)
+
+
+def _without_asides(text: str) -> str:
+    return " ".join(_ASIDE.sub("", text).split())
+
+
 def _mark_in(text: str, *patterns: re.Pattern[str]) -> str:
     words = plain_words(text, _ITEM_CHARACTERS)
     found = (each.match(words) for each in patterns)
-    return next((f"marked {match[1]}" for match in found if match), "")
+    return next((f"marked {match['status']}" for match in found if match), "")
 
 
 def _is_code(found: re.Match[str]) -> bool:
