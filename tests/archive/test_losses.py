@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import date
+from random import Random
 
 import pytest
 
@@ -90,6 +91,26 @@ def test_a_deleted_file_that_comes_back_under_another_name_is_back(shop):
     (shop / LOG).unlink()
     assert list(losses()) == [LOG]
     write(shop, {NEXT_LOG: "- A\n- B\n"})
+    assert losses() == {}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_after_any_sequence_restoring_all_gives_each_entry_once_and_in_order(shop, seed):
+    random, log, entries = Random(seed), shop / NEXT_LOG, []
+    for step in range(14):
+        action = random.choice(["append", "append", "overwrite", "delete", "restore"])
+        if action == "restore":
+            answer("--restore")
+        elif action == "delete":
+            log.unlink(missing_ok=True)
+        else:
+            words = " ".join(f"w{random.getrandbits(32)}" for _ in range(8))
+            entries.append(f"- {step}: {words}\n")
+            with log.open("a" if action == "append" else "w") as file:
+                file.write(entries[-1])
+        ingested(shop)
+    answer("--restore")
+    assert log.read_text() == "".join(entries)
     assert losses() == {}
 
 

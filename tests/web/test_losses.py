@@ -53,6 +53,7 @@ def test_dismiss_all_settles_only_what_the_page_showed(client, tmp_path):
     client.force_login(member(checkout, Role.ADMIN))
     write(root, {FIRST: "", SECOND: ""})
     shown = client.get(LOSSES)
+    assert f'href="{LOSSES}">2 losses' in client.get("/").text
     ingested(root, {THIRD: ""})
     submit(client, shown, "dismiss")
     assert [loss.document.path for loss in Loss.objects.open()] == [THIRD]
