@@ -79,6 +79,19 @@ def test_a_log_that_is_deleted_and_begun_again_has_still_lost_its_text(shop):
     assert (shop / LOG).read_text() == "- A\n- B\n- C\n- D\n- E\n"
 
 
+def test_private_text_is_not_put_back_for_all_to_read(shop):
+    (shop / LOG).chmod(0o600)
+    ingested(shop, {LOG: "- Private\n- A\n- B\n"})
+    (shop / LOG).unlink()
+    write(shop, {LOG: "- C\n"})
+    (shop / LOG).chmod(0o644)
+    answer("--restore")
+    assert ((shop / LOG).stat().st_mode & 0o777, (shop / LOG).read_text()) == (
+        0o600,
+        "- Private\n- A\n- B\n- C\n",
+    )
+
+
 def test_a_loss_follows_its_file_to_a_new_name(shop):
     ingested(shop, {LOG: "- C\n"})
     (shop / LOG).rename(shop / NEXT_LOG)

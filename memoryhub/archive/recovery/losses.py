@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import and_
 
 from django.db import transaction
 
@@ -90,7 +92,8 @@ def _restore_in(checkout: Checkout, losses: Sequence[Loss]) -> None:
         content = stored = None if document.absence else checked_content(document.blob)
         for loss in own:
             content = _with_text_back(loss, content)
-        edits.append(Edit(document.path, stored, content, own[0].before.mode & 0o777))
+        narrowest = reduce(and_, (loss.before.mode for loss in own), 0o777)
+        edits.append(Edit(document.path, stored, content, narrowest))
     if edits:
         rewrite_files(checkout, edits)
     for name in sorted({loss.document.wave for loss in losses} - {""}):

@@ -20,6 +20,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.text import sha256
 from memoryhub.folders.disk import Edit, Purpose, apply_edits, finish_interrupted, project_lock, read_file
+from memoryhub.folders.disk.files import hide_as
 
 
 def undo_rotation(
@@ -87,6 +88,10 @@ def rewrite_files(checkout: Checkout, edits: list[Edit]) -> None:
     """
     if unfinished := read_git_state(checkout.root).unfinished:
         raise HubError(f"A git {unfinished} is in progress in {checkout.path}. Finish it first.")
+    for edit in edits:
+        # Text that goes back into a file must not reach more readers than it had.
+        if edit.mode and None not in (edit.before, edit.after):
+            hide_as(checkout.root, edit.path, edit.mode)
     outcome = apply_edits(checkout.root, edits)
     began = timezone.now()
     ingest_checkout(checkout, cause=Revision.Cause.RESTORE)

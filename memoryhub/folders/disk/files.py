@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
@@ -75,6 +76,15 @@ def append_text(root: Path, path: str, text: str, *, heading: str = "") -> int:
         if not old:
             system.sync_folder(real.parent)
     return first_line
+
+
+def hide_as(root: Path, path: str, mode: int) -> None:
+    """Close a file to its group, and to others, if they could not read a file of this mode."""
+    real = resolve_for_writing(root, path)
+    closed = sum(rights for rights in (0o070, 0o007) if not mode & rights & 0o044)
+    with explain_errors(f"write {path}"), suppress(FileNotFoundError):
+        if (present := stat.S_IMODE(real.stat().st_mode)) & closed:
+            real.chmod(present & ~closed)
 
 
 def close_wave(root: Path, wave: str, paths: Iterable[str]) -> None:
