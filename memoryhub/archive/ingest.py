@@ -79,7 +79,9 @@ def require_folder(checkout: Checkout) -> None:
             )
 
 
-def try_ingest(checkout: Checkout, progress: Progress | None = None) -> IngestResult:
+def try_ingest(
+    checkout: Checkout, progress: Progress | None = None, wait: float = WAIT_SECONDS
+) -> IngestResult:
     """Ingest a checkout, and return a failure instead of raising it.
 
     It is for work on many projects, where one that fails must not stop the rest.
@@ -87,7 +89,7 @@ def try_ingest(checkout: Checkout, progress: Progress | None = None) -> IngestRe
     try:
         if not follow_folder(checkout):
             return IngestResult(checkout, is_gone=True)
-        return IngestResult(checkout, ingest_checkout(checkout, progress=progress))
+        return IngestResult(checkout, ingest_checkout(checkout, progress=progress, wait=wait))
     except Exception as error:
         if known := explain(error):
             return IngestResult(checkout, error=str(known))

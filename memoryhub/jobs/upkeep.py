@@ -9,7 +9,7 @@ from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.following import follow_folder
-from memoryhub.archive.ingest import ingest_checkout, require_folder
+from memoryhub.archive.ingest import require_folder, try_ingest
 from memoryhub.archive.logbooks import choose_logbooks
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.projects import register_folder
@@ -119,13 +119,8 @@ def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
 
 def store_folders(project: Project) -> dict[Checkout, str]:
     """Store what a project's folders on this machine hold now. Returns those that it could not, with why."""
-    unread = {}
-    for checkout in project.checkouts.local():
-        try:
-            ingest_checkout(checkout, wait=_LOOK_SECONDS)
-        except HubError as error:
-            unread[checkout] = str(error)
-    return unread
+    results = (try_ingest(checkout, wait=_LOOK_SECONDS) for checkout in project.checkouts.local())
+    return {result.checkout: result.error for result in results if result.error}
 
 
 def look_at_git(status: ProjectStatus) -> None:

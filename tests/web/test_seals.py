@@ -1,8 +1,10 @@
 """The pages show a wave as it was sealed, and say truly how its folder stands at that moment."""
 
+import errno
 import json
 import re
 import shutil
+from unittest.mock import Mock
 
 import pytest
 from django.urls import reverse
@@ -64,15 +66,17 @@ def test_a_changed_copy_in_any_checkout_shows(client, root, tmp_path):
     assert f"{wave_url('wave-difference')}?checkout={clone.pk}" in client.get(wave_url("wave")).text
 
 
-def busy(checkout, **options):
-    raise ProjectBusyError("Another job is at work in the folder")
+FAILURES = {
+    "busy": ProjectBusyError("Another job is at work in the folder"),
+    "a full disk": OSError(errno.ENOSPC, "No space left on device"),
+}
 
 
-@pytest.mark.parametrize("obstacle", ["gone", "busy", "a link out"])
+@pytest.mark.parametrize("obstacle", ["gone", "a link out", *FAILURES])
 def test_what_could_not_be_read_gets_no_all_clear(client, root, tmp_path_factory, monkeypatch, obstacle):
     away = tmp_path_factory.mktemp("away") / "it"
-    if obstacle == "busy":
-        monkeypatch.setattr("memoryhub.jobs.upkeep.ingest_checkout", busy)
+    if obstacle in FAILURES:
+        monkeypatch.setattr("memoryhub.archive.ingest.ingest_checkout", Mock(side_effect=FAILURES[obstacle]))
     elif obstacle == "gone":
         root.rename(away)
     else:
@@ -82,6 +86,7 @@ def test_what_could_not_be_read_gets_no_all_clear(client, root, tmp_path_factory
         assert "not checked" in (text := client.get(address).text)
         assert "matches disk" not in text
     assert "byte for byte" not in client.get(wave_url("wave-difference")).text
+    assert client.get(OVERVIEW).status_code == 200
 
 
 def test_a_teammates_copy_is_only_as_true_as_its_last_sync(client, root):

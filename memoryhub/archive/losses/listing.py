@@ -19,7 +19,7 @@ _REMEDY = "Restore or dismiss on the Losses page, or with `memoryhub losses`"
 
 @dataclass(frozen=True)
 class ListedLoss:
-    losses: Sequence[Any]  # as `described` annotates them
+    losses: Sequence[Any]  # of Loss, as `listed` annotates them
 
     @property
     def first(self) -> Any:

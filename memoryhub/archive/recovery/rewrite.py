@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
@@ -96,10 +96,12 @@ def rewrite_files(checkout: Checkout, edits: list[Edit]) -> None:
     began = timezone.now()
     ingest_checkout(checkout, cause=Revision.Cause.RESTORE)
     seen = Revision.objects.filter(document__checkout=checkout, seen_at__gte=began)
-    for paths in batches(outcome.changed):
-        excuse(seen.filter(document__path__in=paths), Document.Absence.REMOVED)
-    note_change(checkout.project)
-    assess(checkout)
+    taken_for_losses = seen.filter(Q(blob=None) | Q(shrank=True))
+    if own := set(outcome.changed).intersection(taken_for_losses.values_list("document__path", flat=True)):
+        for paths in batches(own):
+            excuse(seen.filter(document__path__in=paths), Document.Absence.REMOVED)
+        note_change(checkout.project)
+        assess(checkout)
     if outcome.unchanged:
         left = f"The folder changed meanwhile, so this was left as it is: {', '.join(outcome.unchanged)}"
         raise HubError("; ".join([left, *outcome.warnings]))

@@ -22,6 +22,8 @@ _STRIKE = re.compile(
 )
 _STRIKES_WHAT_FOLLOWS = re.compile(r"\[\.?line-through\]|<(?:del|s|strike)>", re.IGNORECASE)
 
+# The long patterns below are left to `re` to compile at first use: here, it would slow every command.
+
 # These are said of decisions, and hardly of what decisions are about.
 _OVERRULED = r"super[sc]eded|overruled|overturned|rescinded|retracted"
 # These say it by themselves. With more words they may describe: "(cancelled by the bank)".
@@ -47,13 +49,13 @@ _THINGS = (
 _FILLER = rf"(?:{_THINGS}|and|or|but|et|ou|considered|tried|previous(?:ly)?|earlier|old|explicitly|\d+)"
 _HOW = r"(?:by|on|in|for|as of|since|after|because|par|le|en|\d+)\b"
 _AND_WHY = r"(?: (?:and |with |et )?(?:the |their )?(?:why(?: \w+){0,4}|reasons?|rationale|pourquoi))?"
-_BARE_LABEL = re.compile(
+_BARE_LABEL = (
     # "Decisions and rejected options" holds both kinds.
     rf"(?!(?:decisions?|choices?|choix) (?:made )?(?:and |et )?{_STATUS} {_THINGS})"
     rf"(?:(?:log|list|history) of )?(?:{_FILLER} )*{_STATUS}(?: (?:{_FILLER}|{_STATUS}))*{_AND_WHY}"
 )
-_LABEL = re.compile(rf"{_BARE_LABEL.pattern}(?: {_HOW}.*)?|(?:{_PLAIN}) .* {_THINGS}{_AND_WHY}")
-_GENERAL = re.compile(rf"{_FILLER}(?: (?:{_FILLER}|made))*")
+_LABEL = rf"{_BARE_LABEL}(?: {_HOW}.*)?|(?:{_PLAIN}) .* {_THINGS}{_AND_WHY}"
+_GENERAL = rf"{_FILLER}(?: (?:{_FILLER}|made))*"
 _CLAUSE_END = re.compile(r"[(\[:—–·|]| --? ")
 
 # A date, or the number of a record.
@@ -64,14 +66,14 @@ _STAMP = (
 )
 _ASIDE = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
 # What may come before the words that are struck: a number or a date, then a name such as `Cache:`.
-_NUMBERING = re.compile(rf"(?:(?i:{_STAMP})|[\W\d_]|[A-Z]{{1,4}}-?(?=\d))*+")
+_NUMBERING = rf"(?:(?i:{_STAMP})|[\W\d_]|[A-Z]{{1,4}}-?(?=\d))*+"
 _NAME = re.compile(r"(?!(?i:use|keep|drop|prefer|avoid|no|never|always) )(?:[\w-]++ ){0,2}[\w-]++ ?:")
 # How a comment on a decision starts, and no decision does.
 _REMARK = (
     r"(?:because|too|see|no longer|not needed|(?:it|this|that) (?:is|was|needs)"
     r"|(?:we|it|there) (?:(?:have|had|has|is|was|did) not?|\w+n['’]t))\b"
 )
-_COMMENT = re.compile(
+_COMMENT = (
     rf"\W*+(?:now )?(?:(?:{_STATUS}|done|resolved|answered)(?: {_HOW}| {_REMARK}| ?[^\w\s]|$)|{_REMARK})"
 )
 _REPLACEMENT = re.compile(r"→|⇒|[-=]>|\W*now\b")
@@ -86,26 +88,22 @@ _VERDICT = (
 _STAMPS = rf"(?:{_STAMP}|\W)*+"
 # A date or a successor shows whose status it is, so other clauses may follow.
 _LAST = r"(?:\W*+$|(?:(?<=\d)|(?(more)|(?!)))[)\]]? ?[^\w\s)\]])"
-_MARK_AT_START = re.compile(rf"{_STAMPS}{_VERDICT}(?: ?[:)\]—–]| - |$)")
-_MARK_AT_END = re.compile(
-    rf".*(?:(?!\({_STATUS} because)[(\[—–.;→⇒]|[-=]>| --?) ?[^\w(]{{0,3}}{_VERDICT}{_LAST}"
-)
-_TAG = re.compile(rf"{_STAMPS}(?<=\[)(?P<status>{_STATUS})\b")
+_MARK_AT_START = rf"{_STAMPS}{_VERDICT}(?: ?[:)\]—–]| - |$)"
+_MARK_AT_END = rf".*(?:(?!\({_STATUS} because)[(\[—–.;→⇒]|[-=]>| --?) ?[^\w(]{{0,3}}{_VERDICT}{_LAST}"
+_TAG = rf"{_STAMPS}(?<=\[)(?P<status>{_STATUS})\b"
 _UPDATE_WORD = r"(?:updated?|edit|outcome|mise a jour)"
-_UPDATE = re.compile(
-    rf"{_STAMPS}{_UPDATE_WORD}{_STAMPS}(?:this (?:decision )?(?:is|was) )?(?:now )?{_VERDICT}{_LAST}"
-)
-_SUCCESSOR = re.compile(
+_UPDATE = rf"{_STAMPS}{_UPDATE_WORD}{_STAMPS}(?:this (?:decision )?(?:is|was) )?(?:now )?{_VERDICT}{_LAST}"
+_SUCCESSOR = (
     rf"{_STAMPS}(?:(?:{_UPDATE_WORD}|note){_STAMPS})?(?P<status>superseded|withdrawn|reverted(?! by)"
     rf"|replaced(?= by))(?: by\b|(?<!reverted) on\b|(?: on| in)? \(?{_STAMP}|[^\w:]*$)"
 )
-_CELL = re.compile(rf"\W*+{_VERDICT}(?: ?\(|{_LAST})")
-_STATUS_ALONE = re.compile(rf"\W*{_STATUS}(?: {_HOW}| ?\(|\W*$)")
+_CELL = rf"\W*+{_VERDICT}(?: ?\(|{_LAST})"
+_STATUS_ALONE = rf"\W*{_STATUS}(?: {_HOW}| ?\(|\W*$)"
 _STATUS_WORD = r"(?:status|statut|state|etat)"
-_STATUS_FIELD = re.compile(rf"(?:.*?[^\w\s] ?)?{_STATUS_WORD} ?: ?\W*(?P<status>{_STATUS})\b")
-_FIELD_NAME = re.compile(rf"\W*+(?:{_STATUS_WORD}|{_UPDATE_WORD}|verdict)(?: ?:|{_STAMPS}$)")
-_RIDDANCE = re.compile(rf"{_STAMPS}(?:drop|remove|delete|avoid|replace|stop|migrate|never|do not|don.t|no) ")
-_ANY_STATUS = re.compile(rf"\b(?:{_STATUS}|accepted|approved|adopted|active|proposed|open|accepte|valide)\b")
+_STATUS_FIELD = rf"(?:.*?[^\w\s] ?)?{_STATUS_WORD} ?: ?\W*(?P<status>{_STATUS})\b"
+_FIELD_NAME = rf"\W*+(?:{_STATUS_WORD}|{_UPDATE_WORD}|verdict)(?: ?:|{_STAMPS}$)"
+_RIDDANCE = rf"{_STAMPS}(?:drop|remove|delete|avoid|replace|stop|migrate|never|do not|don.t|no) "
+_ANY_STATUS = rf"\b(?:{_STATUS}|accepted|approved|adopted|active|proposed|open|accepte|valide)\b"
 
 
 def with_struck_words(text: str) -> str:
@@ -122,12 +120,12 @@ def is_struck_out(text: str) -> bool:
     if not (strike := next((found for found in _STRIKE.finditer(text) if not _is_code(found)), None)):
         return False
     before = _without_asides(strip_markup(text[: strike.start()]))
-    name = _NUMBERING.sub("", before, count=1)
+    name = re.sub(_NUMBERING, "", before, count=1)
     if name and not _NAME.fullmatch(name):
         return False
     after = plain_words(strip_markup(without_struck_words(text[strike.end() :])), _ITEM_CHARACTERS)
     sentence = _without_asides(after)
-    if _COMMENT.match(sentence or after):
+    if re.match(_COMMENT, sentence or after):
         return True
     # Other words that go on with the sentence take the place of the struck ones.
     return not (_REPLACEMENT.match(sentence or after) or _RUNS_ON.match(sentence))
@@ -148,13 +146,13 @@ def withdraws_what_follows(label: str) -> str:
 def names_a_status(title: str) -> bool:
     """Tell "Rejected ideas" and "Decisions (superseded)" from "Rejected uploads are retried"."""
     first, *rest = _clauses(title) or [""]
-    is_general = rest and _GENERAL.fullmatch(first)
-    return bool(_LABEL.fullmatch(first) or (is_general and _STATUS_ALONE.match(rest[0])))
+    is_general = rest and re.fullmatch(_GENERAL, first)
+    return bool(re.fullmatch(_LABEL, first) or (is_general and re.match(_STATUS_ALONE, rest[0])))
 
 
 def is_status_alone(text: str) -> bool:
     clauses = _clauses(text)
-    return len(clauses) == 1 and bool(_BARE_LABEL.fullmatch(clauses[0]))
+    return len(clauses) == 1 and bool(re.fullmatch(_BARE_LABEL, clauses[0]))
 
 
 def _clauses(text: str) -> list[str]:
@@ -179,7 +177,7 @@ def marked_status(text: str, details: list[str], *, is_decision: bool) -> str:
 
 def names_a_field(title: str) -> bool:
     """Tell whether a title, such as "Status" or "Update", announces what became of a decision."""
-    return bool(_FIELD_NAME.match(plain_words(title)))
+    return bool(re.match(_FIELD_NAME, plain_words(title)))
 
 
 def status_in_cell(cell: str, column: str) -> str:
@@ -187,23 +185,23 @@ def status_in_cell(cell: str, column: str) -> str:
 
 
 def is_numbering(text: str) -> bool:
-    return bool(_NUMBERING.fullmatch(_without_asides(text)))
+    return bool(re.fullmatch(_NUMBERING, _without_asides(text)))
 
 
 def words_but_status(text: str) -> set[str]:
     """Give the words by which an item is known, whatever its status."""
-    return set(re.findall(r"\w+", _ANY_STATUS.sub("", text.casefold())))
+    return set(re.findall(r"\w+", re.sub(_ANY_STATUS, "", text.casefold())))
 
 
 def _own_mark(text: str, *, at_end: bool) -> str:
     """Find a status that opens or closes a line, and is said of the line rather than of its subject."""
     words = plain_words(text, _ITEM_CHARACTERS)
     for pattern in (_MARK_AT_START, _MARK_AT_END) if at_end else (_MARK_AT_START,):
-        if not (found := pattern.match(words)):
+        if not (found := re.match(pattern, words)):
             continue
         status = found["status"]
         is_reason = re.fullmatch(_AGED, status) or (found["overruled"] and found["more"])
-        if is_reason and _RIDDANCE.match(words):
+        if is_reason and re.match(_RIDDANCE, words):
             continue
         is_tag = status.upper() in text or f"[{status}" in words or words.startswith(("obsolete", "outdated"))
         if re.fullmatch(_PLAIN, status) or found["stamp"] or is_tag:
@@ -215,9 +213,9 @@ def _without_asides(text: str) -> str:
     return " ".join(_ASIDE.sub("", text).split())
 
 
-def _mark_in(text: str, *patterns: re.Pattern[str]) -> str:
+def _mark_in(text: str, *patterns: str) -> str:
     words = plain_words(text, _ITEM_CHARACTERS)
-    found = (each.match(words) for each in patterns)
+    found = (re.match(each, words) for each in patterns)
     return next((f"marked {match['status']}" for match in found if match), "")
 
 
