@@ -7,11 +7,13 @@ import os
 import sys
 
 from memoryhub import __version__
+from memoryhub.core.hub_choice import drop_placeholders
 
 
 def main() -> None:
     # Not setdefault: agents run us from inside other people's Django projects.
     os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
+    drop_placeholders()
     _collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Memory is in any script, whatever the terminal can show.
@@ -24,6 +26,10 @@ def main() -> None:
             from memoryhub.agents.statusline import run_statusline
 
             run_statusline()
+        case ["hook", "before-call", *_]:
+            from memoryhub.agents.calls import record_call
+
+            record_call()
         case ["hook", *arguments] if arguments not in (["--help"], ["-h"]):
             from memoryhub.management.hooking import run_hook_and_exit
 

@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,23 +16,24 @@ from textwrap import shorten
 from typing import TypeVar
 
 from memoryhub.agents.briefing import Budget, brief_folder
-from memoryhub.agents.interface import Briefing, Opener, ProjectMemory
-from memoryhub.core.errors import HubError
+from memoryhub.agents.briefing.budget import DEFAULT_TOKENS
+from memoryhub.agents.interface import Briefing, Listener, Opener, ProjectMemory
+from memoryhub.agents.listener import find_listener, told_why
 from memoryhub.core.git import GitError, ignored_paths
-from memoryhub.core.layout import Markup
-from memoryhub.core.markup.blocks import BlockKind, scan_blocks
-from memoryhub.core.text import read_lines
+from memoryhub.core.hub_choice import CHECKING
+from memoryhub.core.text import BYTES_PER_TOKEN
 from memoryhub.folders.discovery import enclosing_project
-from memoryhub.folders.disk import read_file
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.checklist import COMPACTION_TITLE
-from memoryhub.formats.registry import classify
+from memoryhub.tools.base import COMPACT, END, START
+from memoryhub.tools.loading import Limit
+from memoryhub.tools.registry import ANY_BRIEFING, running_tool
 
-# Claude Code replaces longer output by a short preview. One is kept for the last line end.
-OUTPUT_CHARACTERS = 10_000 - 1
 INPUT_SECONDS = 1
 ANSWER_SECONDS = 5
 INGEST_SECONDS = 10
+# The last ingest goes on after the tool has stopped waiting for it.
+_DETACHED_SECONDS = 600
 _MAX_INPUT_BYTES = 1024 * 1024
 _TASKS_NOTED, _TASK_CHARACTERS = 20, 300
 
@@ -43,6 +44,7 @@ class _Project:
     def __init__(self, root: Path, open_memory: Opener) -> None:
         self.root, self.open_memory = root, open_memory
         self.hub_hangs = False
+        self.problem: object = None
 
     def ask(self, question: Callable[[ProjectMemory], T], seconds: float) -> T | None:
         """Put a question to the hub, and wait so many seconds for the answer.
@@ -56,52 +58,57 @@ class _Project:
                 with self.open_memory(str(self.root)) as memory:
                     answers.append(question(memory))
             except Exception as error:
+                self.problem = error
                 complain(error)
 
         if not self.hub_hangs and not _run_for(work, seconds):
-            complain(f"the hub did not answer within {seconds} s")
+            self.problem = f"the hub did not answer within {seconds} s"
+            complain(self.problem)
             self.hub_hangs = True
         return answers[0] if answers else None
 
-    def brief(self, loaded: Collection[str] = ()) -> Briefing:
-        answer = self.ask(lambda memory: memory.brief(None, OUTPUT_CHARACTERS, loaded), ANSWER_SECONDS)
-        return answer or brief_folder(self.root, Budget.of(max_characters=OUTPUT_CHARACTERS), loaded=loaded)
+    def brief(self, listener: Listener, limit: Limit | None) -> Briefing:
+        size = briefing_size(limit)
+        answer = self.ask(lambda memory: memory.brief(*size, listener), ANSWER_SECONDS)
+        if answer:
+            return answer
+        listener = told_why(listener, self.problem)
+        return brief_folder(self.root, Budget.of(*size), loaded=listener.loaded, notice=listener.notice)
+
+
+def briefing_size(limit: Limit | None) -> tuple[int | None, int | None]:
+    """Give the tokens or the characters of a briefing that a tool passes on whole, with its last line end."""
+    if limit and limit.unit == "characters":
+        return None, limit.size - 1
+    return min(DEFAULT_TOKENS, int((limit.size - 1) / BYTES_PER_TOKEN)) if limit else None, None
 
 
 def _start_session(project: _Project) -> None:
-    briefing = project.brief(_loaded_by_claude_code(project.root))
+    tool = running_tool()
+    briefing = project.brief(find_listener(project.root), tool.briefing if tool else ANY_BRIEFING)
     # Bytes, because the tools read UTF-8 whatever the locale.
     sys.stdout.buffer.write(f"{briefing['text']}\n".encode())
 
 
-def _loaded_by_claude_code(root: Path) -> list[str]:
-    """The rules and memory that CLAUDE.md imports, if Claude Code was started in this very folder."""
-    started_in = os.environ.get("CLAUDE_PROJECT_DIR")
-    if not started_in or os.path.realpath(started_in) != str(root):
-        return []
-    try:
-        lines = read_lines(read_file(root, "CLAUDE.md") or b"")
-    except HubError:
-        return []
-    prose = (block for block in scan_blocks(lines, Markup.MARKDOWN) if block.kind is BlockKind.PARAGRAPH)
-    imports = [line[1:].rstrip() for block in prose for line in block.lines_of(lines) if line.startswith("@")]
-    return ["CLAUDE.md", *(path for path in imports if (file := classify(path)) and file.kind.is_curated)]
-
-
 def _before_compaction(project: _Project) -> None:
+    try:
+        if not os.environ.get(CHECKING):
+            _note_open_tasks(project)
+    finally:
+        # A folder that refuses the note can still be read.
+        project.ask(lambda memory: memory.refresh(), INGEST_SECONDS)
+
+
+def _note_open_tasks(project: _Project) -> None:
     from memoryhub.agents.notes import write_note
 
-    tasks = project.brief(_kept_from_the_log(project.root))["open_tasks"]
+    tasks = project.brief(Listener(loaded=_kept_from_the_log(project.root)), ANY_BRIEFING)["open_tasks"]
     lines = [f"- {shorten(task, _TASK_CHARACTERS, placeholder=' …')}" for task in tasks[:_TASKS_NOTED]]
     if more := len(tasks) - len(lines):
         lines.append(f"- and {more} more")
     text = "\n".join(["Open tasks:", "", *lines]) if tasks else "No open tasks were on record."
-    try:
-        if not project.ask(lambda memory: memory.note(text, COMPACTION_TITLE), ANSWER_SECONDS):
-            write_note(project.root, datetime.now().astimezone(), text, COMPACTION_TITLE)
-    finally:
-        # A folder that refuses the note can still be read.
-        _end_session(project)
+    if not project.ask(lambda memory: memory.note(text, COMPACTION_TITLE), ANSWER_SECONDS):
+        write_note(project.root, datetime.now().astimezone(), text, COMPACTION_TITLE)
 
 
 def _kept_from_the_log(root: Path) -> list[str]:
@@ -118,10 +125,10 @@ def _kept_from_the_log(root: Path) -> list[str]:
 
 
 def _end_session(project: _Project) -> None:
-    project.ask(lambda memory: memory.refresh(), INGEST_SECONDS)
+    project.ask(lambda memory: memory.refresh(), _DETACHED_SECONDS)
 
 
-EVENTS = {"session-start": _start_session, "pre-compact": _before_compaction, "session-end": _end_session}
+EVENTS = {START: _start_session, COMPACT: _before_compaction, END: _end_session}
 
 
 def run_hook(event: str, open_memory: Opener) -> None:

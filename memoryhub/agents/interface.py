@@ -5,6 +5,7 @@ The answers are plain JSON values, and the API sends them as they are, so no key
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import NotRequired, Protocol
 
 # pydantic, which describes these types for the API, needs this TypedDict before Python 3.12.
@@ -122,6 +123,20 @@ class Citation(TypedDict):
     end_line: int | None
 
 
+@dataclass(frozen=True)
+class Listener:
+    """The agent for which a briefing is composed."""
+
+    # The name of its tool, under which the request is recorded. Empty for a person.
+    tool: str = ""
+    # The files that its tool has given it already.
+    loaded: Collection[str] = ()
+    notice: str = ""
+
+
+A_PERSON = Listener()
+
+
 class ProjectMemory(Protocol):
     """One project, as the MCP server and the hooks see it. Every failure is a HubError."""
 
@@ -130,9 +145,8 @@ class ProjectMemory(Protocol):
     def get(self, path: str, start: int, lines: int) -> Excerpt: ...
 
     def brief(
-        self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()
-    ) -> Briefing:
-        """Compose the briefing. `loaded` are the files that the agent's tool has given it already."""
+        self, max_tokens: int | None = None, max_characters: int | None = None, listener: Listener = A_PERSON
+    ) -> Briefing: ...
 
     def note(self, text: str, title: str = "") -> Written: ...
 

@@ -6,7 +6,6 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from memoryhub.agents.launcher import Launcher
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.layout import AGENTS_FOLDER, Tier
 from memoryhub.folders.disk import Edit, apply_edits, read_file
@@ -59,7 +58,6 @@ def scaffold(root: Path, layout: str | None, today: date) -> Scaffolding:
     layout = layout or layout_of([*listing.files, *listing.skipped])
     values = (_ASCIIDOC if layout == "asciidoc" else _MARKDOWN) | {
         "name": root.name if root.name.isprintable() else "this project",
-        "command": Launcher.current().as_typed(),
         "today": str(today),
         "month": f"{today:%Y-%m}",
     }

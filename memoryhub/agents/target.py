@@ -1,12 +1,14 @@
 import logging
 import os
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memoryhub.agents.briefing import Budget, brief_folder
-from memoryhub.agents.interface import Briefing, Opener, ProjectMemory
+from memoryhub.agents.interface import A_PERSON, Briefing, Opener, ProjectMemory
+from memoryhub.agents.listener import find_listener, told_why
 from memoryhub.core.errors import HubDownError
+from memoryhub.core.git.state import in_main_worktree
 from memoryhub.folders.discovery import enclosing_project
 
 logger = logging.getLogger(__name__)
@@ -18,9 +20,18 @@ class Target:
 
     name: str | None
     open_memory: Opener
+    # The same project's folder in another worktree, to which the agent has moved since.
+    moved_to: Path | None = None
 
     def memory(self) -> AbstractContextManager[ProjectMemory]:
-        return self.open_memory(self.name)
+        return self.open_memory(str(self.moved_to) if self.moved_to else self.name)
+
+    def following(self, agents_folder: Path | None) -> "Target":
+        """Follow an agent to another worktree of this project, and nowhere else."""
+        here, there = self.folder, agents_folder and enclosing_project(agents_folder)
+        if here and there and here != there and in_main_worktree(here) == in_main_worktree(there):
+            return replace(self, moved_to=there)
+        return self
 
     @property
     def folder(self) -> Path | None:
@@ -28,12 +39,15 @@ class Target:
         path = self.name or "."
         return enclosing_project(Path(os.path.realpath(path))) if os.path.exists(path) else None
 
-    def brief(self, max_tokens: int | None) -> Briefing:
+    def brief(self, max_tokens: int | None, *, for_tool: bool = False) -> Briefing:
+        folder = self.moved_to or self.folder
+        listener = find_listener(folder) if for_tool else A_PERSON
         try:
             with self.memory() as memory:
-                return memory.brief(max_tokens)
+                return memory.brief(max_tokens, None, listener)
         except HubDownError as error:
-            if not (folder := self.folder):
+            if not folder:
                 raise
             logger.warning("Briefing from the folder alone: %r", str(error))
-            return brief_folder(folder, Budget.of(max_tokens))
+            notice = told_why(listener, error).notice
+            return brief_folder(folder, Budget.of(max_tokens), loaded=listener.loaded, notice=notice)

@@ -55,8 +55,11 @@ SECTIONS = {
         ),
         "team_memory": ("Receive team memory", "Entries for the whole team are exported here too."),
         "agents_search_cold": ("Agents may search cold waves", "People always can."),
-        "memory_max_lines": ("Memory budget, in lines", "The most that is exported to MEMORY."),
-        "memory_max_bytes": ("Memory budget, in bytes", "Whichever budget is reached first applies."),
+        "memory_max_lines": ("Memory budget, in lines", "Empty for no limit: no tool counts lines."),
+        "memory_max_bytes": (
+            "Memory budget, in bytes",
+            "The most that is exported to a file.",
+        ),
         "review_every_days": ("Review every, in days", "How often a review of new material comes due."),
         "time_zone": ("Time zone", "Decides which day's log a note goes to."),
     },

@@ -20,6 +20,7 @@ from memoryhub.archive.following import (
 from memoryhub.archive.models import Checkout, Hub, Project
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import read_git_state
+from memoryhub.core.git.state import in_main_worktree
 from memoryhub.folders.discovery import enclosing_project, find_projects
 from memoryhub.folders.listing import is_storable
 
@@ -125,7 +126,7 @@ def register_folder(root: Path) -> Checkout:
     """Find or create the checkout of a folder on this machine. One that has only moved keeps its own."""
     identity, project = read_git_state(root).identity, None
     if not Checkout.objects.local().filter(path=root).exists():
-        project = local_project_with_identity(identity)
+        project = local_project_with_identity(identity) or _project_of_main_worktree(root)
         if moved := moved_checkout(root):
             relocate(Actor.shell(), moved, str(root))
     return register_checkout("", str(root), identity, project)
@@ -153,6 +154,12 @@ def register_checkout(machine: str, path: str, identity: str, project: Project |
             project = Project.objects.create(slug=slug, identity=identity)
         is_first = not project.checkouts.exists()
         return project.checkouts.create(machine=machine, path=path, is_primary=is_first, is_leading=is_first)
+
+
+def _project_of_main_worktree(root: Path) -> Project | None:
+    """Find a worktree's project where no remote tells it. The main folder comes first, to be the primary."""
+    main = in_main_worktree(root)
+    return register_folder(main).project if main != root and enclosing_project(main) == main else None
 
 
 def _project_named(name: str) -> Project | None:

@@ -10,6 +10,10 @@ def data_folder() -> Path:
     if chosen := os.environ.get("MEMORYHUB_HOME"):
         # Cron and agents start us anywhere, so a relative path is not taken from the working directory.
         return Path.home() / Path(chosen).expanduser()
+    return usual_data_folder()
+
+
+def usual_data_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("memoryhub", appauthor=False)

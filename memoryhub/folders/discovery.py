@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.git.state import in_main_worktree
 from memoryhub.core.home import data_folder
 from memoryhub.core.layout import AGENTS_FOLDER, COPY_MARKER, SCRATCH_PREFIX, lies_within
 from memoryhub.core.limits import MAX_DEPTH
@@ -54,7 +55,16 @@ def find_projects(path: Path, known: Collection[Path] = ()) -> Discovery:
 
 
 def enclosing_project(path: Path) -> Path | None:
-    """Find the nearest project at or above a resolved path, such as an agent's working directory."""
+    """Find the nearest project at or above a resolved path, such as an agent's working directory.
+
+    A worktree has none of the memory that git ignores. The main folder's then serves.
+    """
+    if root := _nearest_project(path):
+        return root
+    return None if (main := in_main_worktree(path)) == path else _nearest_project(main)
+
+
+def _nearest_project(path: Path) -> Path | None:
     candidates = (
         folder for folder in (path, *path.parents) if folder.name.lower() not in _PARTS_OF_A_PROJECT
     )

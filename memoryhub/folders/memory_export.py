@@ -9,7 +9,6 @@ from pathlib import Path
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Markup, markup_of
-from memoryhub.core.load_limits import limits_for
 from memoryhub.core.memory_block import (
     NOTICE,
     MemoryBlock,
@@ -26,6 +25,7 @@ from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
 from memoryhub.formats.places import memory_path
 from memoryhub.formats.registry import classify
+from memoryhub.tools.registry import limits_on
 
 NAMED_CHARACTERS = 80
 NAMED_ITEMS = 10
@@ -222,7 +222,7 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     budget = partial(_budget, text, publication)
     own = budget(block_alone if path in publication.logbooks else frame)
     # Hand-written text takes the place of a pinned entry only where a tool would cut the file.
-    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits_for(path)]
+    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits_on(path)]
     kept = _fit(
         {item: line + text.newline for item, line in line_of.items()}, own, [*budget(block_alone), *cuts]
     )

@@ -12,13 +12,16 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from memoryhub.archive.models import Hub
 from memoryhub.core.errors import HubError
 from memoryhub.core.home import keep_private
+from memoryhub.core.hub_choice import require_chosen_hub
 from memoryhub.core.secrets import RULES_VERSION
 
 _MIGRATION_LOCK = 0x6D656D6F
 
 
 def ensure_database() -> None:
-    if connection.vendor == "sqlite" and (file := Path(connection.settings_dict["NAME"])).is_absolute():
+    file = Path(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else None
+    require_chosen_hub(file)
+    if file and file.is_absolute():
         keep_private(file)
     # Comparing names takes a millisecond; loading Django's migration graph would slow every hook.
     shipped, applied = _shipped_migrations(), _applied_migrations()

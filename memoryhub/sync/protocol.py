@@ -26,6 +26,7 @@ from memoryhub.folders.past_reading import MAX_AUTHOR_CHARACTERS, MAX_COMMITS_A_
 from memoryhub.formats.plan import Trigger
 from memoryhub.formats.registry import classify, may_be_logbook, may_hold_memory
 from memoryhub.sync.patching import Outline
+from memoryhub.tools.registry import OTHER_TOOL, TOOLS
 
 MAX_PATH_CHARACTERS = 500
 MAX_MACHINE_CHARACTERS = 40
@@ -88,6 +89,18 @@ class Folder(Arguments):
     path: Text = Field(min_length=1, description="Where the project's root is on that machine.")
     identity: Text = Field("", description="The git remote and sub-path, which make clones one project.")
     moved_from: Text = Field("", description="Where the same folder was when it last synced.")
+
+
+def _known_tool(name: str) -> str:
+    return name if name in TOOLS else OTHER_TOOL
+
+
+ToolName = Annotated[str, AfterValidator(_known_tool)]
+TOOL_ASKING = f"The tool that asks for a briefing, as the project's page shows: {', '.join(TOOLS)}."
+
+
+class AskingFolder(Folder):
+    tool: ToolName | None = Field(None, description=TOOL_ASKING)
 
 
 class NamedPlace(Arguments):

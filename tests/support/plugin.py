@@ -30,6 +30,11 @@ def pytest_load_initial_conftests(early_config):
     early_config.add_cleanup(home.cleanup)
     os.environ["MEMORYHUB_HOME"] = home.name
 
+    # Nor may a test read the settings of the agent tools that the user has, or take itself for one's hook.
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "OPENCODE"))]:
+        del os.environ[name]
+    os.environ["CLAUDE_CONFIG_DIR"] = os.environ["CODEX_HOME"] = os.path.join(home.name, "tools")
+
     cluster = early_config.stash[CLUSTER] = Cluster()
     early_config.add_cleanup(cluster.remove)
     if early_config.known_args_namespace.database == "postgresql":

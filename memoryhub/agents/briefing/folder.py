@@ -31,6 +31,7 @@ def brief_folder(
     memory: Publication | None = None,
     loaded: Collection[str] = (),
     logbooks: Collection[str] = (),
+    notice: str = "",
 ) -> Briefing:
     paths = list_memory(root, with_waves=False, logbooks=logbooks).files
     return compose_briefing(
@@ -42,7 +43,7 @@ def brief_folder(
         memory=memory,
         loaded=loaded,
         logbooks=logbooks,
-        notice=f"{'' if memory else WITHOUT_HUB} {git_notice(root, paths)}".strip(),
+        notice=" ".join(filter(None, ["" if memory else WITHOUT_HUB, notice, git_notice(root, paths)])),
     )
 
 

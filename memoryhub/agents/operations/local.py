@@ -1,13 +1,22 @@
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from memoryhub.agents.briefing import Budget
-from memoryhub.agents.interface import Briefing, Citation, Excerpt, Findings, Proposal, Written
+from memoryhub.agents.interface import (
+    A_PERSON,
+    Briefing,
+    Citation,
+    Excerpt,
+    Findings,
+    Listener,
+    Proposal,
+    Written,
+)
 from memoryhub.agents.operations import reading, writing
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.ingest import ingest_checkout
-from memoryhub.archive.models import Checkout
+from memoryhub.archive.models import BriefingRequest, Checkout
 
 
 class LocalAgent(Actor):
@@ -37,11 +46,15 @@ class LocalMemory:
         return reading.get(self.actor, self.checkout, path, start, lines)
 
     def brief(
-        self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()
+        self, max_tokens: int | None = None, max_characters: int | None = None, listener: Listener = A_PERSON
     ) -> Briefing:
         own = self.checkout
         checkout = own if own.is_local else checkout_with_last_handoff(own.project_id)
-        return reading.brief(self.actor, checkout, Budget.of(max_tokens, max_characters), loaded)
+        budget = Budget.of(max_tokens, max_characters)
+        briefing = reading.brief(self.actor, checkout, budget, listener.loaded, listener.notice)
+        if listener.tool:
+            BriefingRequest.record(own.project, listener.tool)
+        return briefing
 
     def note(self, text: str, title: str = "") -> Written:
         return writing.note(self.actor, self.checkout, text, title)

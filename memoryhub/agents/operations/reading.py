@@ -50,7 +50,9 @@ def catch_up(checkout: Checkout) -> list[str]:
     return []
 
 
-def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[str] = ()) -> Briefing:
+def brief(
+    actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[str] = (), notice: str = ""
+) -> Briefing:
     """Compose a checkout's briefing.
 
     It comes from the folder if that is here, to be fresh without writing to the database. Else it comes from
@@ -72,7 +74,7 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
         with suppress(HubError):
             if paths := list_memory(checkout.root, with_waves=False, logbooks=logbooks).files:
                 names, read = _screened_folder(checkout, paths)
-                return compose(names, read, notice=git_notice(checkout.root, paths))
+                return compose(names, read, notice=f"{notice} {git_notice(checkout.root, paths)}".strip())
     return compose(
         live_files(checkout), read_documents(checkout), notice=UNREADABLE if checkout.is_local else ""
     )

@@ -14,6 +14,7 @@ from memoryhub.archive.screening import scrubber_of
 from memoryhub.archive.store import age_logs, store_snapshot
 from memoryhub.core.errors import DiskFullError, HubError, UsageError
 from memoryhub.core.full_disk import explain_full_disk
+from memoryhub.core.git.state import in_main_worktree
 from memoryhub.core.limits import MAX_ARCHIVED_MESSAGES, MAX_FILE_BYTES
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.text import sha256
@@ -32,8 +33,13 @@ def note(actor: Actor, checkout: Checkout, text: str, title: str = "") -> Writte
     """Append a note to today's log.
 
     Only the file is written, so notes never queue for the database. Search and get ingest first.
+    A worktree is ingested at once, since a tool may delete it when its session ends.
     """
-    return write_note(_folder(actor, checkout), checkout.project.now(), text, title)
+    root = _folder(actor, checkout)
+    written = write_note(root, checkout.project.now(), text, title)
+    if in_main_worktree(root) != root:
+        catch_up(checkout)
+    return written
 
 
 def checkpoint(

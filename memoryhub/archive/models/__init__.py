@@ -1,3 +1,4 @@
+from memoryhub.archive.models.briefings import BriefingRequest
 from memoryhub.archive.models.contents import Blob, Findings, Upload
 from memoryhub.archive.models.documents import Commit, Document, Revision
 from memoryhub.archive.models.losses import Loss
@@ -19,6 +20,7 @@ __all__ = [
     "DROPPED_PREFIX",
     "MESSAGES_MACHINE",
     "Blob",
+    "BriefingRequest",
     "Checkout",
     "ColdWave",
     "Commit",

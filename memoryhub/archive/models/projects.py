@@ -14,6 +14,7 @@ from memoryhub.accounts.models import Token, User
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.formats.policy import Policy
 from memoryhub.rotation.policy import GitPolicy
+from memoryhub.tools.registry import ANY_FILE_BYTES
 
 _AT_LEAST_ONE = [MinValueValidator(1)]
 _PERCENT = [MaxValueValidator(100)]
@@ -77,8 +78,9 @@ class Project(models.Model):
     team_memory = models.BooleanField(default=True)
     agents_search_cold = models.BooleanField(default=False)
     review_every_days = models.PositiveIntegerField(default=7, validators=_AT_LEAST_ONE)
-    memory_max_lines = models.PositiveIntegerField(default=200, validators=_AT_LEAST_ONE)
-    memory_max_bytes = models.PositiveIntegerField(default=20_000, validators=_AT_LEAST_ONE)
+    # Empty for no limit, since no tool has one on the lines of a project's file.
+    memory_max_lines = models.PositiveIntegerField(null=True, blank=True, validators=_AT_LEAST_ONE)
+    memory_max_bytes = models.PositiveIntegerField(default=ANY_FILE_BYTES, validators=_AT_LEAST_ONE)
     # Empty for the time zone of the hub's machine.
     time_zone = models.CharField(max_length=64, blank=True)
 

@@ -154,14 +154,14 @@ class Repository:
         self._write("commit", *options, files=files, settings=author)
         return self._text("rev-parse", "--short", "HEAD")
 
-    def exclude(self, files: Collection[Path]) -> None:
+    def exclude(self, files: Collection[Path], label: str = "copies of ignored files") -> None:
         """Have git ignore these files on every branch, in this clone and its worktrees alone."""
         rules = self.top / self._text("rev-parse", "--git-path", "info/exclude")
         present = set(os.fsdecode(rules.read_bytes()).splitlines()) if rules.exists() else set()
         if new := [line for line in map(_ignore_pattern, self._names(files)) if line not in present]:
             rules.parent.mkdir(exist_ok=True)
             with rules.open("ab") as opened:
-                opened.write(os.fsencode("\n".join(["", "# memoryhub: copies of ignored files", *new, ""])))
+                opened.write(os.fsencode("\n".join(["", f"# memoryhub: {label}", *new, ""])))
                 opened.flush()
                 os.fsync(opened.fileno())
 

@@ -60,6 +60,14 @@ def find_git_folders(folder: Path) -> GitFolders | None:
     return GitFolders(top, own, own / _read(own / "commondir"))
 
 
+def in_main_worktree(folder: Path) -> Path:
+    """Find the same place in the main work tree. Any folder that is not in a linked worktree is its own."""
+    folders = find_git_folders(folder)
+    if not folders or folders.own == folders.common or (common := folders.common.resolve()).name != ".git":
+        return folder
+    return common.parent / folder.relative_to(folders.top)
+
+
 def read_git_state(folder: Path) -> GitState:
     if not (folders := find_git_folders(folder)):
         return GitState()

@@ -15,6 +15,7 @@ from memoryhub.distill.export.corrections import corrections_in
 from memoryhub.distill.export.releases import released_in
 from memoryhub.distill.models import PublishedLine
 from memoryhub.folders.memory_export import Item, Publication
+from memoryhub.tools.claude_code import AUTO_MEMORY, is_auto_memory
 
 
 def publication_for(project: Project, checkout: Checkout | None = None) -> tuple[Publication, list[Notice]]:
@@ -32,6 +33,8 @@ def publication_for(project: Project, checkout: Checkout | None = None) -> tuple
         lead += ", since the hand-written line says something else now"
         notices.append(Notice.listing(NoticeKind.CORRECTED, lead, places, remedy))
     withheld = secret | {each.entry.pk for each in corrections}
+    if checkout and AUTO_MEMORY.lines and is_auto_memory(checkout.path):
+        whole = replace(whole, max_lines=min(whole.max_lines, AUTO_MEMORY.lines))
     return replace(
         whole,
         items=_distinct(item for item in whole.items if item.id not in withheld),
@@ -80,7 +83,8 @@ def unscreened_publication(project: Project) -> Publication:
         items=[
             Item(pk, kind, text, route, pinned, at.timestamp()) for pk, kind, text, route, pinned, at in rows
         ],
-        max_lines=project.memory_max_lines,
+        # No file has more lines than bytes.
+        max_lines=project.memory_max_lines or project.memory_max_bytes,
         max_bytes=project.memory_max_bytes,
         logbooks=sorted(project.chosen_logbooks),
     )

@@ -26,13 +26,13 @@ _FRENCH = re.compile(r"\b(?:les?|la|des|dans|si|aux|lignes)\b")
 _REPLACEMENTS = {
     "en": (
         "Never rotate by hand: do not cut the ledgers or write in `.agents/backup/`.",
-        "End each session with `{command} close`. It checks the steps, and rotates if that is due.",
-        '"Rotation backup" means `{command} rotate --now .`',
+        "End each session with `memoryhub close`. It checks the steps, and rotates if that is due.",
+        '"Rotation backup" means `memoryhub rotate --now .`',
     ),
     "fr": (
         "Jamais de rotation à la main : ne pas tronquer les fichiers ni écrire dans `.agents/backup/`.",
-        "Terminer chaque session par `{command} close` : il vérifie les étapes, rotation comprise.",
-        "« Rotation backup » signifie `{command} rotate --now .`",
+        "Terminer chaque session par `memoryhub close` : il vérifie les étapes, rotation comprise.",
+        "« Rotation backup » signifie `memoryhub rotate --now .`",
     ),
 }
 
@@ -48,9 +48,7 @@ class HandRotation(NamedTuple):
         return "\n    ".join([heading, *self.replacement])
 
 
-def find_hand_rotation(
-    lines: Sequence[str], markup: Markup, command: str = "memoryhub"
-) -> HandRotation | None:
+def find_hand_rotation(lines: Sequence[str], markup: Markup) -> HandRotation | None:
     """The lines that give such orders, and what to write instead, in their language and markup."""
     folded = (unicodedata.normalize("NFC", line).lower() for line in lines)
     orders = {number: line for number, line in enumerate(folded, 1) if _is_order(line)}
@@ -58,7 +56,7 @@ def find_hand_rotation(
         return None
     language = "fr" if any(_FRENCH.search(line) for line in orders.values()) else "en"
     bullet = "*" if markup is Markup.ASCIIDOC else "-"
-    replacement = [f"{bullet} {line.format(command=command)}" for line in _REPLACEMENTS[language]]
+    replacement = [f"{bullet} {line}" for line in _REPLACEMENTS[language]]
     return HandRotation(list(orders), replacement)
 
 

@@ -5,13 +5,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
-from memoryhub.agents.connect import TOOLS
 from memoryhub.agents.scaffold import LAYOUTS, scaffold
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.projects import register_folder
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.remote import add_hub_option
+from memoryhub.tools.registry import TOOLS
 
 
 class Command(HubCommand):

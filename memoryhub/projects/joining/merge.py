@@ -10,6 +10,7 @@ from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.models import (
     DROPPED_PREFIX,
     MESSAGES_MACHINE,
+    BriefingRequest,
     Checkout,
     ColdWave,
     Forgetting,
@@ -127,6 +128,12 @@ def _carry_members(plan: JoinPlan) -> None:
         plan.into.memberships.create(user=user, role=role)
 
 
+def _carry_briefing_requests(plan: JoinPlan) -> None:
+    for request in plan.project.briefing_requests.all():
+        if not plan.into.briefing_requests.filter(tool=request.tool, at__gte=request.at).exists():
+            plan.into.briefing_requests.update_or_create(tool=request.tool, defaults={"at": request.at})
+
+
 def _carry_tokens(plan: JoinPlan) -> None:
     plan.into.tokens.add(*plan.tokens)
 
@@ -173,6 +180,7 @@ def _settle(project: Project, into: Project) -> None:
 
 # The tables whose rows cannot simply be pointed at the other project.
 OWN_RULES: dict[type[Model], Callable[[JoinPlan], None]] = {
+    BriefingRequest: _carry_briefing_requests,
     Checkout: _carry_checkouts,
     ColdWave: _carry_waves,
     Membership: _carry_members,

@@ -1,7 +1,7 @@
 """A project's memory for an agent whose hub is on another machine. Writes go to the folder first."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,7 +11,16 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from memoryhub.agents.briefing import Budget, brief_folder
-from memoryhub.agents.interface import Briefing, Citation, Excerpt, Findings, Proposal, Written
+from memoryhub.agents.interface import (
+    A_PERSON,
+    Briefing,
+    Citation,
+    Excerpt,
+    Findings,
+    Listener,
+    Proposal,
+    Written,
+)
 from memoryhub.agents.notes import write_checkpoint, write_note
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
 from memoryhub.core.git import read_git_state
@@ -71,15 +80,19 @@ class RemoteMemory:
         return {**excerpt, "notices": [*excerpt["notices"], *notices]}
 
     def brief(
-        self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()
+        self, max_tokens: int | None = None, max_characters: int | None = None, listener: Listener = A_PERSON
     ) -> Briefing:
         """Compose the briefing from the folder, which is fresher than the hub, with the hub's entries."""
         if not self.root:
-            given = {"max_tokens": max_tokens, "max_characters": max_characters}
+            given = {
+                "max_tokens": max_tokens,
+                "max_characters": max_characters,
+                "tool": listener.tool or None,
+            }
             return self._connect(ANSWER_SECONDS).get(self._route("brief"), given, Briefing)
         budget = Budget.of(max_tokens, max_characters)
         try:
-            shared = self._shared_project(BRIEF_SECONDS)
+            shared = self._shared_project(BRIEF_SECONDS, listener.tool)
         except HubError as error:
             raise HubDownError(str(error)) from error
         today, memory = _now_in(shared["time_zone"]).date(), publication_in(shared["memory"])
@@ -89,7 +102,8 @@ class RemoteMemory:
             project=shared["project"],
             today=today,
             memory=memory,
-            loaded=loaded,
+            loaded=listener.loaded,
+            notice=listener.notice,
             logbooks=self._state().logbooks_to_read(),
         )
 
@@ -144,10 +158,10 @@ class RemoteMemory:
             written["notices"].append(_not_synced(error))
         return written
 
-    def _shared_project(self, seconds: float) -> SharedProject:
+    def _shared_project(self, seconds: float, briefing: str = "") -> SharedProject:
         state = self._state()
         given = state.as_folder(read_git_state(state.root).identity)
-        return self._connect(seconds).get("sync/project", given, SharedProject)
+        return self._connect(seconds).get("sync/project", {**given, "tool": briefing or None}, SharedProject)
 
     def _connect(self, seconds: float) -> Connection:
         return replace(Connection.to(self.hub), timeout=seconds)

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from memoryhub.archive.models import Project, Role
+from memoryhub.archive.models import BriefingRequest, Project, Role
 from memoryhub.sync.hub.contents import receive_contents
 from memoryhub.sync.hub.joining import own_checkout, project_of
 from memoryhub.sync.hub.past import receive_past, stored_past
@@ -13,6 +13,7 @@ from memoryhub.sync.hub.receiving import (
     terms_for,
 )
 from memoryhub.sync.protocol import (
+    AskingFolder,
     Contents,
     Folder,
     JobReport,
@@ -43,9 +44,12 @@ def upload_contents(request: HubRequest, project: Project, given: Contents) -> S
 
 
 @endpoint("GET")
-def find_project(request: HubRequest, given: Folder) -> SharedProject:
+def find_project(request: HubRequest, given: AskingFolder) -> SharedProject:
     """Find a folder's project, with its active entries."""
-    return describe_project(project_of(request.actor, given))
+    project = project_of(request.actor, given)
+    if given.tool:
+        BriefingRequest.record(project, given.tool)
+    return describe_project(project)
 
 
 @endpoint("GET")

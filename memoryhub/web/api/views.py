@@ -12,10 +12,11 @@ from memoryhub.agents.interface import DEFAULT_RESULTS, Briefing, Excerpt, Findi
 from memoryhub.agents.operations import reading, writing
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import checkout_with_last_handoff
-from memoryhub.archive.models import Checkout, Project, Role
+from memoryhub.archive.models import BriefingRequest, Checkout, Project, Role
 from memoryhub.archive.status import ProjectStatus, project_statuses
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.distill.export.stoppages import note_stoppages
+from memoryhub.sync.protocol import TOOL_ASKING, ToolName
 from memoryhub.web.access import HubRequest
 from memoryhub.web.api.endpoint import endpoint
 from memoryhub.web.api.paging import MAX_PAGE, Paged, next_page
@@ -74,6 +75,7 @@ class Brief(arguments.Brief):
     max_characters: int | None = Field(
         None, ge=MIN_CHARACTERS, le=MAX_CHARACTERS, description="The budget, in place of max_tokens."
     )
+    tool: ToolName | None = Field(None, description=TOOL_ASKING)
 
 
 class InCheckout(arguments.Arguments):
@@ -154,6 +156,8 @@ def get_file(request: HubRequest, project: Project, given: Get) -> Excerpt:
 @endpoint("GET")
 def get_brief(request: HubRequest, project: Project, given: Brief) -> Briefing:
     """Get the handoff, within a budget."""
+    if given.tool:
+        BriefingRequest.record(project, given.tool)
     return reading.brief(
         request.actor,
         checkout_with_last_handoff(project.pk),

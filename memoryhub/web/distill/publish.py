@@ -9,10 +9,9 @@ from django.shortcuts import redirect, render
 
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.core.errors import ConflictError, ForbiddenError
-from memoryhub.core.load_limits import OPENCLAW_TOTAL_CHARACTERS
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
-from memoryhub.distill.export.loads import loaded_files
+from memoryhub.distill.export.loads import what_tools_load
 from memoryhub.distill.export.preview import preview_export
 from memoryhub.folders.memory_export import FilePlan
 from memoryhub.jobs.upkeep import publish, store_folders
@@ -45,16 +44,7 @@ def publish_project(request: HubRequest, project: Project) -> HttpResponse:
 
 @project_role()
 def loaded(request: HubRequest, project: Project) -> HttpResponse:
-    files = loaded_files(project)
-    context = {
-        "project": project,
-        "files": files,
-        "tokens": sum(file.tokens for file in files),
-        "lines": sum(file.document.blob.line_count for file in files),
-        "characters": sum(file.characters for file in files),
-        "total_limit": OPENCLAW_TOTAL_CHARACTERS,
-    }
-    return render(request, "distill/loaded.html", context)
+    return render(request, "distill/loaded.html", {"project": project, "loading": what_tools_load(project)})
 
 
 def _publish_page(request: HubRequest, projects: Sequence[Project], project: Project | None) -> HttpResponse:

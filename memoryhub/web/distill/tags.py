@@ -55,5 +55,6 @@ def budget_meters(plan: FilePlan, project: Project) -> dict[str, Any]:
         ("Lines", len(read_lines(content)), project.memory_max_lines),
         ("Bytes", len(content), project.memory_max_bytes),
     ]
-    fullest = max(meters, key=lambda meter: meter[1] / max(meter[2], 1))[0]
+    meters = [meter for meter in meters if meter[2]]
+    fullest = max(meters, key=lambda meter: meter[1] / (meter[2] or 1))[0]
     return {"meters": meters, "exceeded": fullest if plan.left_out else None}

@@ -13,6 +13,7 @@ from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.formats.registry import kinds_that
 from memoryhub.jobs.upkeep import look_at_git, store_folders
 from memoryhub.web.access import HubRequest, project_role
+from memoryhub.web.pages.briefing import last_briefings
 from memoryhub.web.pages.documents import with_sizes
 from memoryhub.web.pages.past import history_offer
 from memoryhub.web.paging import number_in
@@ -51,6 +52,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "working_documents": with_contents(
             hot.filter(kind__in=kinds_that(lambda kind: kind.has_checkpoints)).order_by("path")[:12]
         ),
+        "briefings": last_briefings(project),
         "history": history_offer(checkout),
         "rotations": rotations.filter(Q(pk__in=rotations[:5]) | Q(pk__in=undoable(rotations)[:5])),
         "undoable": undoable(rotations),

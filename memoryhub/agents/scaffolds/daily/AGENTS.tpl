@@ -10,4 +10,4 @@ $habits
 
 ## Ending a session
 
-Add what was done, decided and left open to today's log, `memory/YYYY-MM-DD.md`. Add to logs; never rewrite them. Then run `$command close`.
+Add what was done, decided and left open to today's log, `memory/YYYY-MM-DD.md`. Add to logs; never rewrite them. Then run `memoryhub close`.

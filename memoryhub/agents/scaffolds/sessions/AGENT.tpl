@@ -18,6 +18,6 @@ Sessions are numbered from 001. For session NNN:
 4. Add a row to `.agents/INDEX.$ext`.
 5. If `.agents/TEST_COVERAGE_ANALYSIS.$ext` exists, add this session to it.
 6. Add a section `$h2 Session NNN — topic`, with the tasks done, to the latest `.agents/archives/COMPLETED_TASKS_ARCHIVE_*.$ext`.
-7. Run `$command close`, and show its checklist. It rotates when that is due.
+7. Run `memoryhub close`, and show its checklist. It rotates when that is due.
 
 `.agents/backup/` is for people: leave it unread and unchanged.

@@ -1,11 +1,13 @@
-"""Add to JSON that people wrote, comments and trailing commas included, and move no other byte."""
+"""Edit JSON that people wrote, comments and trailing commas included, and move no other byte."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.text import read_lines
 
 Keys = Sequence[str | int]
 
@@ -54,6 +56,28 @@ class JsonDocument:
             self._insert(self._find(keys)[0], "", value)
         else:
             self.set(keys, [value])
+
+    def remove(self, keys: Keys, ignoring: Collection[str] = ()) -> None:
+        """Remove a value, and each list or object above that then has nothing but the keys in `ignoring`."""
+        plain = self._plain
+        parent = self._find(keys[:-1])[0]
+        starts = _members(plain, parent)
+        if keys[1:] and not starts.keys() - {keys[-1], *ignoring}:
+            return self.remove(keys[:-1], ignoring)
+        start = starts[keys[-1]]
+        ends = [_DECODER.raw_decode(plain, each)[1] for each in starts.values() if each < start]
+        after_previous, end = max(ends, default=parent + 1), _DECODER.raw_decode(plain, start)[1]
+        first = start - len(plain[after_previous:start].lstrip(", \t\r\n"))
+        comma = re.match(r"\s*,", _blank(_COMMENT, self.text)[end:])
+        if comma:
+            self._splice(end + comma.end() - 1, end + comma.end(), "")
+        before = self.text[:first].rstrip()
+        # A comment before it must keep its line end.
+        self._splice(len(before) if plain[len(before) - 1].strip() else first, end, "")
+        if ends and not comma:
+            at = plain.index(",", after_previous)
+            self._splice(at, at + 1, "")
+        return None
 
     @property
     def _plain(self) -> str:
@@ -108,6 +132,14 @@ class JsonDocument:
     def _indent_unit(self) -> str:
         first = re.search(r'^([ \t]+)"', self.text, re.MULTILINE)
         return first[1] if first else "  "
+
+
+def read_json(file: Path) -> JsonDocument:
+    """Read a file of settings. A missing one is empty."""
+    try:
+        return JsonDocument("\n".join(read_lines(file.read_bytes())) if file.is_file() else "")
+    except (HubError, OSError) as error:
+        raise HubError(f"{file}: {error}") from error
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:

@@ -1,0 +1,1 @@
+"""Edits to the tools' settings and instruction files, which keep all that people wrote there."""
