@@ -50,6 +50,9 @@ class Get(Arguments):
     path: str = Field(description="From the project's root, as a search or the briefing gives it.")
     start: int = Field(1, alias="from", ge=1, le=_LAST_LINE, description="The first line.")
     lines: int = Field(DEFAULT_LINES, ge=1, le=_LAST_LINE, description="How many lines.")
+    column: int = Field(
+        1, ge=1, le=_LAST_LINE, description="The first character of the first line, to read on in a long one."
+    )
 
     @model_validator(mode="after")
     def _read_place(self) -> Self:

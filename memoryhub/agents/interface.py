@@ -66,11 +66,14 @@ class Findings(TypedDict):
 
 
 class Excerpt(TypedDict):
+    """`next_column` is where a line goes on that is too long for one answer."""
+
     path: str
     tier: str
     start_line: int
     end_line: int
     total_lines: int
+    next_column: NotRequired[int]
     text: str
     notices: list[str]
 
@@ -127,7 +130,7 @@ class ProjectMemory(Protocol):
 
     def search(self, query: str, limit: int, min_score: float) -> Findings: ...
 
-    def get(self, path: str, start: int, lines: int) -> Excerpt: ...
+    def get(self, path: str, start: int, lines: int, column: int = 1) -> Excerpt: ...
 
     def brief(
         self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()

@@ -6,21 +6,25 @@ from datetime import datetime
 from pathlib import Path
 
 from memoryhub.agents.interface import Written
-from memoryhub.core.errors import HubError, UsageError
+from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.limits import MAX_NOTE_CHARACTERS
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
+from memoryhub.core.markup.plain import strip_markup
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import find_secrets
+from memoryhub.core.text import fold_name
 from memoryhub.folders.disk import append_text, update_file
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.places import log_path, working_memory_path
-from memoryhub.formats.working import update_section
+from memoryhub.formats.working import update_sections
+from memoryhub.formats.working.body import headings_in, without_own_heading
 
 MAX_TITLE_CHARACTERS = 200
 
 _LINE_END = re.compile(r"\r\n?")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_HEADING_MARK = re.compile(r"^(?:#{1,6}|={1,6}) ")
 _STRUCTURE = re.compile(r"^([ \t]*)(?=#|=|```|~~~|<!--|//|[|,:!]===|--|\+|\.{4}|\*{4}|_{4})", re.MULTILINE)
 # AsciiDoc obeys these even inside a code block.
 _DIRECTIVE = re.compile(r"^(?=(?:include|ifn?def|ifeval|endif)::)", re.MULTILINE)
@@ -34,7 +38,8 @@ def write_note(root: Path, now: datetime, text: str, title: str = "") -> Written
     path = log_path(list_memory(root).files, now.date())
     markup = markup_of(path)
     mark = "=" if markup is Markup.ASCIIDOC else "#"
-    note = f"\n{mark * 2} {now:%H:%M} — {plain_title(title) or 'Note'}\n\n{_confined(text, markup)}\n"
+    heading, body = _title_and_body(plain_title(title), text, markup)
+    note = f"\n{mark * 2} {now:%H:%M} — {heading or 'Note'}\n\n{_confined(body, markup)}\n"
     return {
         "path": path,
         "line": append_text(root, path, note, heading=f"{mark} {now:%F}") + 1,
@@ -49,16 +54,19 @@ def write_checkpoint(root: Path, sections: Mapping[str, str], append: bool) -> W
     _check_size(sum(len(title) + len(text) for title, text in sections.items()))
     path = working_memory_path(list_memory(root).files)
 
+    bodies = [
+        (
+            plain_title(title.capitalize() if title.isalpha() and title.islower() else title),
+            _without_directives(plain_text(text), markup_of(path)),
+        )
+        for title, text in sections.items()
+    ]
+
     def change(content: bytes | None) -> bytes:
-        content = content or b""
-        for title, text in sections.items():
-            body = _without_directives(plain_text(text), markup_of(path))
-            heading = plain_title(title.capitalize() if title.isalpha() and title.islower() else title)
-            try:
-                content = update_section(path, content, heading, body, append=append)
-            except HubError as error:
-                raise UsageError(f"Nothing was saved. In {title[:50]!r}: {error}.") from error
-        return content
+        try:
+            return update_sections(path, content or b"", bodies, append=append)
+        except UsageError as error:
+            raise UsageError(f"Nothing was saved. {error}.") from error
 
     warnings = update_file(root, path, change).warnings
     return {"path": path, "notices": [*warnings, *_secret_notices("\n".join(sections.values()))]}
@@ -70,9 +78,27 @@ def plain_text(text: str) -> str:
 
 
 def plain_title(title: str) -> str:
-    if len(title := one_line(title)) > MAX_TITLE_CHARACTERS:
+    if len(title := _HEADING_MARK.sub("", one_line(title))) > MAX_TITLE_CHARACTERS:
         raise UsageError(f"A title holds at most {MAX_TITLE_CHARACTERS} characters.")
     return title
+
+
+def _title_and_body(title: str, text: str, markup: Markup) -> tuple[str, str]:
+    """Take a note's own first heading for its title, and set its subheadings in bold."""
+    lines = text.split("\n")
+    first = scan_blocks(lines, markup)[0]
+    if not title and first.kind is BlockKind.HEADING and len(first.text) <= MAX_TITLE_CHARACTERS:
+        title = one_line(first.text)
+    name = fold_name(strip_markup(title))
+    rest = without_own_heading(lines, markup, lambda own: fold_name(strip_markup(one_line(own))) == name)
+    lines = rest if name and rest else lines
+    # One # is more often a comment in pasted code, so that is escaped and kept.
+    for heading in reversed(headings_in(lines, markup)):
+        if heading.level > 1:
+            lines[heading.start - 1 : heading.end] = [
+                heading.text if "**" in heading.text else f"**{heading.text}**"
+            ]
+    return title, "\n".join(lines)
 
 
 def _confined(text: str, markup: Markup) -> str:

@@ -103,3 +103,13 @@ class EditableText:
 
     def encode(self, lines: Iterable[str]) -> bytes:
         return self.byte_order_mark + "".join(lines).encode(self.codec, "surrogateescape")
+
+
+def fold_name(name: str) -> str:
+    """Give one spelling for `Open questions:`, `open_questions` and `openQuestions`."""
+    return re.sub(r"[\s_-]", "", name).rstrip(":").casefold()
+
+
+def name_as_words(name: str) -> str:
+    """Turn `next_steps` or `nextSteps` into `Next steps`."""
+    return re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", name).capitalize()

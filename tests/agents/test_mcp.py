@@ -40,7 +40,7 @@ def test_an_agent_uses_every_tool_from_a_subfolder(hub, shop):
         assert len(tools) == 7
         assert all(len(tool.description) > 100 for tool in tools.values())
         assert list(tools["memory_search"].input_schema["properties"]) == ["query", "maxResults", "minScore"]
-        assert list(tools["memory_get"].input_schema["properties"]) == ["path", "from", "lines"]
+        assert list(tools["memory_get"].input_schema["properties"]) == ["path", "from", "lines", "column"]
 
         assert "008-work.md" in await call("memory_brief")
         assert (await call("memory_search", {"query": "work"})).count(", score ") == 5
@@ -76,7 +76,7 @@ def test_an_agent_uses_every_tool_from_a_subfolder(hub, shop):
         )
         assert "80% full: warning" in await call("session_status")
 
-        assert "query: Field required" in await call("memory_search", {"q": "x"}, fails=True)
+        assert "query: Field required" in await call("memory_search", {"about": "x"}, fails=True)
         assert "The tools are" in await call("memory_forget", fails=True)
 
     converse(hub, shop / "src", talk)

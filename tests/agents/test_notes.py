@@ -137,3 +137,65 @@ def test_a_new_section_named_by_one_word_gets_a_capital(tmp_path):
     for text in ("Login", "Logout"):
         write_checkpoint(tmp_path, {"task": text}, False)
     assert (tmp_path / "WORKING_MEMORY.md").read_text() == "# Work\n\n## Task\n\nLogout\n"
+
+
+def checkpointed(root, document, sections, name="WORKING_MEMORY.md"):
+    write_checkpoint(write(root, {name: document}), sections, append=False)
+    return (root / name).read_text()
+
+
+@pytest.mark.parametrize("title", ["pending", "Next Steps", "next_steps", "nextSteps", "## Next steps:"])
+@pytest.mark.parametrize(
+    "heading",
+    ["## Next Steps", "# PENDING", "#### pending:", "== Next steps", "Pending\n=======", "**Next Steps:**"],
+)
+def test_a_repeated_heading_is_dropped(tmp_path, title, heading):
+    document = "# W\n\n## Next Steps\n\n- old\n"
+    assert checkpointed(tmp_path, document, {title: f"{heading}\n\n- new"}) == document.replace("old", "new")
+
+
+def test_a_new_section_gets_its_heading_once_and_in_words(tmp_path):
+    sections = {"decisions": "## Decisions\n- a", "next_steps": "== Next steps\n- b", "max_age": "c"}
+    assert checkpointed(tmp_path, "= W\n", sections, "WORKING_MEMORY.adoc") == (
+        "= W\n\n== Decisions Made\n\n- a\n\n== Next steps\n\n- b\n\n== max_age\n\nc\n"
+    )
+
+
+def test_other_headings_become_subheadings(tmp_path):
+    body = "## Storage\n- a\n### Why\n```sh\n# all\n```"
+    assert checkpointed(tmp_path, "# W\n\n## Decisions\n\n- old\n\n## Mine\n", {"decisions": body}) == (
+        "# W\n\n## Decisions\n\n### Storage\n- a\n#### Why\n```sh\n# all\n```\n\n## Mine\n"
+    )
+
+
+def test_a_heading_of_another_section_is_refused_with_advice(tmp_path):
+    with pytest.raises(UsageError, match="'Mine' starts another section; send that as a section of its own"):
+        checkpointed(tmp_path, "# W\n\n## Mine\n\nKept.\n", {"task": "a\n## Mine\nb"})
+
+
+def test_a_part_that_the_text_restates_is_replaced_and_no_other(tmp_path):
+    document = "# W\n\n## Progress\n\nSlow.\n\n### Done\n- a\n\n### Next\n- b\n\n## Mine\n"
+    for _ in range(2):
+        document = checkpointed(tmp_path, document, {"Progress": "Fast.\n\n### Done\n- c"})
+        assert document == "# W\n\n## Progress\n\nFast.\n\n### Done\n- c\n\n### Next\n- b\n\n## Mine\n"
+
+
+def test_two_names_for_one_section_keep_both_texts(tmp_path):
+    document = "# W\n\n## Next Steps\n\n- old\n"
+    sections = {"pending": "- a", "Next Steps": "- b"}
+    assert checkpointed(tmp_path, document, sections) == document.replace("- old", "- a\n- b")
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "written"),
+    [
+        ("", "## Kiln\n\nHot.", "Kiln\n\nHot."),
+        ("## Kiln", "= KILN\nHot.", "Kiln\n\nHot."),
+        ("", "## Kiln", "Kiln\n\n**Kiln**"),
+        ("Kiln", "### Cause\n```sh\n# all\n```", "Kiln\n\n**Cause**\n```sh\n# all\n```"),
+        ("Kiln", "make\n# make clean", "Kiln\n\nmake\n\\# make clean"),
+    ],
+)
+def test_a_note_with_headings_of_its_own(tmp_path, title, text, written):
+    path = write_note(write(tmp_path, {"SOUL.md": ""}), NOW, text, title)["path"]
+    assert (tmp_path / path).read_text() == f"# 2026-04-12\n\n## 09:05 — {written}\n"

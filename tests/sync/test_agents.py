@@ -16,6 +16,7 @@ from memoryhub.distill.models import MemoryEntry
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.memory import open_remote
 from tests.agents.test_mcp import converse
+from tests.agents.test_mcp_size import LARGE, ask_for_too_much
 from tests.projects import contents, numbered_sessions, write
 
 SHOP = numbered_sessions(range(1, 4))
@@ -148,3 +149,8 @@ def test_an_expired_token_is_named_by_sync_search_and_the_tools(shop, ana):
         assert told in await call("memory_search", {"query": "history"}, fails=True)
 
     converse(ana.shell, shop, talk)
+
+
+def test_every_answer_fits_and_leads_to_the_rest(ana):
+    ana.sync(root := ana.clone(LARGE))
+    converse(ana.shell, root, ask_for_too_much)

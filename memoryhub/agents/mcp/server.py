@@ -9,7 +9,8 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from memoryhub import __version__
-from memoryhub.agents.arguments import parse_arguments
+from memoryhub.agents.mcp.requests import MendedInput
+from memoryhub.agents.mcp.size import clipped
 from memoryhub.agents.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from memoryhub.agents.target import Target
 from memoryhub.core.errors import UsageError
@@ -23,7 +24,7 @@ def serve(target: Target) -> None:
 
     async def run() -> None:
         # While it serves, the SDK sends whatever else is printed to standard error.
-        async with stdio_server() as (read, write):
+        async with stdio_server(anyio.wrap_file(MendedInput())) as (read, write):
             await server.run(read, write, server.create_initialization_options())
 
     anyio.run(run)
@@ -40,7 +41,8 @@ def _build_server(target: Target) -> Server[Any]:
     ) -> types.CallToolResult:
         # Django refuses to reach the database from a coroutine.
         text, is_error = await anyio.to_thread.run_sync(_call, target, params.name, params.arguments or {})
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+        content = types.TextContent(type="text", text=clipped(text))
+        return types.CallToolResult(content=[content], is_error=is_error)
 
     return Server(
         "memoryhub",
@@ -66,7 +68,7 @@ def _call(target: Target, name: str, given: dict[str, Any]) -> tuple[str, bool]:
     try:
         if name not in TOOLS:
             raise UsageError(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
-        return TOOLS[name].run(target, parse_arguments(TOOLS[name].arguments, given)), False
+        return TOOLS[name].call(target, given), False
     except Exception as error:
         if known := explain(error):
             return str(known), True

@@ -1,30 +1,28 @@
 """The tools, as an agent reads them: their descriptions, and the wording of their answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
-from memoryhub.agents.arguments import (
-    MIN_SCORE,
-    Arguments,
-    Brief,
-    Checkpoint,
-    Get,
-    Note,
-    Propose,
-    SessionStatus,
-)
+from memoryhub.agents import arguments
+from memoryhub.agents.arguments import MIN_SCORE, Arguments, Get, Note, Propose, SessionStatus
+from memoryhub.agents.briefing.budget import DEFAULT_TOKENS, MIN_TOKENS
 from memoryhub.agents.context import context_status
-from memoryhub.agents.interface import DEFAULT_RESULTS, Snippet
+from memoryhub.agents.interface import DEFAULT_RESULTS
+from memoryhub.agents.mcp.answers import show_briefing, show_excerpt, show_findings
+from memoryhub.agents.mcp.repair import repair, with_line_count
+from memoryhub.agents.mcp.sections import with_sections
 from memoryhub.agents.target import Target
 
+# Codex cuts these near 250 characters.
 INSTRUCTIONS = (
-    "This project's long-term memory. Call memory_brief at the start unless you were briefed already. "
-    "Call memory_search before you say that you do not remember, or decide something again. "
-    "Call session_status about every ten messages, and memory_checkpoint when it warns."
+    "This project's long-term memory. Call memory_brief first unless already briefed, "
+    "memory_search before you say you do not remember or decide again, "
+    "session_status every ten messages, and memory_checkpoint when it warns."
 )
 MAX_RESULTS = 25
 
@@ -34,10 +32,16 @@ class Tool:
     run: Callable[[Target, Any], str]
     arguments: type[Arguments]
     writes: bool = False
+    # Repairs the slips that only this tool meets.
+    reshape: Callable[[dict[str, Any]], dict[str, Any]] = dict
 
     @property
     def description(self) -> str:
         return " ".join(str(self.run.__doc__).split())
+
+    def call(self, target: Target, given: Mapping[str, Any]) -> str:
+        repaired = self.reshape(repair(self.arguments, given))
+        return self.run(target, arguments.parse_arguments(self.arguments, repaired))
 
 
 class Search(Arguments):
@@ -46,45 +50,44 @@ class Search(Arguments):
     min_score: float = Field(0, alias="minScore", description=MIN_SCORE)
 
 
+class Brief(Arguments):
+    max_tokens: int | None = Field(
+        None,
+        ge=MIN_TOKENS,
+        description=f"The budget, as far as one answer holds it. Default: {DEFAULT_TOKENS}.",
+    )
+
+
+class Checkpoint(arguments.Checkpoint):
+    sections: dict[str, str | SkipJsonSchema[None]] = Field(  # type: ignore[assignment]
+        description=arguments.Checkpoint.model_fields["sections"].description
+    )
+
+
 def _search(target: Target, given: Search) -> str:
     """Search this project's memory: curated entries, past sessions, daily logs, decisions and references.
     Use it before you say that you do not remember, repeat an investigation, or reopen a decision. Gives
     snippets with their date, path and lines, or says that nothing was found. Read on with memory_get."""
     with target.memory() as memory:
         found = memory.search(given.query, min(given.limit, MAX_RESULTS), given.min_score)
-    entries = [
-        f"- {entry['kind'].capitalize()} ({entry['date']}): {entry['text']}" for entry in found["memory"]
-    ]
-    curated = "\n".join(["Semantic memory, approved by a person:", *entries]) if entries else ""
-    snippets = [_show_snippet(number, snippet) for number, snippet in enumerate(found["results"], 1)]
-    return "\n\n".join(filter(None, ["\n".join(found["notices"]), curated, *snippets]))
-
-
-def _show_snippet(number: int, snippet: Snippet) -> str:
-    facts = [snippet["date"] or "undated", snippet["tier"], f"score {snippet['score']:.2f}"]
-    facts += ["weak match"] if snippet["weak"] else []
-    place = f"{snippet['path']}:{snippet['start_line']}-{snippet['end_line']}"
-    lines = [snippet["title"], *snippet["text"].split("\n")]
-    return "\n    ".join([f"{number}. {place} ({', '.join(facts)})", *lines])
+    if given.limit > MAX_RESULTS and found["has_more"]:
+        found["notices"].append(
+            f"A search gives at most {MAX_RESULTS} results. More match: narrow the query."
+        )
+    return show_findings(found)
 
 
 def _get(target: Target, given: Get) -> str:
     """Read lines of a memory file, such as those around a search result or those that the briefing left
     out. Secrets are masked."""
     with target.memory() as memory:
-        excerpt = memory.get(given.path, given.start, given.lines)
-    end, total = excerpt["end_line"], excerpt["total_lines"]
-    if not total:
-        return f"{excerpt['path']} is empty."
-    more = f" For more, pass from={end + 1}." if end < total else ""
-    place = f"{excerpt['path']}, lines {excerpt['start_line']}-{end} of {total}.{more}"
-    return "\n".join([place, *excerpt["notices"], "", excerpt["text"]])
+        return show_excerpt(memory.get(given.path, given.start, given.lines, given.column), given.column)
 
 
 def _brief(target: Target, given: Brief) -> str:
     """Get the handoff: identity and rules, semantic memory, the current task and recent sessions, with what
     was left out. Call it when a session starts or after a compaction, unless you were briefed already."""
-    return target.brief(given.max_tokens)["text"]
+    return show_briefing(target.brief, given.max_tokens)
 
 
 def _note(target: Target, given: Note) -> str:
@@ -99,8 +102,11 @@ def _checkpoint(target: Target, given: Checkpoint) -> str:
     """Save the state of the current task in the working-memory document, which the next briefing holds.
     Only the sections that you name change; the document and its sections are created as needed. Write
     lists, give each decision its reason, and call this at each milestone and before the context fills."""
+    sections = {title: text for title, text in given.sections.items() if text is not None}
     with target.memory() as memory:
-        written = memory.checkpoint(given.sections, given.append)
+        written = memory.checkpoint(sections, given.append)
+    if nulls := [title for title in given.sections if title not in sections]:
+        written["notices"].append(f'Not changed, being null: {", ".join(nulls)}. "" empties a section.')
     return " ".join([f"Saved in {written['path']}.", *written["notices"]])
 
 
@@ -123,10 +129,10 @@ def _session_status(target: Target, given: SessionStatus) -> str:
 
 TOOLS = {
     "memory_search": Tool(_search, Search),
-    "memory_get": Tool(_get, Get),
+    "memory_get": Tool(_get, Get, reshape=with_line_count),
     "memory_brief": Tool(_brief, Brief),
     "memory_note": Tool(_note, Note, writes=True),
-    "memory_checkpoint": Tool(_checkpoint, Checkpoint, writes=True),
+    "memory_checkpoint": Tool(_checkpoint, Checkpoint, writes=True, reshape=with_sections),
     "memory_propose": Tool(_propose, Propose, writes=True),
     "session_status": Tool(_session_status, SessionStatus),
 }

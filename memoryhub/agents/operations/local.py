@@ -33,8 +33,8 @@ class LocalMemory:
 
         return search(self.actor, query, [self.checkout.project], limit=limit, min_score=min_score)
 
-    def get(self, path: str, start: int, lines: int) -> Excerpt:
-        return reading.get(self.actor, self.checkout, path, start, lines)
+    def get(self, path: str, start: int, lines: int, column: int = 1) -> Excerpt:
+        return reading.get(self.actor, self.checkout, path, start, lines, column)
 
     def brief(
         self, max_tokens: int | None = None, max_characters: int | None = None, loaded: Collection[str] = ()

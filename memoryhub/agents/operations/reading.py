@@ -26,7 +26,7 @@ from memoryhub.folders.listing import is_storable, list_memory
 from memoryhub.formats.base import Reader
 from memoryhub.formats.registry import classify
 
-# About 17,000 tokens of English: tools cut an MCP result at 25,000.
+# About 17,000 tokens of English. The MCP server pages below this.
 MAX_EXCERPT_BYTES = 60_000
 FOLDER_WAIT_SECONDS = 0.5
 UNREADABLE = "The folder cannot be read now, so this is as the hub last saw it."
@@ -97,7 +97,9 @@ def _known_secrets(digests: list[str]) -> dict[str, list[Secret]]:
     return {digest: secrets or [] for digest, secrets in rows}
 
 
-def get(actor: Actor, checkout: Checkout, path: str, start: int = 1, lines: int = DEFAULT_LINES) -> Excerpt:
+def get(
+    actor: Actor, checkout: Checkout, path: str, start: int = 1, lines: int = DEFAULT_LINES, column: int = 1
+) -> Excerpt:
     """Lines of a stored file, so that no path can name anything but memory."""
     actor.require(Role.READER, checkout.project)
     if start < 1 or lines < 1:
@@ -106,14 +108,15 @@ def get(actor: Actor, checkout: Checkout, path: str, start: int = 1, lines: int 
     path, notices, text = file.path, file.notices, shown_lines(file.blob)
     if start > max(len(text), 1):
         raise UsageError(f"{path} has only {count(len(text), 'line')}.")
+    if column > max(width := len(text[start - 1]) if text else 0, 1):
+        raise UsageError(f"Line {start} has only {count(width, 'character')}. Leave `column` out.")
 
-    wanted = "\n".join(text[start - 1 : start - 1 + lines])
+    wanted = "\n".join(text[start - 1 : start - 1 + lines])[column - 1 :]
     shown = wanted.encode()[:MAX_EXCERPT_BYTES].decode(errors="ignore")
+    is_cut = len(shown) < width - column + 1
     if shown != wanted and "\n" in shown:
         shown = shown.rpartition("\n")[0]
-    elif shown != wanted:
-        notices.append(f"Line {start} is cut after {MAX_EXCERPT_BYTES:,} bytes.")
-    return {
+    excerpt: Excerpt = {
         "path": path,
         "tier": file.tier,
         "start_line": start,
@@ -122,6 +125,10 @@ def get(actor: Actor, checkout: Checkout, path: str, start: int = 1, lines: int 
         "text": shown,
         "notices": notices,
     }
+    if is_cut:
+        excerpt["next_column"] = column + len(shown)
+        notices.append(f"Line {start} is cut, being too long for one answer. `column` reads on in it.")
+    return excerpt
 
 
 def open_file(checkout: Checkout, path: str) -> StoredFile:

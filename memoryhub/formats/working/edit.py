@@ -1,66 +1,113 @@
-"""Change one section of a working-memory document, and no other byte."""
+"""Change sections of a working-memory document, and no other byte."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
-from memoryhub.core.errors import HubError
+from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.markup.plain import strip_markup
-from memoryhub.core.text import EditableText, read_lines, split_lines
+from memoryhub.core.text import EditableText, fold_name, name_as_words, read_lines, split_lines
+from memoryhub.formats.working.body import headings_in, nested, without_own_heading
 from memoryhub.formats.working.parse import Section, parse_working_memory
-from memoryhub.formats.working.topics import PLAIN_TITLES
+from memoryhub.formats.working.topics import PLAIN_TITLES, Topic, topic_of
 
-_PLAIN_NAMES = {name.casefold(): topic for topic, title in PLAIN_TITLES.items() for name in (topic, title)}
+_PLAIN_NAMES = {fold_name(name): topic for topic, title in PLAIN_TITLES.items() for name in (topic, title)}
 
 
-def update_section(path: str, content: bytes, title: str, body: str, *, append: bool = False) -> bytes:
+def update_sections(
+    path: str, content: bytes, sections: Iterable[tuple[str, str]], *, append: bool = False
+) -> bytes:
+    """Update each of some titles with its body. Where two name one section, it gets both bodies."""
+    written: set[str] = set()
+    for title, body in sections:
+        try:
+            content = update_section(path, content, title, body, append=append, keep=written)
+        except HubError as error:
+            raise UsageError(f"In {title[:50]!r}: {error}") from error
+        if section := _find_section(_sections(path, read_lines(content)), title):
+            written.add(section.title)
+    return content
+
+
+def update_section(
+    path: str, content: bytes, title: str, body: str, *, append: bool = False, keep: Collection[str] = ()
+) -> bytes:
     """Replace a section's body, or add to it. A missing section, or document, is created.
 
     `title` is a heading, or a topic's plain name, which also finds the document's own wording for it:
-    `pending` finds "Next Steps".
+    `pending` finds "Next Steps". Sections with a title in `keep` are only added to.
     """
     title, markup = " ".join(title.split()), markup_of(path)
-    if not strip_markup(title):
+    if not _key(title):
         raise HubError("name the section to update")
     mark = "=" if markup is Markup.ASCIIDOC else "#"
     text = EditableText.parse(content or f"{mark} Working Memory\n".encode())
     if text.first_undecodable_line and not (title + body).isascii():
         raise HubError(f"{path}, line {text.first_undecodable_line}: save the file as UTF-8 to add this text")
     lines = read_lines(text.encode(text.lines))
-    sections = [section for section in parse_working_memory(path, lines).sections if section.level]
+    sections = _sections(path, lines)
     section = _find_section(sections, title)
     level = section.level if section else min((section.level for section in sections), default=2)
+
+    def is_own(heading: str) -> bool:
+        if section:
+            return _key(heading) == _key(title) or _find_section(sections, heading) is section
+        return _key(_new_title(heading)) == _key(_new_title(title))
+
+    def is_other(heading: str) -> bool:
+        return not is_own(heading) and bool(_key(heading) in _PLAIN_NAMES or _find_section(sections, heading))
+
     new = [line.rstrip("\r\n") for line in split_lines(body.strip("\r\n").rstrip())]
-    _check_body(new, markup, level)
+    new = nested(without_own_heading(new, markup, is_own), markup, level, is_other)
 
     if section is None:
         start = end = len(lines)
-        plain = _PLAIN_NAMES.get(title.casefold())
-        heading = f"{mark * level} {PLAIN_TITLES[plain] if plain else title}"
+        heading = f"{mark * level} {_new_title(title)}"
         new = [*([""] if lines and lines[-1].strip() else []), heading, *(["", *new] if new else [])]
-    else:
-        start, end, new = _place_body(lines, markup, section, new, append)
-    return text.encode(_splice(text, start, end, new))
+        return text.encode(_splice(text, start, end, new))
+
+    append = append or section.title in keep
+    restated = set() if append else {_key(heading.text) for heading in headings_in(new, markup)}
+    start, end, new = _place_body(lines, markup, section, new, append)
+    changed = _splice(text, start, end, new)
+    # "Done" under "Progress" is a section of its own, and would be there twice if the new body has it too.
+    shift = len(changed) - len(text.lines)
+    for part in reversed(_parts(sections, section)):
+        if _key(part.title) in restated and part.title not in keep:
+            filled = [number for number in range(part.start, part.end + 1) if lines[number - 1].strip()]
+            first = part.start - 1 - (not lines[part.start - 2].strip())
+            del changed[first + shift : filled[-1] + shift]
+    return text.encode(changed)
+
+
+def _sections(path: str, lines: Sequence[str]) -> list[Section]:
+    return [section for section in parse_working_memory(path, lines).sections if section.level]
+
+
+def _parts(sections: Sequence[Section], section: Section) -> list[Section]:
+    return list(takewhile(lambda part: part.level > section.level, sections[sections.index(section) + 1 :]))
+
+
+def _key(title: str) -> str:
+    return fold_name(strip_markup(title))
 
 
 def _find_section(sections: Sequence[Section], title: str) -> Section | None:
     name = strip_markup(title).casefold()
     named = (section for section in sections if section.title.casefold() == name)
-    topic = _PLAIN_NAMES.get(name)
-    on_topic = (section for section in sections if section.topic is topic)
-    return next(named, None) or next(on_topic, None)
+    respelt = (section for section in sections if _key(section.title) == _key(title))
+    on_topic = (section for section in sections if section.topic is _PLAIN_NAMES.get(_key(title)))
+    return next(named, None) or next(respelt, None) or next(on_topic, None)
 
 
-def _check_body(body: list[str], markup: Markup, level: int) -> None:
-    """Refuse a body that starts another section or leaves a block open.
-
-    Either of these would spill into the sections that follow.
-    """
-    for block in scan_blocks(body, markup):
-        if block.kind is BlockKind.HEADING and block.level <= level:
-            raise HubError(f"line {block.start} of the text starts another section; update one at a time")
-        if block.kind in (BlockKind.CODE, BlockKind.COMMENT) and not block.closed:
-            raise HubError(f"line {block.start} of the text opens a block that it never closes")
+def _new_title(title: str) -> str:
+    """Word a new section's heading so that its topic is known: `next_steps` has none until it is words."""
+    if plain := _PLAIN_NAMES.get(_key(title)):
+        return PLAIN_TITLES[plain]
+    is_joined = re.fullmatch(r"\w+", title) and topic_of(title) is Topic.OTHER
+    return name_as_words(title) if is_joined and topic_of(name_as_words(title)) is not Topic.OTHER else title
 
 
 def _place_body(

@@ -64,9 +64,14 @@ class RemoteMemory:
         found = self._connect(ANSWER_SECONDS).get("search", given, Findings)
         return {**found, "notices": [*found["notices"], *notices]}
 
-    def get(self, path: str, start: int, lines: int) -> Excerpt:
+    def get(self, path: str, start: int, lines: int, column: int = 1) -> Excerpt:
         notices = self.catch_up()
-        given = {**self._own_copy(path), "from": start, "lines": lines}
+        given = {
+            **self._own_copy(path),
+            "from": start,
+            "lines": lines,
+            "column": column if column > 1 else None,
+        }
         excerpt = self._connect(ANSWER_SECONDS).get(self._route("file"), given, Excerpt)
         return {**excerpt, "notices": [*excerpt["notices"], *notices]}
 

@@ -148,7 +148,8 @@ def search(request: HubRequest, given: Search) -> SearchPage:
 @endpoint("GET")
 def get_file(request: HubRequest, project: Project, given: Get) -> Excerpt:
     """Read lines of a memory file, with its secrets masked."""
-    return reading.get(request.actor, given.checkout_of(project), given.path, given.start, given.lines)
+    checkout = given.checkout_of(project)
+    return reading.get(request.actor, checkout, given.path, given.start, given.lines, given.column)
 
 
 @endpoint("GET")
