@@ -66,7 +66,7 @@ class Tool(Loader):
     events: tuple[str, ...] = (START, COMPACT, END)
     # The most that its start hook may print once connected. None if any briefing passes.
     briefing: Limit | None = None
-    mcp_answer_bytes: int
+    mcp_answer: Limit
     end_seconds: int = HOOK_SECONDS
 
     @abstractmethod

@@ -36,7 +36,7 @@ class ClaudeCode(Tool):
     # Its hooks follow the agent into a worktree and its MCP servers do not, so a hook tells the server.
     events = (START, COMPACT, END, BEFORE_CALL)
     briefing = Limit(10_000, "characters")
-    mcp_answer_bytes = 50_000
+    mcp_answer = Limit(50_000, "characters")
 
     def loads(self, workspace: Workspace) -> list[Load]:
         folders = _instruction_folders(workspace)

@@ -37,7 +37,7 @@ class Codex(Tool):
     rule = f"Loads each AGENTS.md from the repository's top down, {CHAIN} in all. It drops the end."
     next_step = "Start Codex in {root}, trust the project, and approve its hooks with /hooks."
     briefing = Limit(_RAISED_TOKENS * _BYTES_PER_TOKEN, "bytes")
-    mcp_answer_bytes = 40_000
+    mcp_answer = Limit(40_000, "bytes")
     end_seconds = 3
 
     def loads(self, workspace: Workspace) -> list[Load]:

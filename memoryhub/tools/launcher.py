@@ -96,7 +96,7 @@ class SharedCommand:
     def at(cls, root: Path, tool: str, tool_folder: str) -> "SharedCommand":
         if folders := find_git_folders(root):
             return cls(tool, folders.common.resolve(), f"memoryhub/{tool}", True)
-        return cls(tool, root, f"{tool_folder}/memoryhub.local.sh", False)
+        return cls(tool, root, path_outside_git(tool_folder), False)
 
     def words(self, *arguments: str) -> list[str]:
         path = self.launcher_path
@@ -108,6 +108,11 @@ class SharedCommand:
         installed = f'command -v memoryhub >/dev/null && exec env {TOOL}={self.tool} memoryhub "$@"'
         neither = f'echo "Install memoryhub, then run: memoryhub connect {self.tool}" >&2'
         return ["/bin/sh", "-c", f"{own}; {installed}; {neither}", "memoryhub", *arguments]
+
+
+def path_outside_git(tool_folder: str) -> str:
+    """Place a launcher in the tool's own folder, to which the tools do not let their agents write."""
+    return f"{tool_folder}/memoryhub/launcher"
 
 
 def is_generated(command: str) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from memoryhub.core.errors import HubError
 from memoryhub.tools.base import Command, Setup, Tool
-from memoryhub.tools.loading import Load, Workspace
+from memoryhub.tools.loading import Limit, Load, Workspace
 from memoryhub.tools.settings.entries import SERVER, set_server
 from memoryhub.tools.settings.instructions import has_own_rules, reading_order
 from memoryhub.tools.settings.jsonc import read_json
@@ -26,7 +26,7 @@ class Opencode(Tool):
     name, label, folder = "opencode", "opencode", ".opencode"
     rule = "Loads AGENTS.md or else CLAUDE.md, and the files that its `instructions` name, whole."
     next_step = "Start opencode in {root}."
-    mcp_answer_bytes = 50 * 1024
+    mcp_answer = Limit(50 * 1024, "bytes", lines=2_000)
 
     def loads(self, workspace: Workspace) -> list[Load]:
         folders = workspace.folders_from(workspace.top)
@@ -36,10 +36,9 @@ class Opencode(Tool):
         for config in (folder / name for folder in folders for name in _CONFIGS):
             with suppress(HubError, ValueError, OSError, NotImplementedError):
                 patterns = read_json(config).items(["instructions"]) if workspace.content(config) else []
+                below = workspace.folders_from(workspace.top or config.parent)
                 relative = [each for each in map(str, patterns) if not re.match(r"/|~|https?:", each)]
-                files += (
-                    file for each in relative for folder in folders for file in sorted(folder.glob(each))
-                )
+                files += (file for each in relative for folder in below for file in sorted(folder.glob(each)))
         return list({load.file: load for load in filter(None, map(workspace.load, files))}.values())
 
     def connect(self, draft: "Draft", to_load: Sequence[str]) -> None:

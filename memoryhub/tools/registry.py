@@ -18,7 +18,11 @@ OTHER_TOOL = "other"
 
 # The smallest limits of all, for where the tool is not known.
 ANY_BRIEFING = HOOK_OUTPUT
-ANY_MCP_ANSWER_BYTES = min(tool.mcp_answer_bytes for tool in TOOLS.values())
+ANY_MCP_ANSWER = Limit(
+    min(tool.mcp_answer.size for tool in TOOLS.values()),
+    "bytes",
+    lines=min(filter(None, (tool.mcp_answer.lines for tool in TOOLS.values()))),
+)
 ANY_FILE_BYTES = FILE.size
 
 

@@ -1,15 +1,21 @@
 """Hooks and `brief`, each in a process of its own. `hub.run` checks that the exit status is 0."""
 
 import json
+import os
+import re
+import signal
 import sqlite3
 import subprocess
 import threading
+import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
 from memoryhub.agents import hooks
 from tests.projects import contents, numbered_sessions, write
+from tests.tools.conftest import commit, git
 
 EVENTS = ["session-start", "pre-compact", "session-end"]
 
@@ -35,7 +41,7 @@ def test_a_session_from_start_to_end(hub, shop):
     before = contents(shop)
     done = fire(hub, "session-start", shop / "src", env={"PYTHONIOENCODING": "ascii"})
     assert (done.stderr, contents(shop)) == ("", before)
-    assert 9_000 < len(done.stdout.encode("utf-16-le")) / 2 <= 10_000
+    assert 9_000 < len(done.stdout.encode()) <= 10_000
     assert (done.stdout.count("Use RS256."), done.stdout.endswith(" 1 open task.\n")) == (1, True)
 
     assert fire(hub, "pre-compact", shop).stdout == ""
@@ -67,6 +73,48 @@ def test_what_claude_code_imports_is_not_briefed_again(hub, shop):
     )
     text = fire(hub, "session-start", shop, env={"CLAUDE_PROJECT_DIR": str(shop)}).stdout
     assert [words in text for words in ("Sois précis", "RS256")] == [True, True]
+    assert 9_000 < len(text.encode("utf-16-le")) / 2 <= 10_000 < len(text.encode())
+
+
+def test_an_agent_is_told_the_command_that_its_instructions_call_memoryhub(hub, tmp_path):
+    hub.run("init", root := tmp_path / "new")
+    [command] = re.findall(r"run `memoryhub` as `(.*)`", fire(hub, "session-start", root).stdout)
+    closed = subprocess.run(f"{command} close", shell=True, cwd=root, env={}, capture_output=True, text=True)
+    assert "Session file" in closed.stdout
+
+
+def test_the_last_ingest_outlives_a_tool_that_stops_waiting(make_hub, shop):
+    hub = make_hub("sqlite")
+    hub.run("ingest", shop)
+    write(shop, {".agents/sessions/003-work.md": "# Session 3"})
+    # Until the pipe is closed, the hook waits for the end of its input.
+    pipes = {"stdin": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(
+        hub.command("hook", "session-end"), cwd=shop, env=hub.environment(), **pipes
+    ) as hook:
+        children = Path(f"/proc/{hook.pid}/task/{hook.pid}/children")
+        while not (found := children.read_text().split()) or os.getsid(int(found[0])) == hook.pid:
+            time.sleep(0.01)
+        os.killpg(hook.pid, signal.SIGKILL)
+    with closing(sqlite3.connect(hub.home / "hub.sqlite3", timeout=60)) as database:
+        while not database.execute("SELECT 1 FROM archive_document WHERE path LIKE '%003%'").fetchall():
+            time.sleep(0.1)
+    assert hub.json("status")["projects"][0]["latest_session"] == "3"
+
+
+def test_a_worktree_without_the_ignored_memory_is_briefed_from_the_main_folder(hub, shop, tmp_path):
+    git(write(shop, {".gitignore": ".agents\n*.md\n"}), "init", "--quiet")
+    commit(shop)
+    git(shop, "worktree", "add", "--quiet", tmp_path / "other")
+    assert "Add the retry" in fire(hub, "session-start", tmp_path / "other/src").stdout
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "MEMORYHUB_HUB", "MEMORYHUB_HOME"])
+def test_a_variable_that_came_as_its_own_name_is_said_to_be_missing(hub, shop, tmp_path, name):
+    unset = {name: f"${{{name}}}", "HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path / "data")}
+    assert f"{name} is not set" in fire(hub, "session-start", shop, env=unset).stdout
+    assert f"{name} is not set" in hub.run("status", env=unset, status=1).stderr
+    assert not list(tmp_path.glob("data/**/*.sqlite3"))
 
 
 def test_no_hook_loads_anything_heavy(hub, shop):

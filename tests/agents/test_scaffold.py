@@ -14,8 +14,13 @@ TODAY = date(2026, 5, 2)
 def test_the_agent_is_told_its_habits_and_a_second_run_adds_nothing(tmp_path, layout):
     first = scaffold(tmp_path / "new", layout, TODAY)
     text = (tmp_path / "new" / first.created[0]).read_text()
-    for habit in ("`session_status` about every ten messages", "do not remember", "rotate --now ."):
+    for habit in (
+        "`session_status` about every ten messages",
+        "do not remember",
+        "`memoryhub rotate --now .`",
+    ):
         assert habit in text
+    assert "`/" not in text
     assert find_hand_rotation(text.split("\n"), Markup.MARKDOWN) is None
     second = scaffold(tmp_path / "new", None, date(2026, 7, 1))
     assert (second.created, second.kept, second.advice) == ([], first.created, "")

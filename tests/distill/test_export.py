@@ -2,7 +2,6 @@ import pytest
 
 from memoryhub.archive.models import Event, Project
 from memoryhub.core.errors import ConflictError
-from memoryhub.core.load_limits import CLAUDE_MEMORY, CODEX, find_cut
 from memoryhub.distill.entries import lifecycle as entries
 from memoryhub.distill.entries.lifecycle import create_entry, propose_entry
 from memoryhub.distill.export.adoption import adoptable_items, memory_documents
@@ -151,10 +150,12 @@ def test_a_link_out_of_the_project_is_not_written_through_and_stops_no_other(sho
     assert (outside.read_text(), "RS256" in memory(blog, "MEMORY.md")) == ("Not ours.\n", True)
 
 
-def test_each_tool_cuts_at_the_first_line_that_does_not_fit():
-    assert find_cut(["short"] * 201, CLAUDE_MEMORY).line == 201
-    assert find_cut(["short"] * 100, CLAUDE_MEMORY)[1:] == (None, 0.5)
-    assert find_cut(["é" * 8000] * 3, CODEX).line == 3
+def test_by_default_lines_are_counted_only_in_claude_codes_auto_memory(db, tmp_path):
+    files = {"MEMORY.md": "Mine.\n" * 250, "memory/2026-03-01.md": "- Watered."}
+    own, auto = (ingested(tmp_path / place, files) for place in ("shop", ".claude/projects/-shop/memory"))
+    remember("Use RS256")
+    run("export")
+    assert ["RS256" in (each.root / "MEMORY.md").read_text() for each in (own, auto)] == [True, False]
 
 
 @pytest.mark.parametrize("renameat2", [True, False])

@@ -32,11 +32,11 @@ def test_an_edited_block_is_flagged_once_until_it_is_decided(shop, owner):
 
 def test_a_block_that_the_budget_empties_is_flagged_until_it_is_raised(shop, owner):
     remember("Use RS256", shop)
-    ingested(root_of(shop), {MEMORY: "Mine.\n" * 200})
+    ingested(root_of(shop), {MEMORY: "Mine.\n" * 3_400})
     portfolio, overview, status = told(owner)
     assert "Memory over budget" in portfolio
     assert all("agents do not get 1 entry" in text for text in (overview, status))
-    Project.objects.update(memory_max_lines=300)
+    Project.objects.update(memory_max_bytes=30_000)
     assert not any("over budget" in text or "do not get" in text for text in told(owner))
 
 

@@ -16,11 +16,11 @@ from tests.samples import SAMPLES, needs_samples
     ],
 )
 def test_an_order_is_found_and_its_replacement_is_not_one(order, markup, start):
-    found = find_hand_rotation(["Rules", order], markup, command="python hub.py")
+    found = find_hand_rotation(["Rules", order], markup)
     assert found.lines == [2]
     assert found.replacement[0].startswith(start)
     assert "in place of line 2:" in found.describe("AGENT.md")
-    assert "`python hub.py close`" in found.describe("AGENT.md")
+    assert "`memoryhub close`" in found.describe("AGENT.md")
     assert find_hand_rotation(found.replacement, markup) is None
 
 

@@ -154,3 +154,11 @@ def test_an_expired_token_is_named_by_sync_search_and_the_tools(shop, ana):
 def test_every_answer_fits_and_leads_to_the_rest(ana):
     ana.sync(root := ana.clone(LARGE))
     converse(ana.shell, root, ask_for_too_much)
+
+
+def test_the_hub_learns_which_tool_asked_for_a_briefing(shop, ana):
+    ana.shell.run("brief", shop)
+    ana.shell.run("hook", "session-start", cwd=shop, env={"MEMORYHUB_TOOL": "opencode"})
+    assert list(Project.objects.values_list("briefing_requests__tool", flat=True)) == ["opencode"]
+    unset = ana.shell.run("hook", "session-start", cwd=shop, env={"MEMORYHUB_TOKEN": "${MEMORYHUB_TOKEN}"})
+    assert "Put a token in MEMORYHUB_TOKEN" in unset.stdout

@@ -13,7 +13,7 @@ from memoryhub.core.hub_choice import CHECKING
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.text import count
 from memoryhub.folders.listing import list_memory
-from memoryhub.tools.base import BEFORE_CALL, END, START, Command, Finding, Setup, Tool
+from memoryhub.tools.base import BEFORE_CALL, START, Command, Finding, Setup, Tool
 from memoryhub.tools.loading import Workspace
 from memoryhub.tools.settings.entries import EVENT_NAMES
 from memoryhub.tools.settings.instructions import holds_entries
@@ -80,9 +80,7 @@ def _check_hook(root: Path, event: str, commands: Sequence[Command], connect: st
         status = f"it exits with {done.returncode}" if done.returncode else "it does not run"
         return Finding(subject, f"{status}: {_last_line(said)}", connect)
     if event != START:
-        return Finding(
-            subject, {END: "ingests", BEFORE_CALL: "runs"}.get(event, "ingests; no note was written")
-        )
+        return Finding(subject, "runs" if event == BEFORE_CALL else "runs, and ingests")
     if not printed.strip():
         return Finding(
             subject, "it prints no briefing, as if there were no memory here", "Run `memoryhub init .`"

@@ -29,7 +29,7 @@ def draft_connection(root: Path, tool: Tool, *, replace: bool = False, hub: str 
     shared = SharedCommand.at(root, tool.name, tool.folder)
     draft = Draft(root, Launcher.current(hub, tool.name), shared, read_file, replace)
     paths = list(list_memory(root).files)
-    draft.add_launcher()
+    draft.add_launcher(tool.folder)
     for path in _instructions(paths):
         draft.substitute(path, rf"(?<=`){PERSONAL_COMMAND}(?= (?:close|rotate --now \.)`)", "memoryhub")
     tool.connect(draft, files_to_load(paths))

@@ -9,12 +9,14 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from memoryhub import __version__
+from memoryhub.agents.calls import folder_of_call
 from memoryhub.agents.mcp.requests import MendedInput
 from memoryhub.agents.mcp.size import clipped
 from memoryhub.agents.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from memoryhub.agents.target import Target
 from memoryhub.core.errors import UsageError
 from memoryhub.core.full_disk import explain
+from memoryhub.tools.registry import running_tool
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ def _build_server(target: Target) -> Server[Any]:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         # Django refuses to reach the database from a coroutine.
-        text, is_error = await anyio.to_thread.run_sync(_call, target, params.name, params.arguments or {})
+        text, is_error = await anyio.to_thread.run_sync(_call, target, params)
         content = types.TextContent(type="text", text=clipped(text))
         return types.CallToolResult(content=[content], is_error=is_error)
 
@@ -64,8 +66,11 @@ def _describe(name: str, tool: Tool) -> types.Tool:
     )
 
 
-def _call(target: Target, name: str, given: dict[str, Any]) -> tuple[str, bool]:
+def _call(target: Target, params: types.CallToolRequestParams) -> tuple[str, bool]:
+    name, given = params.name, params.arguments or {}
     try:
+        if tool := running_tool():
+            target = target.following(folder_of_call(tool.call_id(params.meta or {})))
         if name not in TOOLS:
             raise UsageError(f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
         return TOOLS[name].call(target, given), False

@@ -4,10 +4,11 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable
 
-# Codex, which passes on the least, cuts near 40,000 bytes. The rest is for what it puts around the text.
-MAX_ANSWER_BYTES = 36_000
-# opencode also cuts after 2,000 lines, however short.
-MAX_ANSWER_LINES = 1_900
+from memoryhub.tools.registry import ANY_MCP_ANSWER
+
+# A tenth is left for what a tool puts around the text.
+MAX_ANSWER_BYTES = ANY_MCP_ANSWER.size * 9 // 10
+MAX_ANSWER_LINES = (ANY_MCP_ANSWER.lines or MAX_ANSWER_BYTES) * 9 // 10
 
 
 def fullness(text: str) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,7 @@ def _get(target: Target, given: Get) -> str:
 def _brief(target: Target, given: Brief) -> str:
     """Get the handoff: identity and rules, semantic memory, the current task and recent sessions, with what
     was left out. Call it when a session starts or after a compaction, unless you were briefed already."""
-    return show_briefing(target.brief, given.max_tokens)
+    return show_briefing(partial(target.brief, for_tool=True), given.max_tokens)
 
 
 def _note(target: Target, given: Note) -> str:

@@ -15,7 +15,7 @@ from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.git import Repository
 from memoryhub.core.memory_block import marked_lines
 from memoryhub.core.text import EditableText, read_lines, split_lines
-from memoryhub.tools.launcher import Launcher, SharedCommand, has_moved, is_generated
+from memoryhub.tools.launcher import Launcher, SharedCommand, has_moved, is_generated, path_outside_git
 from memoryhub.tools.loading import Workspace
 from memoryhub.tools.settings.instructions import opening_length, prose_lines
 from memoryhub.tools.settings.jsonc import JsonDocument
@@ -107,13 +107,16 @@ class Draft:
             self.to_exclude.append(folder / path)
         return True
 
-    def add_launcher(self) -> None:
+    def add_launcher(self, tool_folder: str) -> None:
         folder, path = self.shared.folder, self.shared.launcher_path
         with self._open(path, folder) as file:
             if self.may_write("your launcher", file.text or None, self.launcher.script(), is_personal=True):
                 file.text = self.launcher.script()
         if not self.shared.is_in_git:
             self.keep_from_git(folder, path)
+        elif self.has(earlier := path_outside_git(tool_folder)):
+            self.require_same_hub("\n".join(self.lines(earlier)))
+            self.set_text(earlier, "")
 
     def set_text(self, path: str, text: str) -> None:
         """Write a file that is all ours."""

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryhub.agents.connect.jsonc import JsonDocument
 from memoryhub.core.errors import HubError
+from memoryhub.tools.settings.jsonc import JsonDocument
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,29 @@ def test_an_edit_means_what_it_should_and_only_inserts(data, value, indent):
     assert json.loads(document.text) == data | {"new": {"list": [value, value]}}
     remaining = iter(document.text)
     assert all(character in remaining for character in before)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.dictionaries(texts, values, min_size=1, max_size=3), st.sampled_from([None, 0, 4]), st.integers(0, 2)
+)
+def test_a_removal_takes_that_value_alone(data, indent, which):
+    key = list(data)[which % len(data)]
+    document = JsonDocument(json.dumps(data, indent=indent))
+    document.remove([key])
+    assert json.loads(document.text) == {name: value for name, value in data.items() if name != key}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{\n  "a": 1,\n  "old": {"list": [2]}\n}', '{\n  "a": 1\n}'),
+        ('{\n  "old": {"list": [2]},\n  "a": 1\n}', '{\n  "a": 1\n}'),
+        ('{"a": 1, // why, then\n"old": {"list": [2]}}', '{"a": 1 // why, then\n}'),
+        ('{"old": {"list": [2, 3,], "b": 4}}', '{"old": {"list": [ 3,], "b": 4}}'),
+    ],
+)
+def test_a_removal_takes_what_it_empties_and_keeps_comments(before, after):
+    document = JsonDocument(before)
+    document.remove(["old", "list", 0])
+    assert document.text == after

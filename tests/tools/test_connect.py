@@ -6,10 +6,11 @@ from datetime import date
 
 import pytest
 
-from memoryhub.agents.connect import TOOLS, draft_connection
-from memoryhub.agents.launcher import Launcher
+from memoryhub.agents.connect.drafting import diff_of, draft_connection, write_connection
 from memoryhub.agents.scaffold import scaffold
 from memoryhub.core.errors import HubError
+from memoryhub.tools.launcher import Launcher
+from memoryhub.tools.registry import TOOLS
 from tests.core.made_up_secrets import made_up_secrets
 
 
@@ -21,8 +22,8 @@ def root(tmp_path, monkeypatch):
 
 
 def connect(root, tool, **options):
-    draft = draft_connection(root, tool, **options)
-    draft.write()
+    draft = draft_connection(root, TOOLS[tool], **options)
+    write_connection(draft)
     return draft
 
 
@@ -41,9 +42,9 @@ def load(root, path):
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_second_run_changes_nothing(root, tool):
-    assert ".agents/MEMORY.adoc" in connect(root, tool).diff()
+    assert ".agents/MEMORY.adoc" in diff_of(connect(root, tool))
     again = connect(root, tool)
-    assert (again.edits, [note for note in again.notes if note.startswith("Kept")]) == ([], [])
+    assert (again.changes, [note for note in again.notes if note.startswith("Kept")]) == ([], [])
 
 
 def test_claude_code_keeps_other_servers_hooks_and_status_line(root):
@@ -55,13 +56,49 @@ def test_claude_code_keeps_other_servers_hooks_and_status_line(root):
     put(root, "AGENTS.md", "Use tabs.")
     draft = connect(root, "claude-code")
 
-    servers, settings = load(root, ".mcp.json")["mcpServers"], load(root, ".claude/settings.json")
+    servers, settings = load(root, ".mcp.json")["mcpServers"], load(root, ".claude/settings.local.json")
     assert (servers["github"]["env"]["TOKEN"], servers["memoryhub"]["args"][-1]) == (key, "mcp")
-    assert key not in draft.diff()
-    assert [len(groups) for groups in settings["hooks"].values()] == [2, 1, 1]
-    assert (settings["hooks"]["SessionStart"][0], settings["statusLine"]) == (theirs, line)
+    assert key not in diff_of(draft)
+    assert ([len(groups) for groups in settings["hooks"].values()], list(settings)) == ([1] * 4, ["hooks"])
+    assert load(root, ".claude/settings.json") == {"hooks": {"SessionStart": [theirs]}, "statusLine": line}
     assert draft.notes[0].startswith("Kept your status line")
-    assert (root / "CLAUDE.md").read_text() == "@AGENTS.md\n@AGENT.adoc\n@.agents/MEMORY.adoc\n"
+    imports = "@../../AGENTS.md\n@../../AGENT.adoc\n@../../.agents/MEMORY.adoc\n"
+    assert (root / ".claude/rules/memoryhub.md").read_text() == imports
+    assert not (root / "CLAUDE.md").exists()
+
+
+@pytest.mark.parametrize(("tool", "path"), [("claude-code", "CLAUDE.md"), ("codex", "AGENTS.md")])
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "See `@AGENT.adoc`, and AGENT.adoc.",
+        "```\n@AGENT.adoc\nRead `AGENT.adoc` at the start of every session, unless you were given all of it.",
+        "<!--\n@AGENT.adoc\n-->",
+        "@AGENT.adoc.old, @docs/AGENT.adoc or me@AGENT.adoc",
+    ],
+)
+def test_a_mention_is_not_the_line_that_loads_a_file(root, tool, path, mention):
+    start = "\ufeff---\r\nowner: us\r\n---\r\n# Ours\r\n\r\n"
+    put(root, path, start + mention)
+    connect(root, tool)
+    added = (root / path).read_bytes().decode().removeprefix(start).removesuffix(mention).split("\r\n")
+    assert ["AGENT.adoc" in line for line in added] == [True, False, False, False]
+    assert connect(root, tool).changes == []
+
+
+def test_an_import_that_is_there_by_another_way_is_not_added(root):
+    put(root, "CLAUDE.md", "Follow @docs/rules.md, always.")
+    put(root, "docs/rules.md", "- @../AGENT.adoc\n- @../.agents/MEMORY.adoc")
+    assert "CLAUDE.md" not in [change.path for change in connect(root, "claude-code").changes]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_files_that_entries_were_sent_to_are_loaded(root, tool):
+    put(root, "CLAUDE.md", "Use tabs.")
+    put(root, "TOOLS.md", "The saw is blunt.")
+    put(root, "AGENTS.md", "<!-- memoryhub:begin -->\n- Rule: Use oak.\n<!-- memoryhub:end -->\n")
+    workspace = connect(root, tool).workspace
+    assert all(TOOLS[tool].reaches(workspace, root / path) for path in ("TOOLS.md", "AGENTS.md"))
 
 
 def test_opencode_keeps_comments_line_ends_and_the_mark(root):
@@ -70,9 +107,9 @@ def test_opencode_keeps_comments_line_ends_and_the_mark(root):
     put(root, "CLAUDE.md", "Use tabs.")
     connect(root, "opencode")
     text = (root / "opencode.jsonc").read_bytes().decode()
-    assert text.startswith(start + ', ".agents/MEMORY.adoc"],\r\n  "mcp": {\r\n')
+    assert text.startswith(start + ', "CLAUDE.md", ".agents/MEMORY.adoc"],\r\n  "mcp": {\r\n')
     assert text.count("\n") == text.count("\r\n")
-    assert "Read `CLAUDE.md`" in (root / "AGENTS.md").read_text()
+    assert not (root / "AGENTS.md").exists()
     assert not (root / "opencode.json").exists()
 
 
@@ -120,9 +157,9 @@ def test_our_own_entries_are_rewritten_only_on_request(root, tool, monkeypatch):
     old_home = os.environ["MEMORYHUB_HOME"]
     monkeypatch.setenv("MEMORYHUB_HOME", str(root.parent / "moved"))
     kept = connect(root, tool)
-    assert kept.edits == []
+    assert kept.changes == []
     assert "--replace" in kept.notes[0]
-    replaced = connect(root, tool, replace=True).edits
+    replaced = connect(root, tool, replace=True).changes
     assert replaced
     assert all(old_home.encode() not in edit.after and b"moved" in edit.after for edit in replaced)
 
@@ -133,7 +170,7 @@ def test_passwords_and_tokens_are_named_but_never_written(root, tool, monkeypatc
     monkeypatch.setenv("MEMORYHUB_TOKEN", "hush-hush")
     (root / "AGENT.adoc").unlink()
     scaffold(root, None, date(2026, 5, 2))
-    assert "DATABASE_URL" in connect(root, tool).notes[0]
+    assert "Set DATABASE_URL, MEMORYHUB_TOKEN" in connect(root, tool).notes[-1]
     assert not any(b"hush" in content for content in contents(root).values())
 
 
@@ -157,11 +194,11 @@ def test_what_is_written_runs_in_a_bare_environment(make_hub, root):
 
     server = load(root, ".mcp.json")["mcpServers"]["memoryhub"]
     status = [server["command"], *server["args"][:-1], "status", "--json"]
-    answer = json.loads(subprocess.check_output(status, env=bare | server["env"], cwd="/"))
+    answer = json.loads(subprocess.check_output(status, env=bare, cwd=root / ".agents"))
     assert [project["path"] for project in answer["projects"]] == [str(root)]
     assert not (root / "their-app.sqlite3").exists()
 
-    line = load(root, ".claude/settings.json")["statusLine"]["command"]
+    line = load(root, ".claude/settings.local.json")["statusLine"]["command"]
     event = b'{"context_window": {"used_percentage": 80}}'
     assert b"80%" in subprocess.check_output(line, shell=True, env=bare, cwd=root, input=event)
     assert list((hub.home / "context").iterdir())
@@ -180,7 +217,12 @@ def test_the_hooks_that_are_written_brief_and_succeed(make_hub, root):
     event = json.dumps({"cwd": str(root)})
     printed = [
         subprocess.check_output(
-            groups[0]["hooks"][0]["command"], shell=True, env={"PATH": os.defpath}, input=event, text=True
+            groups[0]["hooks"][0]["command"],
+            shell=True,
+            cwd=root,
+            env={"PATH": os.defpath},
+            input=event,
+            text=True,
         )
         for groups in load(root, ".codex/hooks.json")["hooks"].values()
     ]
