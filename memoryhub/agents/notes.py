@@ -18,7 +18,7 @@ from memoryhub.folders.disk import append_text, update_file
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.places import log_path, working_memory_path
 from memoryhub.formats.working import update_sections
-from memoryhub.formats.working.body import headings_in, without_own_heading
+from memoryhub.formats.working.body import headings_in, in_bold, without_own_heading
 
 MAX_TITLE_CHARACTERS = 200
 
@@ -93,12 +93,8 @@ def _title_and_body(title: str, text: str, markup: Markup) -> tuple[str, str]:
     rest = without_own_heading(lines, markup, lambda own: fold_name(strip_markup(one_line(own))) == name)
     lines = rest if name and rest else lines
     # One # is more often a comment in pasted code, so that is escaped and kept.
-    for heading in reversed(headings_in(lines, markup)):
-        if heading.level > 1:
-            lines[heading.start - 1 : heading.end] = [
-                heading.text if "**" in heading.text else f"**{heading.text}**"
-            ]
-    return title, "\n".join(lines)
+    subheadings = [heading for heading in headings_in(lines, markup) if heading.level > 1]
+    return title, "\n".join(in_bold(lines, subheadings))
 
 
 def _confined(text: str, markup: Markup) -> str:

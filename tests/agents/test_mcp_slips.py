@@ -71,6 +71,13 @@ def test_sections_are_read_from_any_shape(given):
     assert understood("memory_checkpoint", given) == {"sections": BOTH}
 
 
+def test_a_repeated_key_loses_nothing():
+    sections = understood("memory_checkpoint", {"sections": '{"task": "a", "task": "b"}'})["sections"]
+    assert list(sections.values()) == ["a", "b"]
+    with pytest.raises(UsageError, match="Send it once"):
+        understood("memory_note", {"arguments": '{"text": "a", "text": "b"}'})
+
+
 def test_lines_with_their_own_markup_get_no_bullets():
     lines = ["Run:", "", "```", "make", "```"]
     assert understood("memory_checkpoint", {"task": lines})["sections"] == {"task": "\n".join(lines)}

@@ -199,3 +199,10 @@ def test_two_names_for_one_section_keep_both_texts(tmp_path):
 def test_a_note_with_headings_of_its_own(tmp_path, title, text, written):
     path = write_note(write(tmp_path, {"SOUL.md": ""}), NOW, text, title)["path"]
     assert (tmp_path / path).read_text() == f"# 2026-04-12\n\n## 09:05 — {written}\n"
+
+
+def test_a_heading_does_not_swallow_sections_that_are_labels_in_bold(tmp_path):
+    document = "# W\n\n**Decisions:**\n- old\n\n**Pending:**\n- b\n"
+    changed = checkpointed(tmp_path, document, {"decisions": "### Storage:\n- a"})
+    assert changed == document.replace("- old", "\n**Storage**\n- a")
+    assert checkpointed(tmp_path, changed, {"decisions": "- c"}) == document.replace("- old", "\n- c")

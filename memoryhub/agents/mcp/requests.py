@@ -16,10 +16,20 @@ def read_json(text: str) -> Any:
     Half an emoji becomes a replacement character, and a string may hold a raw line end or tab.
     """
     try:
-        whole = json.dumps(json.loads(text, strict=False), ensure_ascii=False)
+        whole = json.dumps(json.loads(text, strict=False, object_pairs_hook=_keeping_all), ensure_ascii=False)
         return json.loads(_LONE_SURROGATE.sub("\ufffd", whole))
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+def _keeping_all(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Keep both values of a repeated key. Names are compared without spaces, so the repeat is still seen."""
+    kept: dict[str, Any] = {}
+    for key, value in pairs:
+        while key in kept:
+            key += " "
+        kept[key] = value
+    return kept
 
 
 def mend_request(line: str) -> str:

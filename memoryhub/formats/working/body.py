@@ -13,6 +13,15 @@ def headings_in(lines: Sequence[str], markup: Markup) -> list[Block]:
     return [block for block in scan_blocks(lines, markup) if block.kind is BlockKind.HEADING]
 
 
+def in_bold(lines: Sequence[str], headings: Sequence[Block]) -> list[str]:
+    """Turn these headings into lines in bold, which start no section."""
+    lines = list(lines)
+    for heading in reversed(headings):
+        words = heading.text.rstrip(": ")
+        lines[heading.start - 1 : heading.end] = [words if "**" in words else f"**{words}**"]
+    return lines
+
+
 def without_own_heading(body: list[str], markup: Markup, is_own: Callable[[str], bool]) -> list[str]:
     """Drop the heading or the label that a text starts with, if it only repeats the title."""
     while first := next((one for one in scan_blocks(body, markup) if one.kind is not BlockKind.BLANK), None):

@@ -9,7 +9,7 @@ from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.core.text import EditableText, fold_name, name_as_words, read_lines, split_lines
-from memoryhub.formats.working.body import headings_in, nested, without_own_heading
+from memoryhub.formats.working.body import headings_in, in_bold, nested, without_own_heading
 from memoryhub.formats.working.parse import Section, parse_working_memory
 from memoryhub.formats.working.topics import PLAIN_TITLES, Topic, topic_of
 
@@ -61,6 +61,9 @@ def update_section(
 
     new = [line.rstrip("\r\n") for line in split_lines(body.strip("\r\n").rstrip())]
     new = nested(without_own_heading(new, markup, is_own), markup, level, is_other)
+    if section and any(_is_label(lines, one) for one in sections if one.start > section.start):
+        # Below a real heading, a label in bold would stop being a section.
+        new = in_bold(new, headings_in(new, markup))
 
     if section is None:
         start = end = len(lines)
@@ -88,6 +91,10 @@ def _sections(path: str, lines: Sequence[str]) -> list[Section]:
 
 def _parts(sections: Sequence[Section], section: Section) -> list[Section]:
     return list(takewhile(lambda part: part.level > section.level, sections[sections.index(section) + 1 :]))
+
+
+def _is_label(lines: Sequence[str], section: Section) -> bool:
+    return lines[section.start - 1].lstrip().startswith("**")
 
 
 def _key(title: str) -> str:
@@ -128,9 +135,12 @@ def _place_body(
         touches_next = end < len(lines) and lines[end].strip()
         return end, end, ["", *new, *([""] if touches_next else [])] if new else []
     end = blocks[-1].end
-    if not append:
-        return blocks[0].start - 1, end, new
     opening = scan_blocks(new, markup)[:1]
+    if not append:
+        # Running text right under a label would make one paragraph with it.
+        under_label = _is_label(lines, section) and blocks[0].start == section.body_start
+        merges = under_label and any(block.kind is BlockKind.PARAGRAPH for block in opening)
+        return blocks[0].start - 1, end, ["", *new] if merges else new
     same_list = all(block.kind is BlockKind.LIST_ITEM for block in (blocks[-1], *opening))
     if new and last < section.end and lines[end].strip():
         new = [*new, ""]
