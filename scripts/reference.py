@@ -35,6 +35,10 @@ ENVIRONMENT = {
     ),
     "MEMORYHUB_SECRET_KEY": ("generated, in the data folder", "Signs browser sessions."),
     "MEMORYHUB_EMBEDDING_MODEL": ("see [Search](search.md)", "The model for search by meaning."),
+    "MEMORYHUB_EMBEDDING_TOKEN": (
+        "none",
+        "A Hugging Face token, for a private or gated model.",
+    ),
     "MEMORYHUB_URL": ("this machine only", "The address that people open. See [Deployment](deployment.md)."),
     "MEMORYHUB_DEBUG": ("off", "`1` shows tracebacks in the browser, and logs exceptions' messages."),
     "MEMORYHUB_HUB": ("none", "On a teammate's machine, the hub's address. See [Sync](sync.md)."),

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,23 +10,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memoryhub.core.errors import HubError
+from memoryhub.search.model_files import (
+    DEFAULT_MODEL,
+    POOLING_FILE,
+    TOKENIZER_FILE,
+    ModelUnavailableError,
+    find_model,
+    weights_in,
+)
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
-TOKENIZER_FILE = "tokenizer.json"
-POOLING_FILE = "1_Pooling/config.json"
-# In order of preference.
-MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 # Raise it when the text that is embedded for a passage, or the pooling, changes.
 _RECIPE = b"3"
 
 _loaded: dict[str, "Embedder"] = {}
 _loading = threading.Lock()
-
-
-class ModelUnavailableError(HubError):
-    """The embedding model cannot be had. Search goes on by keywords."""
 
 
 class Embedder:
@@ -44,6 +41,8 @@ class Embedder:
         # From the files, not the name: a folder can be given another model of the same size.
         digest = hashlib.sha256(weights)
         digest.update(vocabulary + _RECIPE)
+        self.key_without_pooling = digest.hexdigest()[:16]
+        digest.update(b"first token" if self._pools_first_token else b"")
         self.key = digest.hexdigest()[:16]
 
         tokenizer = Tokenizer.from_str(vocabulary.decode())
@@ -77,55 +76,16 @@ def load_embedder(*, download: bool = False) -> Embedder:
     if name.lower() == "none":
         raise ModelUnavailableError("Search by meaning is switched off by MEMORYHUB_EMBEDDING_MODEL.")
     if name not in _loaded:
-        folder = _find_folder(name, download)
+        folder = find_model(name, download)
         with _loading:
             _loaded[name] = _loaded.get(name) or _open(name, folder)
     return _loaded[name]
 
 
 def _open(name: str, folder: Path) -> Embedder:
-    if not (model_file := _model_file(folder)):
+    if not (model_file := weights_in(folder)):
         raise ModelUnavailableError(f"{folder} holds no {TOKENIZER_FILE} with a model.onnx.")
     try:
         return Embedder(name, model_file, folder)
     except Exception as error:  # onnxruntime's and tokenizers' errors share no narrower class
         raise ModelUnavailableError(f"The model in {folder} cannot be loaded: {error}") from error
-
-
-def _model_file(folder: Path) -> Path | None:
-    if not (folder / TOKENIZER_FILE).is_file():
-        return None
-    return next((folder / name for name in MODEL_FILES if (folder / name).is_file()), None)
-
-
-def _find_folder(name: str, download: bool) -> Path:
-    if (folder := Path(name).expanduser()).is_absolute():
-        return folder
-    from huggingface_hub import try_to_load_from_cache
-
-    try:
-        cached = try_to_load_from_cache(name, TOKENIZER_FILE)
-    except ValueError as error:
-        raise ModelUnavailableError(f"{name} is neither a model's name nor a folder's full path.") from error
-    if isinstance(cached, str) and _model_file(Path(cached).parent):
-        return Path(cached).parent
-    if not download:
-        raise ModelUnavailableError(f"The model {name} is not downloaded yet: run `memoryhub embed`.")
-    return _download(name)
-
-
-def _download(name: str) -> Path:
-    """Download a model, and return its folder. Progress goes to standard error."""
-    from huggingface_hub import model_info, snapshot_download
-
-    try:
-        # Asked first because it gives up quickly, where a download retries for minutes.
-        offered = {file.rfilename for file in model_info(name, timeout=10).siblings or ()}
-        model_file = next((file for file in MODEL_FILES if file in offered), None)
-        if model_file:
-            print(f"Downloading {name}, once, for search by meaning.", file=sys.stderr)
-            return Path(snapshot_download(name, allow_patterns=[model_file, TOKENIZER_FILE, POOLING_FILE]))
-    except Exception as error:  # the hub's client lets those of its HTTP library through
-        reason = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelUnavailableError(f"The model {name} could not be downloaded: {reason}") from error
-    raise ModelUnavailableError(f"The model {name} has no ONNX file.")

@@ -16,17 +16,18 @@ from memoryhub.archive.models import Project, WaveFile
 from memoryhub.core.layout import CHECKSUMS_FILE, is_document
 from memoryhub.core.text import count
 from memoryhub.search.catalog import Catalog, load_catalog
-from memoryhub.search.embedder import ModelUnavailableError, load_embedder
+from memoryhub.search.embedder import load_embedder
 from memoryhub.search.exact import search_exactly
 from memoryhub.search.filters import Filters
 from memoryhub.search.freshness import HURRIED, THOROUGH, catch_up
 from memoryhub.search.keywords import Postings, find_postings
+from memoryhub.search.model_files import ModelUnavailableError
 from memoryhub.search.models import IndexState, Passage
 from memoryhub.search.phrase import Phrase
 from memoryhub.search.query import Query, Term, clean_query, parse_query
 from memoryhub.search.ranking import Ranking, Scores, rank_passages, score_wording
 from memoryhub.search.results import MAX_RESULTS, Answer, Match, load_hits
-from memoryhub.search.vectors import load_vectors
+from memoryhub.search.vectors import adopt_vectors, load_vectors
 
 _CANDIDATES = 60
 # For each further passage of one session, and each copy in another project, so that a page is varied.
@@ -188,6 +189,7 @@ def _cosines(query: Query, states: Sequence[IndexState], catalog: Catalog) -> tu
         embedder = load_embedder()
     except ModelUnavailableError as error:
         return None, [f"Searched by keywords alone. {error}"]
+    adopt_vectors(embedder)
     vector = embedder.embed([query.text])[0]
     if query.in_english:
         vector += _GLOSS_WEIGHT * embedder.embed([query.in_english])[0]

@@ -4,7 +4,7 @@ import threading
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from django.db import transaction
@@ -18,6 +18,8 @@ from memoryhub.search.models import IndexState, Passage, Vector
 
 _PASSAGES_A_COMMIT = 32
 _SUBJECT_WEIGHT = 0.6
+# The cosine above which two vectors differ only by their rounding.
+_SAME = 0.995
 # Small enough for the floats made from it to stay in the processor's cache.
 _ROWS_A_PRODUCT = 512
 
@@ -88,6 +90,7 @@ def embed_passages(
 
     `on_progress` is told how many are done, out of how many, and stops the work by returning True.
     """
+    adopt_vectors(embedder)
     waiting = list(waiting_passages(embedder.key).order_by("-pk").values_list("pk", flat=True))
     done = 0
     for batch in batches(waiting, _PASSAGES_A_COMMIT):
@@ -99,6 +102,27 @@ def embed_passages(
             store_vectors(passages, vectors, embedder.key)
         done += len(batch)
     return done
+
+
+@cache
+def adopt_vectors(embedder: Embedder) -> None:
+    """Take over vectors stored under a key that leaves out the pooling, if they were pooled as now."""
+    if embedder.key == embedder.key_without_pooling:
+        return
+    former = (
+        Vector.objects.filter(model=embedder.key_without_pooling).select_related("passage").order_by("pk")
+    )
+    samples = [vector for vector in (former.first(), former.last()) if vector]
+    if samples and all(_is_made_by(embedder, vector) for vector in samples):
+        with transaction.atomic():
+            former.exclude(passage__vectors__model=embedder.key).update(model=embedder.key)
+            IndexState.objects.update(build=uuid.uuid4())
+
+
+def _is_made_by(embedder: Embedder, vector: Vector) -> bool:
+    stored = np.frombuffer(vector.data, np.int8).astype(np.float32)
+    fresh = _vector_of(vector.passage, embedder)
+    return bool(stored @ fresh > _SAME * np.linalg.norm(stored) * np.linalg.norm(fresh))
 
 
 def _vector_of(passage: Passage, embedder: Embedder) -> NDArray[np.float32]:

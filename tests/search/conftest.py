@@ -1,9 +1,10 @@
 import pytest
 
 from memoryhub.archive.access import Actor
-from memoryhub.search.embedder import ModelUnavailableError, load_embedder
+from memoryhub.search.embedder import load_embedder
 from memoryhub.search.engine import search
 from memoryhub.search.indexing import refresh_index
+from memoryhub.search.model_files import ModelUnavailableError
 from memoryhub.search.vectors import embed_passages
 from tests.support.programs import skip_missing
 

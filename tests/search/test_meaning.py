@@ -2,16 +2,15 @@
 
 import shutil
 import threading
-from pathlib import Path
 
 import pytest
-from huggingface_hub import try_to_load_from_cache
 
 from memoryhub.search import background
-from memoryhub.search.embedder import DEFAULT_MODEL, ModelUnavailableError, load_embedder
+from memoryhub.search.embedder import load_embedder
+from memoryhub.search.model_files import DEFAULT_MODEL, POOLING_FILE, ModelUnavailableError, find_model
 from memoryhub.search.models import Vector
 from memoryhub.search.vectors import drop_other_vectors, embed_passages
-from tests.projects import ingested
+from tests.projects import ingested, write
 from tests.search.conftest import find, texts
 
 pytestmark = pytest.mark.django_db
@@ -67,9 +66,7 @@ def test_new_text_is_found_before_it_is_embedded_and_only_it_is_embedded(notes, 
 
 def test_vectors_of_two_models_are_never_mixed(notes, embed, tmp_path, monkeypatch):
     embed()
-    other = shutil.copytree(
-        Path(try_to_load_from_cache(DEFAULT_MODEL, "tokenizer.json")).parent, tmp_path / "m"
-    )
+    other = shutil.copytree(find_model(DEFAULT_MODEL), tmp_path / "m")
     tokenizer = other / "tokenizer.json"
     tokenizer.write_bytes(tokenizer.read_bytes().replace(b'"lowercase": true', b'"lowercase": false'))
     monkeypatch.setenv("MEMORYHUB_EMBEDDING_MODEL", str(other))
@@ -118,3 +115,27 @@ def test_a_server_embeds_in_the_background(notes, embedder, monkeypatch):
     stop.set()
     thread.join()
     assert hybrid("pizza").mode == "hybrid"
+
+
+def pooling_the_first_token(folder, monkeypatch):
+    write(
+        shutil.copytree(find_model(DEFAULT_MODEL), folder), {POOLING_FILE: '{"pooling_mode_cls_token": true}'}
+    )
+    monkeypatch.setenv("MEMORYHUB_EMBEDDING_MODEL", str(folder))
+    return load_embedder()
+
+
+def test_nor_are_vectors_of_two_poolings(notes, embed, tmp_path, monkeypatch):
+    embed()
+    other = pooling_the_first_token(tmp_path / "m", monkeypatch)
+    assert hybrid("pizza").mode == "keyword"
+    assert embed_passages(other) == len(NOTES)
+
+
+def test_vectors_stored_without_their_pooling_in_the_key_are_kept(notes, embed, tmp_path, monkeypatch):
+    embed()
+    embed_passages(before := pooling_the_first_token(tmp_path / "before", monkeypatch))
+    drop_other_vectors(before.key)
+    Vector.objects.update(model=before.key_without_pooling)
+    after = pooling_the_first_token(tmp_path / "after", monkeypatch)
+    assert (hybrid("pizza").mode, embed_passages(after)) == ("hybrid", 0)

@@ -8,7 +8,6 @@ import numpy as np
 from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.test import Client
-from huggingface_hub import hf_hub_download
 
 from memoryhub.accounts.people import hub_owner
 from memoryhub.accounts.tokens import create_token
@@ -22,7 +21,8 @@ from memoryhub.distill.models import MemoryEntry, Mention
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.ranking import refresh_desk
-from memoryhub.search.embedder import DEFAULT_MODEL, MODEL_FILES, TOKENIZER_FILE, load_embedder
+from memoryhub.search.embedder import load_embedder
+from memoryhub.search.model_files import DEFAULT_MODEL, MODEL_FILES, TOKENIZER_FILE, find_model
 from memoryhub.search.models import Passage, Vector
 from memoryhub.search.vectors import embed_passages, store_vectors, waiting_passages
 
@@ -62,10 +62,7 @@ def _in_batches(passages: QuerySet[Passage]) -> Iterator[list[Passage]]:
 
 def model_files() -> list[str]:
     """The weights and the tokenizer, which embedding has downloaded."""
-    return [
-        hf_hub_download(DEFAULT_MODEL, name, local_files_only=True)
-        for name in (MODEL_FILES[0], TOKENIZER_FILE)
-    ]
+    return [str(find_model(DEFAULT_MODEL) / name) for name in (MODEL_FILES[0], TOKENIZER_FILE)]
 
 
 def desk() -> None:

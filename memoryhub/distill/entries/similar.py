@@ -54,7 +54,8 @@ def _cosines(texts: Sequence[str], text: str) -> list[float]:
 
     Zeros without the model, and for the entries that there was no time to embed yet.
     """
-    from memoryhub.search.embedder import ModelUnavailableError, load_embedder
+    from memoryhub.search.embedder import load_embedder
+    from memoryhub.search.model_files import ModelUnavailableError
 
     try:
         embedder = load_embedder()

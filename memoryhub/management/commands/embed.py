@@ -9,7 +9,7 @@ from memoryhub.management.terminal import progress_bar
 from memoryhub.search.embedder import load_embedder
 from memoryhub.search.indexing import drop_index, refresh_index
 from memoryhub.search.models import Passage, Vector
-from memoryhub.search.vectors import drop_other_vectors, embed_passages
+from memoryhub.search.vectors import adopt_vectors, drop_other_vectors, embed_passages
 
 
 class Command(HubCommand):
@@ -25,6 +25,7 @@ class Command(HubCommand):
         if rebuild:
             self.say(f"Rebuilt the keyword index: {count(Passage.objects.count(), 'passage')}.")
         embedder = load_embedder(download=True)
+        adopt_vectors(embedder)
         if Vector.objects.exclude(model=embedder.key).exists():
             self.say(f"The model has changed: re-embedding with {embedder.name}.")
         with progress_bar("Embedding") as progress:
