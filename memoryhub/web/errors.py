@@ -3,13 +3,16 @@
 import sys
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from memoryhub.core.api_errors import TOO_LARGE, UNEXPECTED
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError
 from memoryhub.core.full_disk import HUB_IS_FULL, full_disk
+from memoryhub.web.api.errors import error_response, is_api
 
 _TITLES = {400: "That did not work", 403: "Not allowed", 404: "Nothing here", 507: "The disk is full"}
 
@@ -34,9 +37,9 @@ def redirect_back(request: HttpRequest) -> HttpResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     message = "The request was too large or malformed, or named a host that this hub does not serve."
-    if request.path.startswith("/api/"):
-        return JsonResponse({"error": {"code": "invalid", "message": message}}, status=400)
-    return _plain_page(400, message)
+    if is_api(request) and isinstance(exception, RequestDataTooBig):
+        return error_response(413, TOO_LARGE)
+    return _plain_page(request, 400, message)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -49,11 +52,13 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if full_disk(sys.exception()):
-        return _explain(request, 507, HUB_IS_FULL) if _is_htmx(request) else _plain_page(507, HUB_IS_FULL)
-    return _plain_page(500, "The hub met an error that it did not expect. Its log has the details.")
+        return (_explain if _is_htmx(request) else _plain_page)(request, 507, HUB_IS_FULL)
+    return _plain_page(request, 500, UNEXPECTED)
 
 
 def _explain(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if is_api(request):
+        return error_response(status, message)
     if _is_htmx(request):
         # The page's script shows it in a toast.
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
@@ -61,8 +66,10 @@ def _explain(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return render(request, "error.html", context, status=status)
 
 
-def _plain_page(status: int, message: str) -> HttpResponse:
-    """Render an error page without the request, since its session or the database may be what failed."""
+def _plain_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    """Render an error page without the request's context: its session or the database may have failed."""
+    if is_api(request):
+        return error_response(status, message)
     context = {"status": status, "title": _TITLES.get(status, "Something broke"), "message": message}
     return HttpResponse(render_to_string("error.html", context), status=status)
 

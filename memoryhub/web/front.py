@@ -10,6 +10,8 @@ from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.utils.encoding import escape_uri_path
 
+from memoryhub.web.api.errors import error_response, is_api
+
 logger = logging.getLogger("memoryhub.requests")
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -58,7 +60,7 @@ def _refuse_unknown_host(request: HttpRequest) -> HttpResponse | None:
             f"This hub answers only as {known}. To reach it by another name, set MEMORYHUB_URL on its "
             "machine to the address that people open, and start it again.\n"
         )
-        if request.path.startswith("/api/"):
-            return JsonResponse({"error": {"code": "invalid", "message": message.strip()}}, status=400)
+        if is_api(request):
+            return error_response(400, message.strip())
         return HttpResponse(message, status=400, content_type="text/plain; charset=utf-8")
     return None

@@ -14,21 +14,12 @@ from memoryhub.accounts.people import hub_owner
 from memoryhub.archive.models import Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import HubError
-from memoryhub.core.limits import MAX_REQUEST_BYTES
 from memoryhub.core.text import count
 from memoryhub.demo import load_demo
 from memoryhub.management.base import HubCommand
 from memoryhub.management.ingesting import ingest_with_progress, summary_line
 from memoryhub.management.terminal import progress_bar
 from memoryhub.management.watching import start_watching
-
-# The hub speaks no TLS, so an https address means that a proxy is its only client. Waitress drops the
-# headers that it is not told to trust. The default scheme spares a proxy that sends none a redirect loop.
-_BEHIND_TLS_PROXY: dict[str, Any] = {
-    "trusted_proxy": "*",
-    "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-    "url_scheme": "https",
-}
 
 
 class Command(HubCommand):
@@ -41,21 +32,13 @@ class Command(HubCommand):
         parser.add_argument("--demo", action="store_true", help="with no PATH, load a demo into a new hub")
 
     def handle(self, *, paths: list[str], host: str, port: int, demo: bool, **options: Any) -> None:
-        from waitress.server import create_server
-
+        from memoryhub.web.server import make_server
         from memoryhub.wsgi import application
 
         # First, so that nobody waits for an ingest to learn that the port is taken.
         listener = _listen(host, port)
         self._ingest(paths, demo)
-        server = create_server(
-            application,
-            sockets=[listener],
-            threads=8,
-            ident="",
-            max_request_body_size=MAX_REQUEST_BYTES,
-            **(_BEHIND_TLS_PROXY if settings.SECURE_SSL_REDIRECT else {}),
-        )
+        server = make_server(application, listener)
         # The model is fetched in the background, and its bars would bury the sign-in link.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         start_watching(paths)

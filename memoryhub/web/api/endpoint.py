@@ -16,26 +16,15 @@ from memoryhub.accounts.tokens import TokenExpiredError, authenticate
 from memoryhub.agents.arguments import Arguments, parse_arguments
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
+from memoryhub.core.api_errors import BAD_TOKEN, NO_TOKEN, TOO_LARGE, UNEXPECTED
 from memoryhub.core.errors import ForbiddenError, HubError, NotFoundError, UsageError
 from memoryhub.core.full_disk import HUB_IS_FULL, full_disk
-from memoryhub.core.limits import MAX_REQUEST_BYTES
 from memoryhub.folders.disk import ProjectBusyError
 from memoryhub.web.access import HubRequest, Rule, View
+from memoryhub.web.api.errors import error_response
 
 logger = logging.getLogger(__name__)
 
-ERROR_CODES = {
-    400: "invalid",
-    401: "unauthenticated",
-    403: "forbidden",
-    404: "not_found",
-    405: "method_not_allowed",
-    409: "refused",
-    413: "too_large",
-    500: "server_error",
-    503: "busy",
-    507: "disk_full",
-}
 # The first that fits.
 _STATUSES = {NotFoundError: 404, UsageError: 400, ForbiddenError: 403, ProjectBusyError: 503, HubError: 409}
 
@@ -71,7 +60,7 @@ def endpoint(
         def answer(request: HubRequest, parts: dict[str, Any]) -> HttpResponseBase:
             scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
             if scheme.lower() != "bearer" or not (token := authenticate(secret.strip())):
-                message = "Send a valid token, as `Authorization: Bearer TOKEN`."
+                message = BAD_TOKEN if scheme.lower() == "bearer" else NO_TOKEN
                 return error_response(401, message, {"WWW-Authenticate": "Bearer"})
             # The token alone counts, whoever a cookie says is signed in. That is why CSRF is no concern.
             request.actor = Actor(token.user, token)
@@ -102,11 +91,6 @@ def endpoint(
     return decorate
 
 
-def error_response(status: int, message: str, headers: dict[str, str] | None = None) -> JsonResponse:
-    body = {"error": {"code": ERROR_CODES[status], "message": message}}
-    return JsonResponse(body, status=status, headers=headers)
-
-
 def _require_same_version(request: HubRequest) -> None:
     """Refuse to sync with a client of another version.
 
@@ -134,7 +118,7 @@ def _query(request: HubRequest, own: Endpoint) -> dict[str, object]:
     }
 
 
-def _explain(request: HubRequest, error: Exception) -> JsonResponse:
+def _explain(request: HubRequest, error: Exception) -> HttpResponseBase:
     if full := full_disk(error):
         logger.error("%s", full)
         return error_response(507, HUB_IS_FULL)
@@ -143,10 +127,10 @@ def _explain(request: HubRequest, error: Exception) -> JsonResponse:
     if isinstance(error, HubError):
         return error_response(next(s for kind, s in _STATUSES.items() if isinstance(error, kind)), str(error))
     if isinstance(error, RequestDataTooBig):
-        return error_response(413, f"A request holds at most {MAX_REQUEST_BYTES >> 20} MiB.")
+        return error_response(413, TOO_LARGE)
     if isinstance(error, SuspiciousOperation):
         return error_response(400, "The request is malformed.")
     logger.error("%s %r failed", request.method, request.path, exc_info=error)
     if isinstance(error, OperationalError):
         return error_response(503, "The database cannot be used now. Try again shortly.")
-    return error_response(500, "The hub met an error that it did not expect. Its log has the details.")
+    return error_response(500, UNEXPECTED)

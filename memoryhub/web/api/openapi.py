@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from memoryhub import __version__
-from memoryhub.web.api.endpoint import ERROR_CODES, Endpoint
+from memoryhub.core.api_errors import ERROR_CODES
+from memoryhub.web.api.endpoint import Endpoint
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from memoryhub.web.access import public
 from memoryhub.web.api import sync, views
-from memoryhub.web.api.endpoint import error_response
+from memoryhub.web.api.errors import error_response
 from memoryhub.web.api.openapi import Json, describe_api
 
 routes = [
