@@ -189,12 +189,14 @@ def test_the_token_travels_in_plain_only_within_this_machine_or_by_choice(monkey
         Connection.to("https://hub.example")
 
 
-@pytest.mark.parametrize(("status", "body"), [(200, b"<html>"), (502, b"Bad gateway"), (401, b"")])
-def test_a_hub_that_is_down_is_asked_once(impostor, tmp_path, status, body):
+@pytest.mark.parametrize(
+    ("status", "body", "tries"), [(200, b"<html>", 1), (502, b"Bad gateway", 4), (401, b"", 1)]
+)
+def test_a_hub_that_is_down_is_not_asked_for_each_folder(impostor, tmp_path, status, body, tries):
     url, heard = impostor(status, body)
     jobs = [SyncRequest(write(tmp_path / name, SHOP)) for name in ("one", "two")]
     assert all(url in result.error for result in sync_folders(Connection(url, "secret"), jobs))
-    assert len(heard) == 1
+    assert len(heard) == tries
 
 
 def test_nothing_is_written_on_the_word_of_a_hub_that_is_wrong(ana, impostor, monkeypatch):

@@ -2,28 +2,42 @@
 
 import ipaddress
 import json
+import math
 import os
 import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException
 from typing import TypeVar
-from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
+from urllib.request import Request
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from memoryhub import __version__
 from memoryhub.agents.arguments import problems_in
-from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError, UsageError
+from memoryhub.core.errors import HubDownError, HubError, UsageError
 from memoryhub.core.limits import MAX_REQUEST_BYTES
+from memoryhub.sync.client.exchange import CutOffError, Reply, exchange
+from memoryhub.sync.client.refusals import explain_refusal, explain_unreachable, tunnel_status
 
 # Long enough for a hub to store and scan a project's first sync.
 PATIENT_SECONDS = 300.0
 REACH_SECONDS = 15.0
+# Before each further try, unless the answer asks for longer.
+PAUSES = (0.25, 0.75, 1.5)
+# A folder may be locked meanwhile.
+MAX_PAUSE_SECONDS = 30.0
 
-_REFUSALS = {400: UsageError, 403: ForbiddenError, 404: NotFoundError, 409: HubError, 500: HubError}
+# A try needs some of the time limit for itself.
+_SHARE_FOR_PAUSES = 0.8
+_NOT_CARRIED_OUT = (429, 503)
+_PERHAPS_CARRIED_OUT = (502, 504)
+# These send a state, which the hub takes twice as it does once.
+_REPEATABLE = ("sync/offer", "sync/contents", "sync/history")
 
 T = TypeVar("T")
 
@@ -65,52 +79,79 @@ class Connection:
         return self._ask(route, data, answer)
 
     def _ask(self, route: str, data: bytes | None, answer: type[T]) -> T:
-        headers = {
-            "Authorization": f"Bearer {self.token}",
-            "Content-Type": "application/json",
-            "User-Agent": f"memoryhub/{__version__}",
-        }
-        # A proxy would read a plain request, token and all.
-        opener = build_opener(_NoRedirects, ProxyHandler(None if self.url.startswith("https:") else {}))
-        try:
-            try:
-                with opener.open(
-                    Request(f"{self.url}/api/v1/{route}", data, headers), None, self.timeout
-                ) as got:
-                    body = got.read(MAX_REQUEST_BYTES)
-            except HTTPError as refusal:
-                with refusal:
-                    raise self._explain(refusal) from None
-        except (OSError, HTTPException, UnicodeError) as error:
-            raise HubDownError(f"{self.url} cannot be reached: {getattr(error, 'reason', error)}") from error
+        body = self._fetch(route, data)
+        if len(body) > MAX_REQUEST_BYTES:
+            raise HubError(f"The answer of {self.url} is over the limit of {MAX_REQUEST_BYTES >> 20} MiB.")
         try:
             return TypeAdapter(answer).validate_json(body)
         except ValidationError as invalid:
+            if invalid.errors()[0]["type"] == "json_invalid":
+                raise HubDownError(
+                    f"A web page answered for {self.url}, not the hub. Check the address, and whether a "
+                    "proxy or this network wants a sign-in."
+                ) from None
             raise HubDownError(
-                f"{self.url} did not answer as a hub of this version does ({first_problem(invalid)})."
+                f"{self.url} did not answer as a hub of this version does ({first_problem(invalid)}). "
+                "It is another version, or another server."
             ) from None
 
-    def _explain(self, refusal: HTTPError) -> HubError:
-        # With this, the hub knows the token and says what is wrong with it.
-        if refusal.code == 401 and "invalid_token" not in refusal.headers.get("WWW-Authenticate", ""):
-            return HubDownError(f"{self.url} does not accept the token in MEMORYHUB_TOKEN. Was it revoked?")
-        if 300 <= refusal.code < 400:
-            target = refusal.headers.get("Location", "").partition("/api/v1/")[0][:200]
-            return HubDownError(
-                f"{self.url} redirects to {target}, and a token never follows a redirect. "
-                "If that is your hub, give that address."
-            )
+    def _fetch(self, route: str, data: bytes | None) -> bytes:
+        """Give an answer's body. After a passing fault, ask again if that is safe and there is time."""
+        started, pauses = time.monotonic(), iter(PAUSES)
+        while True:
+            try:
+                return self._try(route, data, self.timeout - (time.monotonic() - started))
+            except _PassingFaultError as fault:
+                pause = max(next(pauses, math.inf), fault.wait)
+                in_time = time.monotonic() - started + pause < self.timeout * _SHARE_FOR_PAUSES
+                if not in_time or pause > MAX_PAUSE_SECONDS:
+                    asked = f" It asks for a wait of {fault.wait:,.0f} s." if fault.wait > 1 else ""
+                    raise HubDownError(f"{fault}{asked}") from None
+                time.sleep(pause)
+
+    def _try(self, route: str, data: bytes | None, timeout: float) -> bytes:
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": f"memoryhub/{__version__}",
+        }
+        may_repeat = data is None or route.endswith(_REPEATABLE)
         try:
-            message = str(json.loads(refusal.read(MAX_REQUEST_BYTES))["error"]["message"])[:2000]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            if refusal.code == 413:
-                return HubError(
-                    f"The proxy before the hub must allow {MAX_REQUEST_BYTES >> 20} MiB a request."
-                )
-            return HubDownError(f"{self.url} answered with status {refusal.code}, and not as a hub does.")
-        if refusal.code == 401:
-            message = f"{self.url} does not accept the token in MEMORYHUB_TOKEN. {message}"
-        return _REFUSALS.get(refusal.code, HubDownError)(message)
+            reply = exchange(Request(f"{self.url}/api/v1/{route}", data, headers), max(timeout, 0.001))
+        except CutOffError:
+            cut = f"The answer of {self.url} was cut off: the network, a proxy or the hub hung up."
+            if may_repeat:
+                raise _PassingFaultError(cut) from None
+            raise HubDownError(f"{cut} The request may have been carried out.") from None
+        except (OSError, HTTPException, UnicodeError) as error:
+            unreachable = explain_unreachable(self.url, error)
+            if tunnel_status(error) in (*_NOT_CARRIED_OUT, *_PERHAPS_CARRIED_OUT):
+                raise _PassingFaultError(str(unreachable)) from error
+            raise unreachable from error
+        if reply.status < 300:
+            return reply.body
+        refusal = explain_refusal(self.url, reply)
+        if reply.status in _NOT_CARRIED_OUT or (may_repeat and reply.status in _PERHAPS_CARRIED_OUT):
+            raise _PassingFaultError(str(refusal), _wait_asked(reply))
+        raise refusal
+
+
+class _PassingFaultError(Exception):
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def _wait_asked(reply: Reply) -> float:
+    """Read Retry-After, which is a number of seconds or a date."""
+    asked = reply.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", asked):
+        return float(asked)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(asked):
+            return mktime_tz(date) - time.time()
+    return 0
 
 
 def check_address(url: str) -> str:
@@ -135,8 +176,3 @@ def _is_this_machine(url: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    def redirect_request(self, *arguments: object) -> None:
-        return None
