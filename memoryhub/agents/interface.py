@@ -90,6 +90,7 @@ class Briefing(TypedDict):
     open_tasks: list[str]
     left_out: list[LeftOut]
     entries_left_out: int
+    passed_over: NotRequired[dict[str, str]]
 
 
 class Written(TypedDict):

@@ -54,6 +54,8 @@ class Files:
     found: Mapping[str, MemoryFile]
     read: Reader
     today: date
+    # Those that were asked for, and that the reader did not give.
+    unreadable: set[str] = field(default_factory=set)
     _lines: dict[str, Sequence[str]] = field(default_factory=dict)
 
     def of(self, *kinds: Kind) -> list[str]:
@@ -63,7 +65,9 @@ class Files:
     def load(self, paths: Iterable[str]) -> None:
         """Read these in one go."""
         if unread := [path for path in paths if path not in self._lines]:
-            self._lines |= {**dict.fromkeys(unread, ()), **self.read(unread)}
+            given = self.read(unread)
+            self._lines |= {**dict.fromkeys(unread, ()), **given}
+            self.unreadable.update(path for path in unread if path not in given)
 
     def read_once(self, paths: list[str]) -> Mapping[str, Sequence[str]]:
         self.load(paths)

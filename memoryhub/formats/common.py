@@ -66,9 +66,8 @@ class CommonFiles(Format):
         return MemoryFile.of(_kind_named(path) or REFERENCE)
 
     def brief(self, files: Files, material: Material) -> None:
-        material.memory += material.read(
-            Part.MEMORY, [path for path in files.of(MEMORY) if not files.found[path].is_logbook]
-        )
+        by_hand = [path for path in files.of(MEMORY) if not files.found[path].is_logbook]
+        material.memory += (text.put_old_facts_last() for text in material.read(Part.MEMORY, by_hand))
         for text in material.read(Part.RULES, files.of(INSTRUCTIONS)):
             stem = stem_of(text.path)
             text.rank = (_IDENTITY | _OPENING_COUNTS).get(stem, len(_IDENTITY) + len(_OPENING_COUNTS) + 1)
@@ -76,7 +75,7 @@ class CommonFiles(Format):
                 text.essential.update(text.pieces)
             elif stem in _OPENING_COUNTS:
                 text.essential.add(text.pieces[0])
-            material.rules.append(text.mark_rules_essential())
+            material.rules.append(text.mark_rules_essential(must_have_rules=stem in _OPENING_COUNTS))
 
 
 def _kind_named(name: str) -> Kind | None:

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import groupby
 
 from memoryhub.core.layout import Markup, Tier, markup_of, stem_of
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.formats.base import Files, Format, SessionText, Stray
-from memoryhub.formats.briefing import BriefedText, Material, Part, Piece
-from memoryhub.formats.checklist import COMPACTION_TITLE, Checklist, check_written
+from memoryhub.formats.briefing import BriefedText, Material
+from memoryhub.formats.briefing.dating import is_future
+from memoryhub.formats.briefing.days import compaction_of, open_in_logs, read_day
+from memoryhub.formats.checklist import Checklist, check_written
 from memoryhub.formats.facts import describe_session_file
 from memoryhub.formats.kinds import Kind, MemoryFile, Sessions
 from memoryhub.formats.names import day_in_name
-from memoryhub.formats.working import Item
 
 LOG = Kind(
     "log",
@@ -68,17 +70,20 @@ class DailyLogs(Format):
     def brief(self, files: Files, material: Material) -> None:
         days, yesterday = own_logs(files.found), files.today - _ONE_DAY
         paths = _newest_first(days, files.today)
-        # After a pause, the last day of work stands in for yesterday, even once today has a first note.
-        since = max((day for day in days.values() if day <= yesterday), default=yesterday)
-        given = [path for path in paths if days[path] >= since]
-        logs = [_latest_notes_first(log) for log in material.read(Part.SESSIONS, given)]
-        # Beside other sessions, logs are mere notes: those before yesterday come last.
-        recent = [log for log in logs if days[log.path] >= yesterday or not material.sessions]
+        material.future.update(days.keys() - set(paths))
+        logs: list[BriefedText] = []
+        for day, of_day in groupby(paths, days.__getitem__):
+            logs += (read := read_day(day, list(of_day), material))
+            # After a pause, the last day of work stands in for yesterday, even once today has a first note.
+            if read and day <= yesterday:
+                break
+        # Beside other sessions, logs are mere notes: those before yesterday come last, unless they are newer.
+        others = max((text.day or yesterday for text in material.latest), default=date.min)
+        recent = [log for log in logs if days[log.path] >= yesterday or days[log.path] > others]
         material.sessions[:] = [*recent, *material.sessions, *logs[len(recent) :]]
-        told = [log for log in recent if not all(map(_compaction_of, log.pieces))]
-        material.latest += told[:1]
-        material.tasks_in_sessions += _open_in_logs(told)
-        material.elsewhere += paths[len(given) :][:1]
+        told = [log for log in recent if not all(map(compaction_of, log.pieces))]
+        material.latest[:0] = told[:1]
+        material.tasks_in_sessions += open_in_logs(told)
 
     def check(self, files: Files) -> Checklist | None:
         if not (days := own_logs(files.found)):
@@ -117,30 +122,5 @@ def _log(name: str) -> MemoryFile | None:
 
 
 def _newest_first(days: Mapping[str, date], today: date) -> list[str]:
-    """A log dated after tomorrow is a plan or a slip, whatever the time zone."""
     paths = sorted(days, key=lambda path: (days[path], stem_of(path)), reverse=True)
-    return [path for path in paths if days[path] <= today + _ONE_DAY] or paths
-
-
-def _open_in_logs(logs: Sequence[BriefedText]) -> list[Item]:
-    """The newest list of next steps replaces those before it. An empty checkbox stays open."""
-    lists = list(filter(None, map(BriefedText.open_tasks, logs)))
-    return [task for tasks in lists for task in tasks if tasks is lists[0] or task.done is False]
-
-
-def _compaction_of(piece: Piece) -> int:
-    """The line of the hook's note that this is part of, or else 0."""
-    return next((heading.start for heading in piece.headings if heading.text.endswith(COMPACTION_TITLE)), 0)
-
-
-def _latest_notes_first(log: BriefedText) -> BriefedText:
-    """An agent that rewrites its log sometimes says it all twice, and each compaction outdates the last."""
-    last = max(map(_compaction_of, log.pieces))
-    distinct = {
-        (tuple(each.text for each in piece.headings), log.text_of(piece)): piece
-        for piece in log.pieces
-        if _compaction_of(piece) in (0, last)
-    }
-    log.pieces = sorted(distinct.values(), key=lambda piece: -piece.start)
-    log.is_divisible = True
-    return log
+    return [path for path in paths if not is_future(days[path], today)] or paths

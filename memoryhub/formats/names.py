@@ -18,6 +18,17 @@ def day_in_name(name: str) -> date | None:
     return days.pop() if len(days) == 1 else None
 
 
+def after_day(name: str) -> str:
+    """Give what follows the date in a file's name, or the whole name if it starts with none."""
+    match = _DAY.match(name := name.lower()) or _DAY_LAST.match(name)
+    return name[match.end() :] if match else name
+
+
+def natural_order(name: str) -> list[str]:
+    """Give a key by which `9` sorts before `10`."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split("([0-9]+)", name.lower())]
+
+
 def _readings(match: re.Match[str]) -> set[date]:
     first, second, year = map(int, match.groups())
     return {day for day in (_day(year, first, second), _day(year, second, first)) if day}

@@ -141,6 +141,7 @@ def gather_material(material: Material) -> Material:
     for each in FORMATS:
         each.brief(material.files, material)
     material.rules.sort(key=lambda text: text.rank)
+    material.put_newest_task_first()
     return material
 
 

@@ -38,3 +38,12 @@ class Budget:
             return len(text.encode())
         # As the tools count them, in JavaScript, where an emoji is two.
         return len(text.encode("utf-16-le")) // 2
+
+    def clip(self, text: str, room: int) -> str:
+        """Cut a text that takes more room than this, and mark the cut."""
+        if self.measure(text) <= room:
+            return text
+        text = text[:room]
+        while text and self.measure(f"{text}…") > room:
+            text = text[:-1]
+        return f"{text}…"

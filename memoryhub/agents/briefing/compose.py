@@ -1,23 +1,29 @@
 """Shares a briefing's budget among its parts."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 from memoryhub.agents.briefing.budget import Budget
+from memoryhub.agents.briefing.commits import NewCommits, say_new_commits
+from memoryhub.agents.briefing.left_out import entries_left_out, files_left_out, group_passed_over
 from memoryhub.agents.briefing.memory import (
     entries_source,
     withdrawn_entries,
     without_entries_in,
     without_repeats,
 )
-from memoryhub.agents.briefing.wording import Frame, entries_left_out, files_left_out, write_briefing
+from memoryhub.agents.briefing.naming import name_files
+from memoryhub.agents.briefing.room import Room
+from memoryhub.agents.briefing.wording import Frame, write_briefing
 from memoryhub.agents.interface import Briefing
-from memoryhub.core.layout import markup_of
-from memoryhub.core.window import count_tokens, fit_budget
+from memoryhub.core.layout import Tier, markup_of
+from memoryhub.core.window import count_tokens
 from memoryhub.folders.memory_export import Publication
 from memoryhub.formats.base import Files, Reader
-from memoryhub.formats.briefing import BriefedText, Material, Piece
-from memoryhub.formats.registry import classify_all, gather_material
+from memoryhub.formats.briefing import Material, Reason
+from memoryhub.formats.registry import classify, classify_all, gather_material
 
 # The current task and the latest session have first call on this share of the room.
 RESERVED_SHARE = 0.7
@@ -25,6 +31,8 @@ RESERVED_SHARE = 0.7
 _LARGEST_SECTION = 5
 # As wide as any count of tokens, which is known only once the text is.
 _WIDEST_COUNT = 99_999
+# A content is no text if it has more runs of undecodable bytes than one in this many characters.
+_NOISE, _FEWEST_RUNS, _SAMPLE_CHARACTERS = 10, 8, 4_000
 
 
 def compose_briefing(
@@ -38,21 +46,29 @@ def compose_briefing(
     loaded: Collection[str] = (),
     notice: str = "",
     logbooks: Collection[str] = (),
+    skipped: Collection[str] = (),
+    modified: Mapping[str, float] | None = None,
+    commits_since: Callable[[list[str]], NewCommits] = lambda handoff: NewCommits(),
 ) -> Briefing:
     """Compose a project's briefing within a budget.
 
     `paths` are the project's files, and `read` gives the masked lines of those it is asked for.
     Without `memory`, the hub's active entries, the block last exported to the files stands in for it.
-    What the `loaded` files say, the agent has been given already.
+    What the `loaded` files say, the agent has been given already. `skipped` are the files and folders
+    that could not be listed, `modified` has the files' times on disk, and `commits_since` is asked once,
+    about the files that are the handoff.
     """
     if loaded := sorted(set(loaded) & set(paths)):
         paths = [path for path in paths if path not in loaded]
         texts = read(loaded)
-        notice = f"{notice} Not repeated here, since your tool loads them: {', '.join(loaded)}.".lstrip()
+        names = name_files(loaded, budget.limit // _LARGEST_SECTION // 2, budget)
+        notice = f"{notice} Not repeated here, since your tool loads them: {names}.".lstrip()
         if memory:
             notice += withdrawn_entries(texts, memory, budget.limit // _LARGEST_SECTION // 2)
             memory = without_entries_in(texts, memory)
-    files = Files({}, read, today)
+    files = Files(
+        {}, lambda paths: {path: text for path, text in read(paths).items() if _is_text(text)}, today
+    )
     files.found = classify_all(paths, logbooks, files.read_once)
 
     def not_in_memory(path: str, lines: Sequence[str]) -> Sequence[str]:
@@ -60,10 +76,23 @@ def compose_briefing(
         return without_repeats(lines, markup_of(path), memory) if memory and may_repeat else lines
 
     largest = budget.limit // _LARGEST_SECTION
-    material = gather_material(Material(files, largest, not_in_memory, memory=entries_source(memory)))
+    material = gather_material(
+        Material(files, largest, not_in_memory, modified or {}, memory=entries_source(memory))
+    )
     sources, open_tasks = material.texts, material.open_tasks()
-    frame = Frame(project, today, budget, len(open_tasks), material.elsewhere, notice)
-    _share_out(material, _Room(budget, lambda: write_briefing(frame, sources, _WIDEST_COUNT)))
+    passed_over = material.passed_over() | {
+        path: Reason.UNREADABLE
+        for path in skipped
+        if path not in files.found and path not in loaded and _is_live(path)
+    }
+    handoff = _handoff(material, loaded)
+    commits = say_new_commits(commits_since(handoff), handoff, budget)
+    frame = Frame(
+        project, today, budget, len(open_tasks), group_passed_over(passed_over, files.found), notice, commits
+    )
+    if budget.measure(write_briefing(frame, sources, _WIDEST_COUNT)) > budget.limit:
+        frame = replace(frame, is_terse=True)
+    _share_out(material, Room(budget, lambda: write_briefing(frame, sources, _WIDEST_COUNT)))
     tokens = count_tokens(write_briefing(frame, sources, _WIDEST_COUNT))
     tokens = count_tokens(write_briefing(frame, sources, tokens))
     return {
@@ -73,15 +102,17 @@ def compose_briefing(
         "open_tasks": open_tasks,
         "left_out": files_left_out(sources),
         "entries_left_out": entries_left_out(sources),
+        "passed_over": {path: reason.name.lower() for path, reason in sorted(passed_over.items())},
     }
 
 
-def _share_out(material: Material, room: "_Room") -> None:
+def _share_out(material: Material, room: Room) -> None:
     reserved = room.after(RESERVED_SHARE)
-    room.fill(material.task, room.after(RESERVED_SHARE / 2))
-    room.fill([*material.latest, *material.task], reserved)
+    room.share(material.task, room.after(RESERVED_SHARE / 2))
+    room.share(material.latest, reserved)
+    room.fill(material.task, reserved)
 
-    room.fill(material.memory, room.after(0.5))
+    room.share(material.memory, room.after(0.5))
     room.fill(material.rules, only=lambda text, piece: piece in text.essential)
     room.fill([*material.memory, *material.task, *material.latest])
 
@@ -94,46 +125,21 @@ def _share_out(material: Material, room: "_Room") -> None:
     room.fill([*material.rules, *material.background])
 
 
-class _Room:
-    """Keeps pieces for as long as the whole text, with its frame, stays within the budget."""
+def _handoff(material: Material, loaded: Collection[str]) -> list[str]:
+    """Name the documents of the current task, shown or loaded, or else the latest session's."""
+    kinds = {path: file.kind for path in loaded if (file := classify(path))}
+    task = [text.path for text in material.current_task]
+    task += (path for path, kind in kinds.items() if kind.is_handoff or kind.has_checkpoints)
+    return list(dict.fromkeys(task or (text.path for text in material.latest or material.task)))
 
-    def __init__(self, budget: Budget, write: Callable[[], str]) -> None:
-        self.budget, self.write = budget, write
-        self.used = budget.measure(write())
 
-    def after(self, share: float) -> int:
-        """The size of the text once that share of the room now left is taken."""
-        return self.used + int(share * (self.budget.limit - self.used))
+def _is_text(lines: Sequence[str]) -> bool:
+    sample = "\n".join(lines[:_SAMPLE_CHARACTERS])[:_SAMPLE_CHARACTERS]
+    runs = len(re.findall("\ufffd+", sample)) if "\ufffd" in sample else 0
+    is_noise = runs >= _FEWEST_RUNS and runs * _NOISE > len(sample)
+    return not runs or (not is_noise and any(letter.isalnum() for line in lines for letter in line))
 
-    def take(self, source: BriefedText, pieces: Sequence[Piece], limit: int | None = None) -> bool:
-        """Keep all of these pieces if they fit, or else none, and tell which it was."""
-        limit = limit or self.budget.limit
-        if sum(self._cost(source, piece) for piece in pieces) > limit:
-            return False
-        source.kept.update(pieces)
-        if (used := self.budget.measure(self.write())) > limit:
-            source.kept.difference_update(pieces)
-            return False
-        self.used = used
-        return True
 
-    def fill(
-        self,
-        sources: Sequence[BriefedText],
-        limit: int | None = None,
-        only: Callable[[BriefedText, Piece], bool] = lambda source, piece: True,
-    ) -> None:
-        limit = limit or self.budget.limit
-        for source in sources:
-            wanted = [piece for piece in source.missing if only(source, piece)]
-            if not wanted or self.take(source, wanted, limit):
-                continue
-            costs = [self._cost(source, piece) for piece in wanted]
-            fit = fit_budget(costs, limit - self.used, fill_gaps=True)
-            chosen = [wanted[index] for index in sorted(fit.kept)]
-            # The costs leave out headings and the marks of gaps, which depend on what else is kept.
-            while chosen and not self.take(source, chosen, limit):
-                del chosen[-max(len(chosen) // 20, 1) :]
-
-    def _cost(self, source: BriefedText, piece: Piece) -> int:
-        return self.budget.measure(source.text_of(piece)) + 1
+def _is_live(path: str) -> bool:
+    """Tell whether a path, which may be a folder's, is outside the cold tier."""
+    return not any(file and file.tier is Tier.COLD for file in map(classify, (path, f"{path}/any.md")))

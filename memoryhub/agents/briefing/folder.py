@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from memoryhub.agents.briefing.budget import Budget
+from memoryhub.agents.briefing.commits import GIT_SECONDS, find_new_commits
 from memoryhub.agents.briefing.compose import compose_briefing
 from memoryhub.agents.interface import Briefing
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import time_limit
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.secrets import Secret, find_secrets, mask
 from memoryhub.core.text import read_lines, sha256
@@ -32,7 +34,8 @@ def brief_folder(
     loaded: Collection[str] = (),
     logbooks: Collection[str] = (),
 ) -> Briefing:
-    paths = list_memory(root, with_waves=False, logbooks=logbooks).files
+    listing = list_memory(root, with_waves=False, logbooks=logbooks)
+    paths = listing.files
     return compose_briefing(
         project or root.name,
         paths,
@@ -43,13 +46,16 @@ def brief_folder(
         loaded=loaded,
         logbooks=logbooks,
         notice=f"{'' if memory else WITHOUT_HUB} {git_notice(root, paths)}".strip(),
+        skipped=listing.skipped,
+        modified={path: status.st_mtime for path, status in paths.items()},
+        commits_since=lambda handoff: find_new_commits(root, handoff, paths),
     )
 
 
 def git_notice(root: Path, paths: Iterable[str]) -> str:
     """Tell an agent of a rotation that is not committed, lest it take the cuts for damage and revert them."""
     live = [path for path in paths if not locate_in_wave(path)]
-    with suppress(HubError, OSError):
+    with suppress(HubError, OSError), time_limit(GIT_SECONDS):
         for notice in uncommitted_notices(uncommitted_rotations(root, live)):
             return f"{one_line(notice.message)}: commit the cuts and their wave together, and revert neither."
     return ""

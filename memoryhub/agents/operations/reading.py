@@ -1,11 +1,12 @@
 """Get and brief. Cold waves are for people, unless a project lets its agents in."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from memoryhub.agents.briefing import Budget, compose_briefing, read_folder
+from memoryhub.agents.briefing.commits import NewCommits, find_new_commits
 from memoryhub.agents.briefing.folder import git_notice
 from memoryhub.agents.interface import DEFAULT_LINES, Briefing, Excerpt
 from memoryhub.archive.access import Actor
@@ -22,8 +23,7 @@ from memoryhub.core.secrets import Secret
 from memoryhub.core.text import count
 from memoryhub.core.waves import locate_in_wave
 from memoryhub.distill.export.publication import live_files, publication_for
-from memoryhub.folders.listing import is_storable, list_memory
-from memoryhub.formats.base import Reader
+from memoryhub.folders.listing import Listing, is_storable, list_memory
 from memoryhub.formats.registry import classify
 
 # About 17,000 tokens of English: tools cut an MCP result at 25,000.
@@ -70,26 +70,38 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, loaded: Collection[s
     )
     if checkout.is_local:
         with suppress(HubError):
-            if paths := list_memory(checkout.root, with_waves=False, logbooks=logbooks).files:
-                names, read = _screened_folder(checkout, paths)
-                return compose(names, read, notice=git_notice(checkout.root, paths))
-    return compose(
-        live_files(checkout), read_documents(checkout), notice=UNREADABLE if checkout.is_local else ""
-    )
+            if (listing := list_memory(checkout.root, with_waves=False, logbooks=logbooks)).files:
+                return _brief_screened(actor, checkout, listing, compose)
+    notice = UNREADABLE if checkout.is_local else ""
+    return compose(live_files(checkout), read_documents(checkout), notice=notice, skipped=checkout.skipped)
 
 
-def _screened_folder(checkout: Checkout, paths: Collection[str]) -> tuple[list[str], Reader]:
-    """Give a folder's files as they would be stored: their names, and a reader."""
-    screen = Screen(checkout.project)
-    real = {screen.name(path): path for path in paths}
+def _brief_screened(
+    actor: Actor, checkout: Checkout, listing: Listing, compose: Callable[..., Briefing]
+) -> Briefing:
+    """Compose from a folder, with its files' names and contents as they would be stored."""
+    root, screen = checkout.root, Screen(checkout.project)
+    real = {screen.name(path): path for path in listing.files}
 
     def read(names: list[str]) -> dict[str, list[str]]:
-        texts = read_folder(
-            checkout.root, map(real.__getitem__, names), _known_secrets, screen.scrubber.content
-        )
+        texts = read_folder(root, map(real.__getitem__, names), _known_secrets, screen.scrubber.content)
         return {name: texts[real[name]] for name in names if real[name] in texts}
 
-    return list(real), read
+    def commits_since(names: list[str]) -> NewCommits:
+        # A role in the project gives its memory, not its repository. Only the shell is known to have that.
+        handoff, is_shell = [real[name] for name in names], actor.user is None
+        return find_new_commits(
+            root, handoff, listing.files, with_subjects=is_shell, scrub=screen.scrubber.text
+        )
+
+    return compose(
+        list(real),
+        read,
+        notice=git_notice(root, listing.files),
+        skipped=[screen.name(path) for path in listing.skipped],
+        modified={name: listing.files[path].st_mtime for name, path in real.items()},
+        commits_since=commits_since,
+    )
 
 
 def _known_secrets(digests: list[str]) -> dict[str, list[Secret]]:

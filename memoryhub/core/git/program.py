@@ -8,7 +8,9 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,7 @@ _INHERITED = (
     "GIT_CONFIG_SYSTEM",
     "GIT_CONFIG_NOSYSTEM",
 )
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
 class GitError(HubError):
@@ -49,6 +52,16 @@ class GitError(HubError):
     def is_busy(self) -> bool:
         """Whether another git holds a lock, or died holding it."""
         return ".lock" in str(self)
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Give all the runs of git within so many seconds together. One that is late is a GitError."""
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 def run_git(
@@ -64,6 +77,8 @@ def run_git(
     options = _process_options(top)
     deadline = time.monotonic() + LOCK_SECONDS
     while True:
+        if (limit := _deadline.get()) is not None:
+            options["timeout"] = max(limit - time.monotonic(), 0)
         try:
             done = subprocess.run([*command, *arguments], input=given, check=False, **options)
         except (OSError, subprocess.TimeoutExpired) as error:

@@ -1,14 +1,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import date
 
-from memoryhub.core.layout import Tier, markup_of
+from memoryhub.core.layout import Tier
 from memoryhub.core.text import count, sha256
 from memoryhub.core.waves import WaveFolder, locate_in_wave
 from memoryhub.formats.base import Files, Format, SessionText
-from memoryhub.formats.briefing import BriefedText, Material, Part, Piece, cut_pieces
+from memoryhub.formats.briefing import BriefedText, Material, Part, Piece
+from memoryhub.formats.briefing.dating import is_future
 from memoryhub.formats.facts import Facts
 from memoryhub.formats.kinds import Kind, MemoryFile, Sessions
 from memoryhub.formats.logbook.marks import moment_in_title, trimmed
@@ -67,19 +68,22 @@ class Logbooks(Format):
             yield LogbookUnit(paths=(path,), rewritten=(path,), with_pointer=(path,), logbook=path)
 
     def brief(self, files: Files, material: Material) -> None:
-        for path in sorted(
+        curated = sorted(
             path for path, file in files.found.items() if file.is_logbook and file.kind.is_semantic
-        ):
-            material.memory += _whole_with_newest_first(path, material)
+        )
+        material.memory += (_with_newest_first(text, files) for text in material.read(Part.MEMORY, curated))
         files.load(files.of(LOGBOOK))
         newest: list[tuple[date, int, BriefedText]] = []
         for path in files.of(LOGBOOK):
             book = scan_logbook(path, lines := material.without_repeats(path, files.lines(path)))
             _brief_standing_text(path, lines, book, material)
-            for rank, entry in enumerate(sorted(book.entries, key=age_of, reverse=True)[:_ENTRIES_BRIEFED]):
-                text = _briefed_entry(path, lines, entry, material.largest)
+            entries = _newest_first(book, files.today)
+            for rank, entry in enumerate(entries[:_ENTRIES_BRIEFED]):
+                text = _briefed_entry(path, lines, entry, material)
                 text.remark = "" if rank else f"the newest of {count(len(book.entries), 'entry', 'entries')}"
                 newest.append((age_of(entry).day, -rank, text))
+            others = sorted(set(book.entries) - set(entries[:_ENTRIES_BRIEFED]), key=age_of, reverse=True)
+            material.beyond += (_whole_entry(path, lines, entry) for entry in others)
         newest.sort(key=lambda each: each[:2], reverse=True)
         material.sessions += (text for *_, text in newest)
         material.latest += (text for _, rank, text in newest if not rank)
@@ -98,26 +102,39 @@ def _label_and_title(entry: LogEntry) -> tuple[str, str]:
 def _brief_standing_text(path: str, lines: Sequence[str], book: Logbook, material: Material) -> None:
     told = {number for entry in book.entries for number in range(entry.start, entry.end + 1)}
     standing = ["" if number in told else line for number, line in enumerate(lines, 1)]
-    if pieces := cut_pieces(standing, markup_of(path), material.largest):
-        text = BriefedText(Part.RULES, path, standing, pieces, essential=set(pieces))
-        if text.open_tasks():
-            text.part = Part.TASK
-        (material.task if text.part is Part.TASK else material.rules).append(text)
+    text = material.cut(Part.RULES, path, standing)
+    text.essential.update(text.pieces)
+    if text.open_tasks():
+        text.part = Part.TASK
+        material.task.append(text.put_open_work_first())
+    elif text.pieces:
+        material.rules.append(text.share_room())
 
 
-def _whole_with_newest_first(path: str, material: Material) -> list[BriefedText]:
-    """Every entry of a MEMORY file still holds. Where room is short, the newest win."""
-    entries = sorted(scan_logbook(path, material.files.lines(path)).entries, key=age_of, reverse=True)
-    ranks = {line: rank for rank, each in enumerate(entries, 1) for line in range(each.start, each.end + 1)}
-    texts = material.read(Part.MEMORY, [path])
-    for text in texts:
-        text.pieces.sort(key=lambda piece: ranks.get(piece.start, 0))
-    return texts
+def _newest_first(book: Logbook, today: date) -> list[LogEntry]:
+    """Order the entries, without those that give themselves a date in the future."""
+    entries = sorted(book.entries, key=age_of, reverse=True)
+    return [each for each in entries if not (each.moment and is_future(age_of(each).day, today))] or entries
 
 
-def _briefed_entry(path: str, lines: Sequence[str], entry: LogEntry, largest: int) -> BriefedText:
-    own = lines[entry.start - 1 : entry.end]
-    pieces = [Piece(entry.start, entry.end)]
-    if sum(map(len, own)) > largest:
-        pieces = cut_pieces([""] * (entry.start - 1) + list(own), markup_of(path), largest)
-    return BriefedText(Part.SESSIONS, path, lines, pieces, span=(entry.start, entry.end))
+def _with_newest_first(text: BriefedText, files: Files) -> BriefedText:
+    """Order a MEMORY file that is a logbook. Every entry of it still holds."""
+    book = scan_logbook(text.path, files.lines(text.path))
+    entries = dict.fromkeys([*_newest_first(book, files.today), *book.entries])
+    ranks = {line: rank for rank, each in enumerate(entries) for line in range(each.start, each.end + 1)}
+    told = [piece for piece in text.pieces if piece.start in ranks]
+    return text.put_old_facts_last(sorted(told, key=lambda piece: ranks[piece.start]))
+
+
+def _whole_entry(path: str, lines: Sequence[str], entry: LogEntry) -> BriefedText:
+    span = entry.start, entry.end
+    return BriefedText(Part.SESSIONS, path, lines, [Piece(*span)], span, title=entry.heading, day=entry.date)
+
+
+def _briefed_entry(path: str, lines: Sequence[str], entry: LogEntry, material: Material) -> BriefedText:
+    whole = _whole_entry(path, lines, entry)
+    if whole.pieces[0].size(lines) <= material.largest:
+        return whole
+    own = [*[""] * (entry.start - 1), *lines[entry.start - 1 : entry.end]]
+    text = replace(material.cut(Part.SESSIONS, path, own), span=whole.span, title=whole.title, day=whole.day)
+    return text.put_open_work_first() if text.pieces else whole

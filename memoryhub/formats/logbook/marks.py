@@ -21,6 +21,8 @@ _TIME = re.compile(
     r"(?: ?(z\b|utc\b|gmt\b)?(?:([-+])([01][0-9]):?([0-5][0-9])\b)?)(?: ?(?-i:[A-Z]{1,3}[SD]?T)\b)?",
     re.IGNORECASE,
 )
+# `9am`, `14時30分`, and with a full-width colon
+_OTHER_TIMES = r"(?i)(?<![0-9:.])([0-9]{1,2})(?:(?= ?[ap]m\b)|[時时点시：] ?([0-9]{1,2}))"
 _RUN_IN_TIME = re.compile(r"[-_T]([01][0-9]|2[0-3])-?([0-5][0-9])(?:-?([0-5][0-9]))?(?![0-9])")
 _BEFORE_TIME = re.compile(r"[\W_T]{0,4}(?:(?:at|à|um) )?~?")
 _OPENING = re.compile(rf"(?:\[[xX]\])?[\W_]*(?:(?:{WEEKDAY})\b\W*)?(?:[0-9:]{{4,8}}\W+)?", re.IGNORECASE)
@@ -82,6 +84,18 @@ def moment_at_start(line: str) -> Moment | None:
     return None
 
 
+def time_in(text: str, *, at_start: bool = False) -> int | None:
+    """Read the first time of day in a text, as seconds. With `at_start`, only a date may come before it."""
+    if not any(map(str.isdigit, text)):
+        return None
+    text = re.sub(_OTHER_TIMES, _as_clock_time, text)
+    if not (time := _TIME.search(text)):
+        return None
+    if at_start and not _OPENING.fullmatch(text, 0, time.start()):
+        return moment.seconds if (moment := moment_at_start(text)) else None
+    return _clock_seconds(time)
+
+
 def labelled_moment(lines: Sequence[str], *, only_date: bool = False) -> Moment | None:
     """Find a date such as `- Started: …` among a section's first few lines, or else only `Date: …`."""
     for line in [line for line in lines[: 3 * _LINES_FOR_A_LABEL] if line.strip()][:_LINES_FOR_A_LABEL]:
@@ -124,11 +138,20 @@ def _moment(text: str, day: WrittenDate, *, is_revision: bool = False) -> tuple[
     time = _TIME.search(text, day.start, day.end) or _TIME.match(text, gap.end() if gap else day.end)
     if not time:
         return Moment(day, is_revision=is_revision), day.end
-    hours, minutes, seconds, half, universal, sign, *shift = time.groups()
+    universal, sign, *shift = time.groups()[4:]
+    offset = int(f"{sign}1") * _seconds(*shift) if sign else 0 if universal else None
+    return Moment(day, _clock_seconds(time), offset, is_revision), max(time.end(), day.end)
+
+
+def _as_clock_time(written: re.Match[str]) -> str:
+    return f"{written[1]}:{written[2] or '':0>2}"
+
+
+def _clock_seconds(time: re.Match[str]) -> int:
+    hours, minutes, seconds, half = time.groups()[:4]
     if half:
         hours = str(int(hours) % 12 + 12 * (half.lower() == "p"))
-    offset = int(f"{sign}1") * _seconds(*shift) if sign else 0 if universal else None
-    return Moment(day, _seconds(hours, minutes, seconds), offset, is_revision), max(time.end(), day.end)
+    return _seconds(hours, minutes, seconds)
 
 
 def _seconds(hours: str, minutes: str, seconds: str | None = None) -> int:

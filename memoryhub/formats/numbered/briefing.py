@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.formats.base import Files
 from memoryhub.formats.briefing import BriefedText, Material, Part, Piece
+from memoryhub.formats.facts import describe_session_file
 from memoryhub.formats.mentions import find_mention
-from memoryhub.formats.numbered.kinds import HANDOFF, HISTORY, INDEX, TASKS
+from memoryhub.formats.numbered.kinds import HANDOFF, HISTORY, INDEX
 from memoryhub.formats.numbered.sessions import LiveSessions
 
 RECENT_SESSIONS = 5
@@ -24,7 +25,6 @@ def brief_sessions(files: Files, material: Material) -> None:
     )
     material.rules += _rules_in_index(live, material)
     _add_handoff(material)
-    material.elsewhere += [*files.of(HISTORY), *files.of(TASKS)]
 
 
 def _recent_sessions(live: LiveSessions, material: Material) -> list[BriefedText]:
@@ -41,7 +41,15 @@ def _recent_sessions(live: LiveSessions, material: Material) -> list[BriefedText
         for entry in live.entries[path]:
             span = entry.start, entry.end
             entries[entry.number, entry.suffix].append(
-                BriefedText(Part.SESSIONS, path, files.lines(path), [Piece(*span)], span)
+                BriefedText(
+                    Part.SESSIONS,
+                    path,
+                    files.lines(path),
+                    [Piece(*span)],
+                    span,
+                    title=f"session {entry.label}",
+                    day=entry.date,
+                )
             )
     keys = sorted({*own_files, *entries}, reverse=True)[:RECENT_SESSIONS]
     material.last_number = keys[0][0] if keys else None
@@ -50,6 +58,11 @@ def _recent_sessions(live: LiveSessions, material: Material) -> list[BriefedText
     for key in keys:
         own = [text.put_open_work_first() for text in material.read(Part.SESSIONS, own_files[key])]
         sessions += own or sorted(entries[key], key=lambda text: len(text.text_of(text.pieces[0])))[-1:]
+    for text in sessions[:1]:
+        text.day = text.day or describe_session_file(text.path, text.lines).date
+    drawn_on = {text.path for text in sessions}
+    told = (text for key in sorted(entries, reverse=True) for text in entries[key])
+    material.beyond += (text for text in told if text.path in drawn_on and text not in sessions)
     return sessions
 
 
@@ -60,7 +73,14 @@ def _rules_in_index(live: LiveSessions, material: Material) -> Iterator[BriefedT
     """
     for text in material.read(Part.RULES, material.files.of(INDEX)):
         told = {n for entry in live.entries[text.path] for n in range(entry.start, entry.end + 1)}
-        text.pieces = [piece for piece in text.pieces if told.isdisjoint(range(piece.start, piece.end + 1))]
+        # Those that stand for a session are shown, or named, as that.
+        spans = [each.span for each in material.texts if each.path == text.path and each.span]
+        pieces, text.pieces = text.pieces, []
+        for piece in pieces:
+            if told.isdisjoint(range(piece.start, piece.end + 1)):
+                text.pieces.append(piece)
+            elif not any(start <= piece.start and piece.end <= end for start, end in spans):
+                text.withheld.append(piece)
         if text.pieces:
             yield text.mark_rules_essential()
 
@@ -75,7 +95,6 @@ def _add_handoff(material: Material) -> None:
         if (number := numbers[text]) is not None and last is not None and number < last:
             text.remark = f"may be out of date: it names session {number}, and the last is {last}"
         material.task.append(text.put_open_work_first(last).mark_withdrawn())
-    material.elsewhere += (text.path for text in older)
 
 
 def _session_named(handoff: BriefedText) -> int | None:

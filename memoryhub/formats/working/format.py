@@ -46,7 +46,7 @@ class WorkingDocuments(Format):
             for text in material.read(Part.TASK, task)
         )
         for text in material.read(Part.RULES, [path for path in paths if path not in task]):
-            text.mark_withdrawn()
+            text.share_room().mark_withdrawn()
             if stem_of(text.path) == _BRIEF:
                 text.essential, text.rank = set(text.pieces), _BRIEF_RANK
             (material.rules if text.essential else material.background).append(text)
