@@ -69,7 +69,7 @@ class DailyLogs(Format):
 
     def brief(self, files: Files, material: Material) -> None:
         days, yesterday = own_logs(files.found), files.today - _ONE_DAY
-        paths = _newest_first(days, files.today)
+        paths = material.logs = _newest_first(days, files.today)
         material.future.update(days.keys() - set(paths))
         logs: list[BriefedText] = []
         for day, of_day in groupby(paths, days.__getitem__):

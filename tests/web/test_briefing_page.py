@@ -20,5 +20,5 @@ def test_a_reader_previews_both_budgets_and_an_outsider_neither(client, tmp_path
     )
     assert "&lt;script&gt;alert(0)" in at_start
     assert "<script>alert" not in at_start
-    assert ["alert(39)" in page for page in (at_start, asked)] == [False, True]
+    assert [all(f"alert({n})" in page for n in range(40)) for page in (at_start, asked)] == [False, True]
     assert "Everything fits." in asked

@@ -22,13 +22,15 @@ from memoryhub.core.layout import Tier, markup_of
 from memoryhub.core.window import count_tokens
 from memoryhub.folders.memory_export import Publication
 from memoryhub.formats.base import Files, Reader
-from memoryhub.formats.briefing import Material, Reason
+from memoryhub.formats.briefing import BriefedText, Material, Reason
 from memoryhub.formats.registry import classify, classify_all, gather_material
 
 # The current task and the latest session have first call on this share of the room.
 RESERVED_SHARE = 0.7
 # A section is an item, unless it would take more than one part in this many of the budget.
 _LARGEST_SECTION = 5
+# The names of what is left out get the first of these parts of the budget, or a later one if room is left.
+_NAMING = (0.07, 0.09, 0.12, 0.16)
 # As wide as any count of tokens, which is known only once the text is.
 _WIDEST_COUNT = 99_999
 # A content is no text if it has more runs of undecodable bytes than one in this many characters.
@@ -88,11 +90,11 @@ def compose_briefing(
     handoff = _handoff(material, loaded)
     commits = say_new_commits(commits_since(handoff), handoff, budget)
     frame = Frame(
-        project, today, budget, len(open_tasks), group_passed_over(passed_over, files.found), notice, commits
+        project, today, budget, len(open_tasks), group_passed_over(passed_over, material), notice, commits
     )
-    if budget.measure(write_briefing(frame, sources, _WIDEST_COUNT)) > budget.limit:
-        frame = replace(frame, is_terse=True)
+    frame = _widen(frame, sources, _NAMING[:1])
     _share_out(material, Room(budget, lambda: write_briefing(frame, sources, _WIDEST_COUNT)))
+    frame = _widen(frame, sources, _NAMING)
     tokens = count_tokens(write_briefing(frame, sources, _WIDEST_COUNT))
     tokens = count_tokens(write_briefing(frame, sources, tokens))
     return {
@@ -123,6 +125,15 @@ def _share_out(material: Material, room: Room) -> None:
             room.fill([session] if session.is_divisible else [])
             break
     room.fill([*material.rules, *material.background])
+
+
+def _widen(frame: Frame, sources: Sequence[BriefedText], shares: Sequence[float]) -> Frame:
+    """Give the frame the largest of these shares for names with which the text fits, if there is one."""
+    for share in reversed(shares):
+        wider = replace(frame, naming=share)
+        if frame.budget.measure(write_briefing(wider, sources, _WIDEST_COUNT)) <= frame.budget.limit:
+            return wider
+    return frame
 
 
 def _handoff(material: Material, loaded: Collection[str]) -> list[str]:

@@ -8,19 +8,15 @@ from typing import NamedTuple
 from memoryhub.agents.briefing.budget import Budget
 from memoryhub.agents.briefing.naming import name_files, name_headings
 from memoryhub.agents.interface import LeftOut
-from memoryhub.core.layout import stem_of
 from memoryhub.core.markup.blocks import BlockKind
 from memoryhub.core.text import count
 from memoryhub.core.window import count_tokens
-from memoryhub.formats.briefing import BriefedText, Reason
-from memoryhub.formats.daily import own_logs
-from memoryhub.formats.kinds import MemoryFile
-from memoryhub.formats.names import natural_order
+from memoryhub.formats.briefing import BriefedText, Material, Reason
 
-# The names of files, and the headings of what files lack, may take one part in this many of the budget.
-_FILES_SHARE, _HEADINGS_SHARE = 13, 18
+# Of the room for names, the part that goes to files. The rest goes to the headings of what they lack.
+_FOR_FILES = 0.55
 # With less room than this, a file's line would hardly hold a heading.
-_LEAST_FOR_HEADINGS = 110
+_LEAST_FOR_HEADINGS = 90
 _IN_PART = "Shown in part"
 _WAY_OUT = "Open a file, or call memory_get(path, from, lines). memory_search finds the rest."
 
@@ -33,21 +29,19 @@ class Group(NamedTuple):
     is_series: bool = False
 
 
-def group_passed_over(reasons: Mapping[str, Reason], found: Mapping[str, MemoryFile]) -> list[Group]:
+def group_passed_over(reasons: Mapping[str, Reason], material: Material) -> list[Group]:
     """Group the files that are passed over, each group in an order that makes a range."""
     paths = {reason: sorted(path for path in reasons if reasons[path] is reason) for reason in Reason}
-    files = {path: found[path] for path in paths[Reason.ON_DEMAND]}
+    files = {path: material.files.found[path] for path in paths[Reason.ON_DEMAND]}
     numbers = {path: (file.label.number, file.label.suffix) for path, file in files.items() if file.label}
-    # Those that the agent wrote are a series. Dated reports in folders of their own are other files.
-    logs = own_logs(found)
-    days = {path: (logs[path], natural_order(stem_of(path))) for path in files if path in logs}
-    others = [path for path in files if path not in numbers and path not in days]
+    logs = [path for path in material.logs if path in files]
+    others = sorted(files.keys() - {*numbers, *logs})
     others.sort(key=lambda path: not files[path].kind.is_many_sessions and not files[path].kind.is_handoff)
     return [
         Group(Reason.UNREADABLE.value, paths[Reason.UNREADABLE]),
         Group(Reason.FUTURE.value, paths[Reason.FUTURE]),
         Group(Reason.ON_DEMAND.value, sorted(numbers, key=numbers.__getitem__, reverse=True), is_series=True),
-        Group(Reason.ON_DEMAND.value, sorted(days, key=days.__getitem__, reverse=True), is_series=True),
+        Group(Reason.ON_DEMAND.value, logs, is_series=True),
         Group(Reason.ON_DEMAND.value, others),
     ]
 
@@ -67,16 +61,16 @@ def entries_left_out(sources: Sequence[BriefedText]) -> int:
 
 
 def say_what_is_left_out(
-    sources: Sequence[BriefedText], passed_over: Sequence[Group], budget: Budget, *, is_terse: bool
+    sources: Sequence[BriefedText], passed_over: Sequence[Group], room: int, budget: Budget
 ) -> list[str]:
-    """Give the lines that name what is left out or, if `is_terse`, only count it."""
+    """Give the lines that name what is left out or, with no `room` for names, only count it."""
     shown = {source.path for source in sources if source.kept}
     lacking: dict[str, list[BriefedText]] = defaultdict(list)
     for source in sources:
         if source.path and (source.withheld or len(source.kept) < len(source.pieces)):
             lacking[source.path].append(source)
     lines = [f"- {n:,} of the entries of semantic memory."] if (n := entries_left_out(sources)) else []
-    if is_terse:
+    if not room:
         files = len(lacking) + sum(len(group.paths) for group in passed_over)
         return [*lines, f"- {count(files, 'file')}, whole or in part."] if files else lines
 
@@ -88,17 +82,16 @@ def say_what_is_left_out(
     groups = [group for group in (*groups, *passed_over) if group.paths]
     namers = [partial(name_files, group.paths, budget=budget, is_series=group.is_series) for group in groups]
     by_label = defaultdict(list)
-    for group, names in zip(groups, _share(namers, budget.limit // _FILES_SHARE, budget), strict=True):
+    for group, names in zip(groups, _share(namers, int(room * _FOR_FILES), budget), strict=True):
         by_label[group.label].append(names)
     for label, lists in by_label.items():
         lines.append(f"- {label}: {'; '.join(lists)}.")
-        lines += _name_sections(in_part, budget) if label == _IN_PART else []
+        lines += _name_sections(in_part, int(room * (1 - _FOR_FILES)), budget) if label == _IN_PART else []
     return [*lines, _WAY_OUT] if lines else []
 
 
-def _name_sections(in_part: Mapping[str, Sequence[BriefedText]], budget: Budget) -> list[str]:
+def _name_sections(in_part: Mapping[str, Sequence[BriefedText]], room: int, budget: Budget) -> list[str]:
     titles = {path: [title for text in texts for title in _titles(text)] for path, texts in in_part.items()}
-    room = budget.limit // _HEADINGS_SHARE
     paths = [path for path in titles if titles[path]][: room // _LEAST_FOR_HEADINGS]
 
     def line(path: str, room: int) -> str:

@@ -12,7 +12,7 @@ from memoryhub.core.memory_items import one_line
 from memoryhub.core.text import count
 from memoryhub.formats.briefing import BriefedText, Part
 
-# At the smallest budget, these parts of it leave room for the rest of a terse frame.
+# At the smallest budget, these parts of it leave room for the rest of a frame that names nothing.
 _TITLE_SHARE, _NOTICE_SHARE = 0.1, 0.35
 _OUR_TAG = re.compile(r"^(?=\s*</?file\b)", re.MULTILINE)
 _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -30,14 +30,14 @@ class Frame:
     passed_over: Sequence[Group]
     notice: str = ""
     commits: str = ""
-    # What is left out is only counted, where naming it would not fit.
-    is_terse: bool = False
+    # The part of the budget that may go to naming what is left out. With none, that is only counted.
+    naming: float = 0
 
 
 def write_briefing(frame: Frame, sources: Sequence[BriefedText], tokens: int) -> str:
     budget = frame.budget
     project = budget.clip(one_line(frame.project), int(_TITLE_SHARE * budget.limit))
-    notice = budget.clip(frame.notice, int(_NOTICE_SHARE * budget.limit)) if frame.is_terse else frame.notice
+    notice = frame.notice if frame.naming else budget.clip(frame.notice, int(_NOTICE_SHARE * budget.limit))
     paragraphs = [f"# Briefing for {project}, {frame.today}", notice]
     for part in Part:
         if shown := [_show(source) for source in sources if source.part is part and source.kept]:
@@ -46,7 +46,7 @@ def write_briefing(frame: Frame, sources: Sequence[BriefedText], tokens: int) ->
             paragraphs += ["# Since the handoff", frame.commits]
     if not sources:
         paragraphs.append("Memory holds nothing to hand over yet.")
-    if missing := say_what_is_left_out(sources, frame.passed_over, budget, is_terse=frame.is_terse):
+    if missing := say_what_is_left_out(sources, frame.passed_over, int(frame.naming * budget.limit), budget):
         paragraphs += ["# Left out", "\n".join(missing)]
     of_budget = f" of {budget.tokens:,}" if budget.tokens else ""
     paragraphs.append(f"Ready: about {tokens:,}{of_budget} tokens, {count(frame.open_tasks, 'open task')}.")

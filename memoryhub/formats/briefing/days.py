@@ -37,7 +37,7 @@ def read_day(day: date, paths: Sequence[str], material: Material) -> list[Briefe
 
 def open_in_logs(logs: Sequence[BriefedText]) -> list[Item]:
     """The newest list of next steps replaces those before it. An empty checkbox stays open."""
-    lists = list(filter(None, map(BriefedText.open_tasks, logs)))
+    lists = [log.open_tasks for log in logs if log.open_tasks]
     return [task for tasks in lists for task in tasks if tasks is lists[0] or task.done is False]
 
 

@@ -44,6 +44,8 @@ class Material:
     latest: list[BriefedText] = field(default_factory=list)
     # The other entries of the files that those come from. They are named, and never shown.
     beyond: list[BriefedText] = field(default_factory=list)
+    # The paths of all daily logs, from the newest day to the oldest.
+    logs: list[str] = field(default_factory=list)
     last_number: int | None = None
     # They count only if no document tells the current task.
     tasks_in_sessions: list[Item] = field(default_factory=list)
@@ -65,9 +67,7 @@ class Material:
 
     def open_tasks(self) -> list[str]:
         current = self.current_task
-        tasks = (
-            [task for text in current for task in text.open_tasks()] if current else self.tasks_in_sessions
-        )
+        tasks = [task for text in current for task in text.open_tasks] if current else self.tasks_in_sessions
         return list(dict.fromkeys(task.text for task in tasks))
 
     def passed_over(self) -> dict[str, Reason]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Self
 
@@ -33,6 +33,9 @@ _CORRECTION = (
     r"|supersedes|after all|no longer|was wrong|turned out|исправлени\w+|поправк\w+)\b|更正|纠正|訂正|订正"
 )
 _OPEN_WORK = r"\b(?:active|open|current) (?:threads?|work|loops?)\b"
+# Parsing a long MEMORY as working memory is much slower than looking for these.
+_OPEN_ITEM = r"(?m)^[-*+.)>\d \t]*(?:\[ \] (?!~~)|(?:TODO|FIXME)\b)"
+_MOST_READ = 1_000
 # What an agent that resumes work needs first. Decisions only get a larger share than sections whose titles
 # are not understood, since the next steps may be among those.
 _URGENCY = {
@@ -106,6 +109,7 @@ class BriefedText:
                 line = f"{line[:at]}[{flag}] {line[at:]}"
             yield line
 
+    @cached_property
     def open_tasks(self) -> list[Item]:
         start, end = self.span or (1, len(self.lines))
         return [
@@ -126,7 +130,7 @@ class BriefedText:
     def with_open_work(self) -> set[Piece]:
         """Find the pieces that hold an open task."""
         above = self.span[0] - 1 if self.span else 0
-        starts = {above + task.start for task in self.open_tasks()}
+        starts = {above + task.start for task in self.open_tasks}
         return {piece for piece in self.pieces if not starts.isdisjoint(range(piece.start, piece.end + 1))}
 
     def put_open_work_first(self, last_number: int | None = None) -> Self:
@@ -159,16 +163,17 @@ class BriefedText:
 
         `newest` has the order of its entries, where that is known better than by their dates.
         """
-        open_work = self.with_open_work()
 
         @cache
         def is_urgent(heading: Block) -> bool:
             is_named = re.search(f"{_CORRECTION}|{_OPEN_WORK}", plain_words(heading.text))
-            return heading.start > 1 and bool(is_named or topic_of(heading.text) is Topic.QUESTIONS)
+            is_open = topic_of(heading.text) in (Topic.PENDING, Topic.QUESTIONS)
+            return (heading.start > 1 or heading.level > 1) and bool(is_named or is_open)
 
         def is_fact(piece: Piece) -> bool:
-            is_correction = re.search(_CORRECTION, plain_words(self.text_of(piece)))
-            return not (piece in open_work or is_correction or any(map(is_urgent, piece.headings)))
+            text = self.text_of(piece)
+            is_marked = re.search(_OPEN_ITEM, text) or re.search(_CORRECTION, plain_words(text, _MOST_READ))
+            return not (is_marked or any(map(is_urgent, piece.headings)))
 
         self._share(is_fact, newest)
         return self

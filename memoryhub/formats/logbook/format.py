@@ -87,7 +87,7 @@ class Logbooks(Format):
         newest.sort(key=lambda each: each[:2], reverse=True)
         material.sessions += (text for *_, text in newest)
         material.latest += (text for _, rank, text in newest if not rank)
-        material.tasks_in_sessions += (task for *_, text in newest[:1] for task in text.open_tasks())
+        material.tasks_in_sessions += (task for *_, text in newest[:1] for task in text.open_tasks)
 
 
 def _label_and_title(entry: LogEntry) -> tuple[str, str]:
@@ -104,7 +104,7 @@ def _brief_standing_text(path: str, lines: Sequence[str], book: Logbook, materia
     standing = ["" if number in told else line for number, line in enumerate(lines, 1)]
     text = material.cut(Part.RULES, path, standing)
     text.essential.update(text.pieces)
-    if text.open_tasks():
+    if text.open_tasks:
         text.part = Part.TASK
         material.task.append(text.put_open_work_first())
     elif text.pieces:

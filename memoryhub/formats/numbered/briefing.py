@@ -20,9 +20,7 @@ def brief_sessions(files: Files, material: Material) -> None:
     sessions = _recent_sessions(live, material)
     material.sessions[:0] = sessions
     material.latest[:0] = sessions[:1]
-    material.tasks_in_sessions += (
-        task for text in sessions[:1] if not text.span for task in text.open_tasks()
-    )
+    material.tasks_in_sessions += (task for text in sessions[:1] if not text.span for task in text.open_tasks)
     material.rules += _rules_in_index(live, material)
     _add_handoff(material)
 
