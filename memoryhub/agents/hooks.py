@@ -18,7 +18,7 @@ from typing import TypeVar
 from memoryhub.agents.briefing import Budget, brief_folder
 from memoryhub.agents.briefing.budget import DEFAULT_TOKENS
 from memoryhub.agents.interface import Briefing, Listener, Opener, ProjectMemory
-from memoryhub.agents.listener import find_listener, told_why
+from memoryhub.agents.listener import find_listener, given_by_tool, told_why
 from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.hub_choice import CHECKING
 from memoryhub.core.text import BYTES_PER_TOKEN
@@ -70,10 +70,7 @@ class _Project:
     def brief(self, listener: Listener, limit: Limit | None) -> Briefing:
         size = briefing_size(limit)
         answer = self.ask(lambda memory: memory.brief(*size, listener), ANSWER_SECONDS)
-        if answer:
-            return answer
-        listener = told_why(listener, self.problem)
-        return brief_folder(self.root, Budget.of(*size), loaded=listener.loaded, notice=listener.notice)
+        return answer or brief_folder(self.root, Budget.of(*size), listener=told_why(listener, self.problem))
 
 
 def briefing_size(limit: Limit | None) -> tuple[int | None, int | None]:
@@ -85,7 +82,9 @@ def briefing_size(limit: Limit | None) -> tuple[int | None, int | None]:
 
 def _start_session(project: _Project) -> None:
     tool = running_tool()
-    briefing = project.brief(find_listener(project.root), tool.briefing if tool else ANY_BRIEFING)
+    briefing = project.brief(
+        find_listener(project.root, given_by_tool()), tool.briefing if tool else ANY_BRIEFING
+    )
     # Bytes, because the tools read UTF-8 whatever the locale.
     sys.stdout.buffer.write(f"{briefing['text']}\n".encode())
 

@@ -5,7 +5,7 @@ The answers are plain JSON values, and the API sends them as they are, so no key
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NotRequired, Protocol
 
 # pydantic, which describes these types for the API, needs this TypedDict before Python 3.12.
@@ -94,6 +94,7 @@ class Briefing(TypedDict):
     open_tasks: list[str]
     left_out: list[LeftOut]
     entries_left_out: int
+    passed_over: NotRequired[dict[str, str]]
 
 
 class Written(TypedDict):
@@ -134,6 +135,8 @@ class Listener:
     tool: str = ""
     # The files that its tool has given it already.
     loaded: Collection[str] = ()
+    # Those of which it has given the start, each with the last line that arrived.
+    cut_after: Mapping[str, int] = field(default_factory=dict)
     notice: str = ""
 
 

@@ -1,5 +1,6 @@
 import logging
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from memoryhub.agents.listener import find_listener, told_why
 from memoryhub.core.errors import HubDownError
 from memoryhub.core.git.state import in_main_worktree
 from memoryhub.folders.discovery import enclosing_project
+from memoryhub.tools.loading import Load
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +22,8 @@ class Target:
 
     name: str | None
     open_memory: Opener
+    # What the agent's tool loaded when it started, which the files may no longer say. None for a person.
+    given: Sequence[Load] | None = None
     # The same project's folder in another worktree, to which the agent has moved since.
     moved_to: Path | None = None
 
@@ -39,9 +43,9 @@ class Target:
         path = self.name or "."
         return enclosing_project(Path(os.path.realpath(path))) if os.path.exists(path) else None
 
-    def brief(self, max_tokens: int | None, *, for_tool: bool = False) -> Briefing:
+    def brief(self, max_tokens: int | None) -> Briefing:
         folder = self.moved_to or self.folder
-        listener = find_listener(folder) if for_tool else A_PERSON
+        listener = A_PERSON if self.given is None else find_listener(folder, self.given)
         try:
             with self.memory() as memory:
                 return memory.brief(max_tokens, None, listener)
@@ -49,5 +53,4 @@ class Target:
             if not folder:
                 raise
             logger.warning("Briefing from the folder alone: %r", str(error))
-            notice = told_why(listener, error).notice
-            return brief_folder(folder, Budget.of(max_tokens), loaded=listener.loaded, notice=notice)
+            return brief_folder(folder, Budget.of(max_tokens), listener=told_why(listener, error))

@@ -10,10 +10,19 @@ from memoryhub.core.errors import HubDownError
 TOOL, CHOICE = "MEMORYHUB_TOOL", "MEMORYHUB_CHOSEN_BY"
 # Set by `connect --check`, whose runs must leave no trace of a session.
 CHECKING = "MEMORYHUB_CHECKING"
-# All that a user may set, for a tool that passes on only the variables that are named to it.
+# What hooks and the MCP server read, for a tool that passes on only the variables that are named to it.
 SETTINGS = (
-    *("DATABASE_URL", "MEMORYHUB_ALLOW_HTTP", "MEMORYHUB_EMBEDDING_MODEL", "MEMORYHUB_HOME", "MEMORYHUB_HUB"),
-    *("MEMORYHUB_MACHINE", "MEMORYHUB_SECRET_KEY", "MEMORYHUB_TOKEN", "XDG_DATA_HOME"),
+    "DATABASE_URL",
+    "HF_HOME",
+    "MEMORYHUB_ALLOW_HTTP",
+    "MEMORYHUB_EMBEDDING_MODEL",
+    "MEMORYHUB_HOME",
+    "MEMORYHUB_HUB",
+    "MEMORYHUB_MACHINE",
+    "MEMORYHUB_SECRET_KEY",
+    "MEMORYHUB_TOKEN",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
 )
 _LEADING_TO_A_HUB = ("MEMORYHUB_HOME", "DATABASE_URL", "MEMORYHUB_HUB")
 

@@ -201,7 +201,8 @@ def _rules_in(workspace: Workspace, folder: Path) -> Iterator[Path]:
 def _imports(lines: Sequence[str]) -> Iterator[str]:
     for line in prose_lines(lines).values() if any("@" in line for line in lines) else ():
         for written in re.findall(_IMPORT, re.sub(r"(`+).*?\1|<!--.*?-->", " ", line)):
-            yield os.path.expanduser(written.partition("#")[0].rstrip(".,;:!?*_").replace("\\ ", " "))
+            path = written.partition("#")[0].rstrip(".,;:!?*_").replace("\\ ", " ")
+            yield os.path.expanduser(path) if path.startswith("~/") else path
 
 
 def _settings(root: Path) -> list[JsonDocument]:

@@ -99,7 +99,7 @@ def test_the_last_ingest_outlives_a_tool_that_stops_waiting(make_hub, shop):
     with closing(sqlite3.connect(hub.home / "hub.sqlite3", timeout=60)) as database:
         while not database.execute("SELECT 1 FROM archive_document WHERE path LIKE '%003%'").fetchall():
             time.sleep(0.1)
-    assert hub.json("status")["projects"][0]["latest_session"] == "3"
+    assert hub.json("status")["projects"][0]["latest_session"] == "003"
 
 
 def test_a_worktree_without_the_ignored_memory_is_briefed_from_the_main_folder(hub, shop, tmp_path):

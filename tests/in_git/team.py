@@ -3,6 +3,7 @@
 import subprocess
 
 from memoryhub.agents.briefing import Budget
+from memoryhub.agents.interface import Listener
 from memoryhub.agents.operations.reading import brief
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project
@@ -35,7 +36,7 @@ def commit(root, files=None, push=False):
 
 
 def briefing(root, loaded=()):
-    return brief(Actor.shell(), ingested(root), Budget.of(None), loaded)["text"]
+    return brief(Actor.shell(), ingested(root), Budget.of(None), Listener(loaded=loaded))["text"]
 
 
 def succeeds(root, *arguments):

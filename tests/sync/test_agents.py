@@ -1,6 +1,5 @@
 """`mcp`, `brief`, `search`, the hooks, `close` and `connect`, with a hub on another machine."""
 
-import json
 import socket
 from dataclasses import replace
 
@@ -18,6 +17,7 @@ from memoryhub.sync.client.memory import open_remote
 from tests.agents.test_mcp import converse
 from tests.agents.test_mcp_size import LARGE, ask_for_too_much
 from tests.projects import contents, numbered_sessions, write
+from tests.support.commands import Hub
 
 SHOP = numbered_sessions(range(1, 4))
 
@@ -128,14 +128,14 @@ def test_a_command_that_cannot_reach_the_hub_says_whose_database_it_uses(shop, a
 @pytest.mark.parametrize("tool", ["claude-code", "codex"])
 def test_connect_writes_the_address_and_never_the_token(ana, tool):
     root = ana.clone(SHOP)
-    assert "Set MEMORYHUB_" in ana.shell.run("connect", tool, cwd=root).stdout
+    assert "MEMORYHUB_TOKEN wherever you start" in ana.shell.run("connect", tool, cwd=root).stdout
     written = b"".join(contents(root).values()).decode()
     assert f"MEMORYHUB_HUB={ana.connection.url} " in written
-    assert "MEMORYHUB_TOKEN" in written
     assert ana.connection.token not in written
-    if tool == "claude-code":
-        server = json.loads((root / ".mcp.json").read_text())["mcpServers"]["memoryhub"]
-        assert server["env"]["MEMORYHUB_TOKEN"] == "${MEMORYHUB_TOKEN}"
+    ana.sync(root)
+    assert "memory_search answers" in ana.shell.run("connect", "--check", cwd=root, status=None).stdout
+    without_token = Hub(ana.shell.home).run("connect", "--check", cwd=root, status=1).stdout
+    assert without_token.count("Put a token in MEMORYHUB_TOKEN") == 4
     assert not list(ana.shell.home.glob("*.sqlite3"))
 
 
@@ -160,5 +160,6 @@ def test_the_hub_learns_which_tool_asked_for_a_briefing(shop, ana):
     ana.shell.run("brief", shop)
     ana.shell.run("hook", "session-start", cwd=shop, env={"MEMORYHUB_TOOL": "opencode"})
     assert list(Project.objects.values_list("briefing_requests__tool", flat=True)) == ["opencode"]
-    unset = ana.shell.run("hook", "session-start", cwd=shop, env={"MEMORYHUB_TOKEN": "${MEMORYHUB_TOKEN}"})
-    assert "Put a token in MEMORYHUB_TOKEN" in unset.stdout
+    unset = {"MEMORYHUB_HUB": ana.connection.url, "MEMORYHUB_TOKEN": "${MEMORYHUB_TOKEN}"}
+    briefing = Hub(ana.shell.home).run("hook", "session-start", cwd=shop, env=unset).stdout
+    assert "Put a token in MEMORYHUB_TOKEN" in briefing

@@ -32,7 +32,7 @@ def test_only_the_cuts_that_happen_are_shown(db, tmp_path):
         "plans/merger.md": "Not memory.",
     }
     shown = cards(ingested(tmp_path / "shop", files), "memory/loaded/")
-    assert "MEMORY.md 3,000 lines · about 8,572 tokens Loaded whole" in shown["Claude Code"]
+    assert "MEMORY.md 3,000 lines · about 8,571 tokens Loaded whole" in shown["Claude Code"]
     assert "dropped" not in shown["Claude Code"] + shown["opencode"]
     # The repository's own file takes 20,000 of Codex's 32,768 bytes.
     assert "Lines 1,277 to 1,500 are dropped" in shown["Codex"]

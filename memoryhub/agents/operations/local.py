@@ -51,7 +51,7 @@ class LocalMemory:
         own = self.checkout
         checkout = own if own.is_local else checkout_with_last_handoff(own.project_id)
         budget = Budget.of(max_tokens, max_characters)
-        briefing = reading.brief(self.actor, checkout, budget, listener.loaded, listener.notice)
+        briefing = reading.brief(self.actor, checkout, budget, listener)
         if listener.tool:
             BriefingRequest.record(own.project, listener.tool)
         return briefing

@@ -16,11 +16,11 @@ class BriefingRequest(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("project", "tool", name="one_request_a_tool")]
 
-    @classmethod
-    def record(cls, project: Project, tool: str) -> None:
+    @staticmethod
+    def record(project: Project, tool: str) -> None:
         """Record a request, unless the database is busy or full: the briefing matters more."""
         with suppress(DatabaseError), transaction.atomic():
-            request = cls(project=project, tool=tool, at=timezone.now())
-            cls.objects.bulk_create(
+            request = BriefingRequest(project=project, tool=tool, at=timezone.now())
+            BriefingRequest.objects.bulk_create(
                 [request], update_conflicts=True, unique_fields=["project", "tool"], update_fields=["at"]
             )

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from memoryhub.agents.listener import given_by_tool
 from memoryhub.agents.target import Target
 from memoryhub.management.base import HubCommand
 from memoryhub.management.opening import opener
@@ -22,4 +23,4 @@ class Command(HubCommand):
     def handle(self, *, project: str | None, **options: Any) -> None:
         from memoryhub.agents.mcp.server import serve
 
-        serve(Target(project, opener(options["hub"])))
+        serve(Target(project, opener(options["hub"]), given_by_tool()))

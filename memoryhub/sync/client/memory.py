@@ -107,8 +107,7 @@ class RemoteMemory:
             project=shared["project"],
             today=today,
             memory=memory,
-            loaded=listener.loaded,
-            notice=listener.notice,
+            listener=listener,
             logbooks=self._state().logbooks_to_read(),
         )
 

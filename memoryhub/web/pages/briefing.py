@@ -1,4 +1,4 @@
-"""A project's briefing, as its agents get it."""
+"""A preview of a project's briefing, and when its tools last asked for one."""
 
 from datetime import datetime
 
