@@ -45,6 +45,9 @@ ENVIRONMENT = {
     "MEMORYHUB_TOKEN": ("none", "The token for that hub."),
     "MEMORYHUB_MACHINE": ("the host name", "What that hub calls this machine."),
     "MEMORYHUB_ALLOW_HTTP": ("off", "`1` lets the token travel to another machine without TLS."),
+    "MEMORYHUB_TOOL": ("set by `connect`", "The coding tool that a hook or the MCP server works for."),
+    "MEMORYHUB_CHOSEN_BY": ("set by `connect`", "The variable that must lead to the hub."),
+    "MEMORYHUB_CHECKING": ("set by `connect --check`", "Hooks leave no trace of a session."),
 }
 
 

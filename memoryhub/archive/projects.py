@@ -126,7 +126,7 @@ def register_folder(root: Path) -> Checkout:
     """Find or create the checkout of a folder on this machine. One that has only moved keeps its own."""
     identity, project = read_git_state(root).identity, None
     if not Checkout.objects.local().filter(path=root).exists():
-        project = local_project_with_identity(identity) or _project_of_main_worktree(root)
+        project = local_project_with_identity(identity) or _project_of_other_worktrees(root)
         if moved := moved_checkout(root):
             relocate(Actor.shell(), moved, str(root))
     return register_checkout("", str(root), identity, project)
@@ -156,10 +156,10 @@ def register_checkout(machine: str, path: str, identity: str, project: Project |
         return project.checkouts.create(machine=machine, path=path, is_primary=is_first, is_leading=is_first)
 
 
-def _project_of_main_worktree(root: Path) -> Project | None:
-    """Find a worktree's project where no remote tells it. The main folder comes first, to be the primary."""
+def _project_of_other_worktrees(root: Path) -> Project | None:
+    """Find the project that has this folder in another work tree, as one without a remote may."""
     main = in_main_worktree(root)
-    return register_folder(main).project if main != root and enclosing_project(main) == main else None
+    return next((each.project for each in local_checkouts() if in_main_worktree(each.root) == main), None)
 
 
 def _project_named(name: str) -> Project | None:

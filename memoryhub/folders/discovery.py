@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.git import GitError, ignored_paths
 from memoryhub.core.git.state import in_main_worktree
 from memoryhub.core.home import data_folder
 from memoryhub.core.layout import AGENTS_FOLDER, COPY_MARKER, SCRATCH_PREFIX, lies_within
@@ -59,9 +61,18 @@ def enclosing_project(path: Path) -> Path | None:
 
     A worktree has none of the memory that git ignores. The main folder's then serves.
     """
-    if root := _nearest_project(path):
+    root = _nearest_project(path)
+    if (there := in_main_worktree(path)) == path or not (main := _nearest_project(there)):
         return root
-    return None if (main := in_main_worktree(path)) == path else _nearest_project(main)
+    if not root:
+        return main
+    lacked = [
+        f"{name}/any.md" for name in MEMORY_FOLDERS if (main / name).is_dir() and not (root / name).is_dir()
+    ]
+    with suppress(GitError):
+        if lacked and in_main_worktree(root) == main and ignored_paths(main, lacked):
+            return main
+    return root
 
 
 def _nearest_project(path: Path) -> Path | None:

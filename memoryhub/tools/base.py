@@ -68,6 +68,8 @@ class Tool(Loader):
     briefing: Limit | None = None
     mcp_answer: Limit
     end_seconds: int = HOOK_SECONDS
+    # Whether it is by the repository's top that it finds its settings from a subfolder.
+    needs_git_in_subfolders = True
 
     @abstractmethod
     def connect(self, draft: "Draft", to_load: Sequence[str]) -> None:

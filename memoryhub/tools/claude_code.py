@@ -5,15 +5,25 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.tools.base import BEFORE_CALL, COMPACT, END, HOOK_SECONDS, START, Command, Finding, Setup, Tool
 from memoryhub.tools.launcher import is_generated
 from memoryhub.tools.loading import Limit, Load, Workspace
-from memoryhub.tools.settings.entries import SERVER, find_hooks, runs_hook, set_hook, set_server
+from memoryhub.tools.settings.entries import (
+    SERVER,
+    find_hooks,
+    narrowed_start_hooks,
+    runs_hook,
+    set_hook,
+    set_server,
+)
 from memoryhub.tools.settings.instructions import holds_entries, prose_lines
 from memoryhub.tools.settings.jsonc import JsonDocument, read_json
 
@@ -41,16 +51,20 @@ class ClaudeCode(Tool):
     def loads(self, workspace: Workspace) -> list[Load]:
         folders = _instruction_folders(workspace)
         files = [folder / name for folder in folders for name in _INSTRUCTIONS]
+        # The person's own, for all their projects, hides nothing.
+        files = [file for file in files if file != Path.home() / ".claude/CLAUDE.md"]
         if not any(workspace.content(file) is not None for file in files):
             files = [folder / "AGENTS.md" for folder in folders]
         files += (file for folder in folders for file in _rules_in(workspace, folder))
         goes_outside = _personal_record(workspace).get("hasClaudeMdExternalIncludesApproved")
+        excluded = _excluded_patterns(workspace)
         loads: dict[Path, Load] = {}
         for hop in range(_IMPORT_HOPS + 1):
             found = {
                 load.file: load
                 for load in filter(None, map(workspace.load, files))
                 if load.file not in loads
+                and not any(fnmatch(str(load.file), pattern) for pattern in excluded)
                 and (not hop or goes_outside or load.file.is_relative_to(workspace.start))
             }
             loads |= found
@@ -60,17 +74,13 @@ class ClaudeCode(Tool):
         return list(loads.values())
 
     def connect(self, draft: "Draft", to_load: Sequence[str]) -> None:
-        with draft.json(".mcp.json") as config:
+        with draft.json(".mcp.json", strict=True) as config:
             program, *arguments = draft.shared.words("mcp")
             # Else the tools are deferred, and the agent sees no more of them than their names.
             server = {"command": program, "args": arguments, "alwaysLoad": True}
             set_server(draft, config, ["mcpServers", SERVER], server)
         self._connect_hooks(draft)
         self._connect_imports(draft, to_load)
-        if not draft.workspace.top:
-            draft.notes.append(
-                "Outside git, Claude Code runs the hooks only if it starts in this very folder."
-            )
 
     def _connect_hooks(self, draft: "Draft") -> None:
         """Put the hooks in the repository's personal settings, which count in subfolders too."""
@@ -85,7 +95,7 @@ class ClaudeCode(Tool):
             # Python exits with 2 if its script has moved, and that status blocks the agent.
             return own + (" || true" if event in (COMPACT, BEFORE_CALL) else "")
 
-        with draft.json(_PERSONAL, home) as settings:
+        with draft.json(_PERSONAL, home, strict=True) as settings:
             for event in self.events:
                 # It runs a command once, however many files name it.
                 hook = {
@@ -127,7 +137,7 @@ class ClaudeCode(Tool):
             draft.replace_lines("CLAUDE.md", {f"@{path}": None for path in to_load})
         workspace = draft.workspace
         # A new CLAUDE.md would hide AGENTS.md, and from a subfolder an import could not make up for that.
-        stands_in = not draft.has("CLAUDE.md") and self.reaches(workspace, draft.root / "AGENTS.md")
+        stands_in = draft.has("AGENTS.md") and not any(map(draft.has, _INSTRUCTIONS[:2]))
         with_entries = ["AGENTS.md"] if holds_entries(draft.lines("AGENTS.md")) else []
         wanted = [
             path for path in (*with_entries, *to_load) if not self.reaches(workspace, draft.root / path)
@@ -152,7 +162,7 @@ class ClaudeCode(Tool):
                 Command(["/bin/sh", "-c", text], environment, hook.get("timeout", 600), self.briefing)
                 for text, hook in {hook["command"]: hook for hook in found}.items()
             ]
-        if not (server := read_json(root / ".mcp.json").get(["mcpServers", SERVER])):
+        if not (server := read_json(root / ".mcp.json", strict=True).get(["mcpServers", SERVER])):
             return Setup(None, hooks)
         words = [_expand(word, environment) for word in (server["command"], *server.get("args", []))]
         own = {name: _expand(value, environment) for name, value in server.get("env", {}).items()}
@@ -164,6 +174,14 @@ class ClaudeCode(Tool):
             (off for each in reversed(files) if (off := each.get(["disableAllHooks"])) is not None), False
         ):
             yield Finding("Hooks", "its settings turn all hooks off", "Remove disableAllHooks from them.")
+        yield from (finding for each in files for finding in narrowed_start_hooks(each))
+        denied = [str(rule) for each in files for rule in each.items(["permissions", "deny"])]
+        for rule in denied:
+            if rule.startswith(f"mcp__{SERVER}") or fnmatch(f"mcp__{SERVER}__memory_search", rule):
+                yield Finding("Permissions", f"its settings deny {rule}", "Remove it from permissions.deny.")
+        for pattern in _excluded_patterns(Workspace(root)):
+            if any(fnmatch(str(root / path), pattern) for path in ("CLAUDE.md", _OWN_RULES)):
+                yield Finding("Files", f"its settings exclude {pattern}", "Remove it from claudeMdExcludes.")
         refused = [name for each in files for name in each.items(["disabledMcpjsonServers"])]
         if SERVER in [*refused, *_personal_record(Workspace(root)).get("disabledMcpjsonServers", [])]:
             remedy = "Remove it from disabledMcpjsonServers, or run `claude mcp reset-project-choices`."
@@ -209,7 +227,17 @@ def _settings(root: Path) -> list[JsonDocument]:
     """Read the settings that apply in a folder, the weakest first."""
     user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
     files = [user, root / _SHARED, root / _PERSONAL, (Workspace(root).main_top or root) / _PERSONAL]
-    return [read_json(file) for file in dict.fromkeys(files)]
+    return [read_json(file, strict=True) for file in dict.fromkeys(files)]
+
+
+def _excluded_patterns(workspace: Workspace) -> list[str]:
+    with suppress(HubError):
+        return [
+            str(pattern)
+            for each in _settings(workspace.start)
+            for pattern in each.items(["claudeMdExcludes"])
+        ]
+    return []
 
 
 def _personal_record(workspace: Workspace) -> dict[str, Any]:

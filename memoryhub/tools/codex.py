@@ -15,7 +15,7 @@ from memoryhub.core.hub_choice import SETTINGS
 from memoryhub.core.text import sha256
 from memoryhub.tools.base import END, HOOK_SECONDS, START, Command, Finding, Setup, Tool
 from memoryhub.tools.loading import Limit, Load, Workspace
-from memoryhub.tools.settings.entries import SERVER, find_hooks, merged_server, set_hook
+from memoryhub.tools.settings.entries import SERVER, find_hooks, merged_server, narrowed_start_hooks, set_hook
 from memoryhub.tools.settings.instructions import has_own_rules, prose_lines, reading_order
 from memoryhub.tools.settings.jsonc import read_json
 
@@ -82,7 +82,9 @@ class Codex(Tool):
                 draft, present, {"command": program, "args": arguments, "env_vars": passed}
             ):
                 servers[SERVER] = server
-        with draft.json(_HOOKS) as hooks:
+        if (main := in_main_worktree(draft.root)) != draft.root:
+            draft.notes.append(f"In every worktree, Codex runs the hooks of {main / _HOOKS}.")
+        with draft.json(_HOOKS, main, strict=True) as hooks:
             for event in self.events:
                 command = shlex.join(draft.shared.words("hook", event))
                 seconds = self.end_seconds if event == END else HOOK_SECONDS
@@ -135,6 +137,7 @@ class Codex(Tool):
         if not any(project.get("trust_level") == "trusted" for project in projects):
             detail = "the project is not trusted, so Codex ignores its settings"
             yield Finding("Trust", detail, "Start Codex here, and trust the project.")
+        yield from narrowed_start_hooks(read_json(in_main_worktree(root) / _HOOKS))
         states = config.get("hooks", {}).get("state", {})
         for event in self.events:
             for key, _, digest in _hooks(root, event):
@@ -159,7 +162,7 @@ def _hooks(root: Path, event: str) -> Iterator[tuple[str, dict[str, Any], str]]:
     """Find our hooks for an event, each with the key and the hash under which Codex keeps its approval."""
     # A worktree runs the main folder's hooks.
     main = in_main_worktree(root)
-    settings = read_json(main / _HOOKS)
+    settings = read_json(main / _HOOKS, strict=True)
     name = event.replace("-", "_")
     for place in find_hooks(settings, event):
         hook, matcher = settings.get(place), settings.get([*place[:3], "matcher"])

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memoryhub.core.errors import HubError
-from memoryhub.tools.base import Command, Setup, Tool
+from memoryhub.tools.base import Command, Finding, Setup, Tool
 from memoryhub.tools.loading import Limit, Load, Workspace
 from memoryhub.tools.settings.entries import SERVER, set_server
 from memoryhub.tools.settings.instructions import has_own_rules, reading_order
@@ -24,8 +24,9 @@ _PLUGIN_COMMAND = r"(?m)^const COMMAND = (\[.*\])"
 
 class Opencode(Tool):
     name, label, folder = "opencode", "opencode", ".opencode"
-    rule = "Loads AGENTS.md or else CLAUDE.md, and the files that its `instructions` name, whole."
+    rule = "Loads AGENTS.md or else CLAUDE.md, and the files that its settings name, whole."
     next_step = "Start opencode in {root}."
+    needs_git_in_subfolders = False
     mcp_answer = Limit(50 * 1024, "bytes", lines=2_000)
 
     def loads(self, workspace: Workspace) -> list[Load]:
@@ -43,8 +44,7 @@ class Opencode(Tool):
 
     def connect(self, draft: "Draft", to_load: Sequence[str]) -> None:
         wanted = list(to_load)
-        # It would be read, were it not for an AGENTS.md that only memoryhub has written in, or may write.
-        if has_own_rules(draft.lines("CLAUDE.md")) and not has_own_rules(draft.lines("AGENTS.md")):
+        if _rules_to_keep(draft.workspace):
             wanted.insert(0, "CLAUDE.md")
         orders = {f"Read `{path}` at the start of every session.": reading_order(path) for path in wanted}
         draft.replace_lines("AGENTS.md", orders)
@@ -67,11 +67,33 @@ class Opencode(Tool):
         hooks = {
             event: [Command([*words, event], environment) for words in commands] for event in self.events
         }
-        servers = (read_json(root / name).get(["mcp", SERVER]) for name in _CONFIGS)
-        if not (server := next(filter(None, servers), None)) or server.get("enabled") is False:
+        if not (server := _server(root)):
             return Setup(None, hooks)
         own = {
             name: re.sub(r"\{env:(\w+)\}", lambda found: environment.get(found[1], ""), value)
             for name, value in server.get("environment", {}).items()
         }
         return Setup(Command(server["command"], {**environment, **own}), hooks)
+
+    def obstacles(self, root: Path) -> Iterator[Finding]:
+        if _server(root).get("enabled") is False:
+            yield Finding("MCP server", "it is turned off", 'Remove `"enabled": false` from its entry.')
+        workspace = Workspace(root)
+        if not all(self.reaches(workspace, file) for file in _rules_to_keep(workspace)):
+            yield Finding(
+                "Files", "AGENTS.md hides the rules of CLAUDE.md", "Run `memoryhub connect opencode`."
+            )
+
+
+def _server(root: Path) -> dict[str, Any]:
+    return next(filter(None, (read_json(root / name).get(["mcp", SERVER]) for name in _CONFIGS)), {})
+
+
+def _rules_to_keep(workspace: Workspace) -> list[Path]:
+    """Find each CLAUDE.md that an AGENTS.md would hide, if only memoryhub has written in that."""
+
+    def with_rules(name: str) -> list[Path]:
+        files = (folder / name for folder in workspace.folders_from(workspace.top or workspace.start))
+        return [file for file in files if (load := workspace.load(file)) and has_own_rules(load.lines)]
+
+    return [] if with_rules("AGENTS.md") else with_rules("CLAUDE.md")

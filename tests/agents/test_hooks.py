@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from memoryhub.agents import hooks
-from tests.projects import contents, numbered_sessions, write
-from tests.tools.conftest import commit, git
+from tests.projects import contents, git, numbered_sessions, write
+from tests.tools.conftest import commit
 
 EVENTS = ["session-start", "pre-compact", "session-end"]
 
@@ -102,11 +102,14 @@ def test_the_last_ingest_outlives_a_tool_that_stops_waiting(make_hub, shop):
     assert hub.json("status")["projects"][0]["latest_session"] == "003"
 
 
-def test_a_worktree_without_the_ignored_memory_is_briefed_from_the_main_folder(hub, shop, tmp_path):
-    git(write(shop, {".gitignore": ".agents\n*.md\n"}), "init", "--quiet")
+@pytest.mark.parametrize("ignored", [".agents\n*.md\n", ".agents/\n"])
+def test_a_worktree_without_the_ignored_memory_uses_the_main_folders(hub, shop, tmp_path, ignored):
+    git(write(shop, {".gitignore": ignored}), "init", "--quiet")
     commit(shop)
     git(shop, "worktree", "add", "--quiet", tmp_path / "other")
-    assert "Add the retry" in fire(hub, "session-start", tmp_path / "other/src").stdout
+    assert "002-work.md" in fire(hub, "session-start", tmp_path / "other/src").stdout
+    fire(hub, "pre-compact", tmp_path / "other")
+    assert ("Add the retry" in logs(shop), git(tmp_path / "other", "status", "--porcelain")) == (True, "")
 
 
 @pytest.mark.parametrize("name", ["DATABASE_URL", "MEMORYHUB_HUB", "MEMORYHUB_HOME"])

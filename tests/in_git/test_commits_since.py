@@ -63,6 +63,13 @@ def test_they_are_counted_and_the_latest_are_listed(shop):
     assert subjects(shop, listener=Listener(loaded=[TASK]))[0] == "Undo 11"
 
 
+def test_a_checkpoint_does_not_vouch_for_the_handoff_beside_it(shop):
+    commit(shop, "Hand over", {"PROMPT_REPRISE.md": "# Next\n\nThe last commit is the fix.\n"})
+    commit(shop, "Undo")
+    write(shop, {TASK: "# Task\n\n## Files\n\n- pump.py\n"})
+    assert subjects(shop) == ["Undo"]
+
+
 def test_a_clone_and_a_worktree_go_by_ancestry(shop, tmp_path):
     commit(shop, "Undo")
     git(tmp_path, "clone", "-q", "-c", "core.autocrlf=true", shop, "clone")

@@ -1,11 +1,9 @@
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
 
-from tests.projects import numbered_sessions, write
-from tests.support.programs import require_program
+from tests.projects import git, numbered_sessions, write
 from tests.tools.real import REAL_TOOLS
 
 RULE, ENTRY = "Oil the hinges on Fridays.", "Invoices are numbered without gaps."
@@ -17,12 +15,6 @@ SHOP = {
     "WORKING_MEMORY.md": f"# Doors\n\n## Pending\n\n- [ ] {TASK}\n",
     "src/main.py": "",
 }
-
-
-def git(folder, *arguments):
-    who = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    command = [require_program("git"), *who, *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 def commit(folder):

@@ -12,6 +12,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.tools.launcher import Launcher
 from memoryhub.tools.registry import TOOLS
 from tests.core.made_up_secrets import made_up_secrets
+from tests.projects import git
 
 
 @pytest.fixture
@@ -86,6 +87,22 @@ def test_a_mention_is_not_the_line_that_loads_a_file(root, tool, path, mention):
     assert connect(root, tool).changes == []
 
 
+@pytest.mark.parametrize("personal", ["../.claude/CLAUDE.md", "CLAUDE.local.md"])
+def test_personal_instructions_do_not_make_connect_hide_the_teams(root, monkeypatch, personal):
+    monkeypatch.setenv("HOME", str(root.parent))
+    put(root, personal, "Be brief.")
+    put(root, "AGENTS.md", "Use tabs.")
+    assert TOOLS["claude-code"].reaches(connect(root, "claude-code").workspace, root / "AGENTS.md")
+    assert not (root / "CLAUDE.md").exists()
+
+
+def test_the_rules_above_a_project_are_not_hidden_from_opencode(root):
+    git(root.parent, "init", "--quiet")
+    put(root, "../CLAUDE.md", "Use tabs.")
+    connect(root, "opencode")
+    assert TOOLS["opencode"].reaches(connect(root, "codex").workspace, root.parent / "CLAUDE.md")
+
+
 def test_an_import_that_is_there_by_another_way_is_not_added(root):
     put(root, "CLAUDE.md", "Follow @docs/rules.md, always.")
     put(root, "docs/rules.md", "- @../AGENT.adoc\n- @../.agents/MEMORY.adoc")
@@ -137,6 +154,7 @@ def test_codex_keeps_what_is_there(root, before):
     [
         ("claude-code", ".claude/settings.json", '{\n"a" 1}', "settings.json: line 2"),
         ("claude-code", ".claude/settings.json", '{"hooks": {"PreCompact": {}}}', "should be a list"),
+        ("claude-code", ".mcp.json", '{"mcpServers": {},\n}', "mcp.json: line"),
         ("opencode", "opencode.json", '{"mcp": []}', "mcp should be an object"),
         ("codex", ".codex/config.toml", "model = ", "not valid TOML"),
         ("codex", ".codex/config.toml", 'mcp_servers.a.command = "a"\nmodel = "big"', "dotted keys"),

@@ -8,8 +8,8 @@ import pytest
 
 from memoryhub.tools.loading import Workspace
 from memoryhub.tools.registry import TOOLS
-from tests.projects import write
-from tests.tools.conftest import ENTRY, PAST, RULE, TASK, commit, git, query
+from tests.projects import git, write
+from tests.tools.conftest import ENTRY, PAST, RULE, TASK, commit, query
 
 each_tool = pytest.mark.parametrize("name", TOOLS)
 

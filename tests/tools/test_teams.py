@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 
 from memoryhub.tools.registry import TOOLS
-from tests.projects import contents, write
+from tests.projects import contents, git, write
 from tests.support.commands import MANAGE
-from tests.tools.conftest import SHOP, TASK, commit, git, query
+from tests.tools.conftest import SHOP, TASK, commit, query
 
 PERSONAL = (sys.executable, str(MANAGE.parent), "home-", "release")
 
@@ -160,3 +160,30 @@ def test_the_check_finds_a_briefing_that_would_be_cut_and_settings_that_are_brok
     hooks.write_text("{")
     [fault] = failures(hub, shop)
     assert "hooks.json: line 1 is not valid JSON" in fault
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ('"hooks": {', '// ours\n"hooks": {', "is not valid JSON"),
+        ('"timeout": 30', '"timeout": "30"', "not in the form"),
+        ('"hooks": [', '"matcher": "compact", "hooks": [', "leaves out startup"),
+        ('"hooks": {', '"permissions": {"deny": ["mcp__memoryhub"]}, "hooks": {', "deny mcp__memoryhub"),
+        ('"hooks": {', '"claudeMdExcludes": ["**/CLAUDE.md"], "hooks": {', "nothing loads AGENT.md"),
+    ],
+)
+def test_the_check_finds_settings_that_keep_claude_code_from_the_hub(hub, shop, old, new, fault):
+    hub.run("connect", "claude-code", shop)
+    settings = shop / ".claude/settings.local.json"
+    settings.write_text(settings.read_text().replace(old, new, 1))
+    assert fault in failures(hub, shop)[0]
+
+
+def test_codex_can_be_connected_from_a_worktree_but_not_started_in_a_submodule(hub, shop, tmp_path):
+    commit(shop)
+    git(shop, "worktree", "add", "--quiet", other := tmp_path / "other")
+    hub.run("connect", "codex", cwd=other)
+    assert failures(hub, other) == []
+    git(other / "src", "init", "--quiet")
+    [fault] = failures(hub, other / "src")
+    assert "a repository of its own" in fault

@@ -21,4 +21,4 @@ def test_a_reader_previews_both_budgets_and_an_outsider_neither(client, tmp_path
     assert "&lt;script&gt;alert(0)" in at_start
     assert "<script>alert" not in at_start
     assert [all(f"alert({n})" in page for n in range(40)) for page in (at_start, asked)] == [False, True]
-    assert "Everything fits." in asked
+    assert ("in part" in at_start, "in part" in asked, "that it only names" in asked) == (True, False, True)

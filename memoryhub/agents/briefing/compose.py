@@ -145,6 +145,8 @@ def _handoff(material: Material, loaded: Collection[str]) -> list[str]:
     kinds = {path: file.kind for path in loaded if (file := classify(path))}
     task = [text.path for text in material.current_task]
     task += (path for path, kind in kinds.items() if kind.is_handoff or kind.has_checkpoints)
+    # A checkpoint does not bring up to date what the last session wrote for this one.
+    task = [path for path in task if (file := classify(path)) and file.kind.is_handoff] or task
     return list(dict.fromkeys(task or (text.path for text in material.latest or material.task)))
 
 

@@ -30,7 +30,8 @@ def is_set_up(root: Path, tool: Tool) -> bool:
     return bool(setup.server or any(setup.hooks.values()))
 
 
-def check_connection(root: Path, tool: Tool) -> list[Finding]:
+def check_connection(root: Path, tool: Tool, start: Path) -> list[Finding]:
+    """Check a tool in the project at `root`, for a person who is in the folder `start`."""
     try:
         setup, obstacles = _setup(root, tool), list(tool.obstacles(root))
     except HubError as error:
@@ -41,12 +42,16 @@ def check_connection(root: Path, tool: Tool) -> list[Finding]:
         _check_server(root, setup.server, connect),
         *_check_files(root, tool, connect),
         *obstacles,
+        *_check_start(root, tool, start),
     ]
 
 
 def _setup(root: Path, tool: Tool) -> Setup:
     try:
-        return tool.setup(root, os.environ)
+        setup = tool.setup(root, os.environ)
+        if any(command.seconds <= 0 for commands in setup.hooks.values() for command in commands):
+            raise ValueError("a timeout is not a positive number")
+        return setup
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise HubError(f"an entry for memoryhub is not in the form that {tool.label} reads") from error
 
@@ -134,6 +139,15 @@ def _check_files(root: Path, tool: Tool, connect: str) -> Iterator[Finding]:
         yield Finding("Files", f"its instructions lead to {', '.join(wanted)}")
     for path, loss in cut_files(tool, workspace):
         yield Finding("Files", f"{path} {loss}", "Shorten it.")
+
+
+def _check_start(root: Path, tool: Tool, start: Path) -> Iterator[Finding]:
+    top = Workspace(start).main_top
+    is_apart = top != Workspace(root).main_top if top else tool.needs_git_in_subfolders
+    if start != root and is_apart:
+        why = "is in a repository of its own" if top else "is outside git"
+        detail = f"{start} {why}, so the project's hooks do not run from there"
+        yield Finding("This folder", detail, f"Start {tool.label} in {root}.")
 
 
 def _refused(subject: str, reason: str) -> Finding:

@@ -36,6 +36,8 @@ def draft_connection(root: Path, tool: Tool, *, replace: bool = False, hub: str 
 
     if not holds_memory(paths) and not any(find_logbooks(root)):
         draft.notes.append("There is no memory here yet. Run `init .`, then connect again to have it loaded.")
+    if tool.needs_git_in_subfolders and not shared.is_in_git:
+        draft.notes.append(f"Outside git, {tool.label} runs the hooks only if it starts in this very folder.")
     if names := ", ".join(draft.launcher.inherited):
         draft.notes.append(
             f"Set {names} wherever you start {tool.name}: values that may be secret are not written."

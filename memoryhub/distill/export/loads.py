@@ -11,7 +11,13 @@ from memoryhub.tools.loading import Cut, Load, Workspace
 from memoryhub.tools.registry import LOADERS
 
 # Other files that are no memory are not named: their names are not the hub's to show.
-_WELL_KNOWN = {"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.override.md", "HEARTBEAT.md"}
+_WELL_KNOWN = {
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    ".claude/rules/memoryhub.md",
+    "AGENTS.override.md",
+    "HEARTBEAT.md",
+}
 
 
 class LoadedFile(NamedTuple):

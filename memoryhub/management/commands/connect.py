@@ -54,7 +54,8 @@ class Command(HubCommand):
         # The settings say which hub it is, so none is opened just to find the folder.
         folder = Path(project or ".").resolve()
         root = enclosing_project(folder) if folder.is_dir() else None
-        self._check(root or _folder_of(project, hub), TOOLS[tool] if tool else None)
+        named = TOOLS[tool] if tool else None
+        self._check(root or _folder_of(project, hub), named, folder if root else None)
 
     def _connect(self, root: Path, tool: Tool, hub: str, dry_run: bool, replace: bool) -> None:
         draft = draft_connection(root, tool, replace=replace, hub=hub)
@@ -73,14 +74,14 @@ class Command(HubCommand):
         for note in draft.notes:
             self.say(f"\n{note}")
 
-    def _check(self, root: Path, named: Tool | None) -> None:
+    def _check(self, root: Path, named: Tool | None, start: Path | None) -> None:
         tools = [named] if named else [tool for tool in TOOLS.values() if is_set_up(root, tool)]
         if not tools:
             raise HubError(f"No tool is connected in {root}. Run `connect {' | '.join(TOOLS)}`.")
         failures = 0
         for tool in tools:
             self.say(f"{tool.label} in {root}")
-            for subject, detail, remedy in check_connection(root, tool):
+            for subject, detail, remedy in check_connection(root, tool, start or root):
                 self.say(f"  {'FAILS' if remedy else 'works'}  {subject:<18}  {detail}")
                 if remedy:
                     self.say(f"{'':29}{remedy}")

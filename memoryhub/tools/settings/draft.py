@@ -110,7 +110,8 @@ class Draft:
     def add_launcher(self, tool_folder: str) -> None:
         folder, path = self.shared.folder, self.shared.launcher_path
         with self._open(path, folder) as file:
-            if self.may_write("your launcher", file.text or None, self.launcher.script(), is_personal=True):
+            what = "your launcher for all of this repository" if self.shared.is_in_git else "your launcher"
+            if self.may_write(what, file.text or None, self.launcher.script(), is_personal=True):
                 file.text = self.launcher.script()
         if not self.shared.is_in_git:
             self.keep_from_git(folder, path)
@@ -124,9 +125,9 @@ class Draft:
             file.text = text.replace("\n", file.newline)
 
     @contextmanager
-    def json(self, path: str, folder: Path | None = None) -> Iterator[JsonDocument]:
+    def json(self, path: str, folder: Path | None = None, *, strict: bool = False) -> Iterator[JsonDocument]:
         with self._open(path, folder) as file:
-            document = JsonDocument(file.text, file.newline)
+            document = JsonDocument(file.text, file.newline, strict=strict)
             found = document.text
             yield document
             if document.text != found:

@@ -2,10 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from memoryhub.tools.base import BEFORE_CALL, COMPACT, END, START
+from memoryhub.tools.base import BEFORE_CALL, COMPACT, END, START, Finding
 from memoryhub.tools.settings.jsonc import JsonDocument, Keys
 
 if TYPE_CHECKING:
@@ -30,6 +30,16 @@ def find_hooks(settings: JsonDocument, event: str) -> list[Keys]:
         for number in range(len(settings.items([*groups, group, "hooks"])))
     ]
     return [place for place in places if runs_hook(settings.get([*place, "command"]), event)]
+
+
+def narrowed_start_hooks(settings: JsonDocument) -> Iterator[Finding]:
+    """Find the start hooks whose matcher leaves out a new session, or one that was compacted."""
+    for place in find_hooks(settings, START):
+        names = re.findall(r"[\w*]+", str(settings.get([*place[:3], "matcher"]) or "*"))
+        if "*" not in names and (missed := [name for name in ("startup", "compact") if name not in names]):
+            yield Finding(
+                f"Hook {START}", f"its matcher leaves out {' and '.join(missed)}", "Remove the matcher."
+            )
 
 
 def set_hook(

@@ -19,11 +19,12 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonDocument:
-    def __init__(self, text: str, newline: str = "\n") -> None:
+    def __init__(self, text: str, newline: str = "\n", *, strict: bool = False) -> None:
+        """`strict` is for a tool that ignores a file with a comment or a trailing comma."""
         self.text = text if text.strip() else "{}" + newline
         self._newline = newline
         try:
-            json.loads(self._plain)
+            json.loads(self.text if strict else self._plain)
         except json.JSONDecodeError as error:
             raise HubError(f"line {error.lineno} is not valid JSON ({error.msg})") from error
         except (RecursionError, ValueError) as error:
@@ -134,10 +135,11 @@ class JsonDocument:
         return first[1] if first else "  "
 
 
-def read_json(file: Path) -> JsonDocument:
+def read_json(file: Path, *, strict: bool = False) -> JsonDocument:
     """Read a file of settings. A missing one is empty."""
     try:
-        return JsonDocument("\n".join(read_lines(file.read_bytes())) if file.is_file() else "")
+        text = "\n".join(read_lines(file.read_bytes())) if file.is_file() else ""
+        return JsonDocument(text, strict=strict)
     except (HubError, OSError) as error:
         raise HubError(f"{file}: {error}") from error
 
