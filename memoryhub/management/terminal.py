@@ -1,7 +1,7 @@
-"""Progress for a person who is watching. Without a terminal, rich is not even imported."""
+"""Progress and tables for a person who is watching."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from memoryhub.management.base import printable
@@ -13,10 +13,25 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+    from tqdm import tqdm
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(printable(label), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    with tqdm(desc=printable(label), unit="", leave=False, dynamic_ncols=True) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+def table(rows: Sequence[Sequence[str]], right_aligned: Collection[int] = ()) -> str:
+    """Align rows in columns, with a rule below the first. The last column takes what room it needs."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    header, *body = (
+        "  ".join(
+            cell.rjust(widths[n]) if n in right_aligned else cell.ljust(widths[n])
+            for n, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    )
+    return "\n".join([header, "─" * len(header), *body])

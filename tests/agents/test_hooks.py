@@ -126,7 +126,7 @@ def test_no_hook_loads_anything_heavy(hub, shop):
         report = fire(hub, event, shop, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "memoryhub.agents.operations.reading" in imported
-        assert imported.isdisjoint({"numpy", "onnxruntime", "pydantic", "mcp", "rich", "markdown_it"})
+        assert imported.isdisjoint({"numpy", "onnxruntime", "pydantic", "mcp", "tqdm", "tomlkit"})
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_under_cron_a_killed_run_is_finished_by_the_next_and_then_all_is_quiet(h
     idle = subprocess.run(timed, cwd="/", env=bare, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in idle.stderr.splitlines()}
     assert idle.stdout == ""
-    assert not imported & {"memoryhub.search.indexing", "numpy", "onnxruntime", "rich", "markdown_it"}
+    assert not imported & {"memoryhub.search.indexing", "numpy", "onnxruntime", "tqdm"}
 
 
 def test_a_terminal_gets_a_table(hub, tmp_path):

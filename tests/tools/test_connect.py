@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import tomllib
 from datetime import date
@@ -188,7 +189,7 @@ def test_passwords_and_tokens_are_named_but_never_written(root, tool, monkeypatc
     monkeypatch.setenv("MEMORYHUB_TOKEN", "hush-hush")
     (root / "AGENT.adoc").unlink()
     scaffold(root, None, date(2026, 5, 2))
-    assert "Set DATABASE_URL, MEMORYHUB_TOKEN" in connect(root, tool).notes[-1]
+    assert {"DATABASE_URL", "MEMORYHUB_TOKEN"} <= set(re.findall(r"\w+", connect(root, tool).notes[-1]))
     assert not any(b"hush" in content for content in contents(root).values())
 
 

@@ -11,12 +11,13 @@ from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.jobs.upkeep import rotate_logbooks, run_in_each
-from memoryhub.management.base import HubCommand, printable
+from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.named_files import sort_names
 from memoryhub.management.remote import add_hub_option
 from memoryhub.management.reporting import LOCAL_ADDRESS, name_of, named_paths, print_aftermath, print_diff
 from memoryhub.management.synced import refuse_synced_folders
+from memoryhub.management.terminal import table
 from memoryhub.rotation.result import Request, Result
 
 
@@ -99,7 +100,7 @@ class Command(HubCommand):
                 "No folder on this machine to rotate. Use `ingest PATH` here, or `sync --rotate` where it is."
             )
         elif self.stdout.isatty():
-            _print_table(results)
+            self._print_table(results)
         else:
             for result in results:
                 if result.rotated or (in_full and not result.error):
@@ -109,41 +110,15 @@ class Command(HubCommand):
                 self, name_of(result), result, in_full=in_full, hub=settings.PUBLIC_URL or LOCAL_ADDRESS
             )
 
-
-def _print_table(results: list[Result]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(
-        Column("Project", overflow="fold"),
-        *(Column(title, justify="right", no_wrap=True) for title in ("Hot lines", "After")),
-        Column("Trigger", no_wrap=True),
-        Column(
-            "Would seal" if any(result.plans and result.wave for result in results) else "Wave",
-            overflow="fold",
-            min_width=22,
-        ),
-        box=box.SIMPLE_HEAD,
-        collapse_padding=True,
-        pad_edge=False,
-        show_edge=False,
-    )
-    for result in results:
-        name = printable(name_of(result))
-        for sealing in result.sealings:
-            figures = sealing.figures
-            table.add_row(
-                Text(f"{name} {printable(sealing.logbook)}".strip()),
-                f"{figures.hot_lines_before:,}",
-                f"{figures.hot_lines_after:,}",
-                figures.trigger,
-                Text(printable(sealing.wave), "green"),
-            )
-        if not result.sealings:
-            lines = f"{result.hot_lines:,}" if result.hot_lines else ""
-            table.add_row(
-                Text(name), lines, "", "", Text(printable(result.summary), "red" if result.error else "dim")
-            )
-    Console().print(table)
+    def _print_table(self, results: list[Result]) -> None:
+        is_plan = any(result.plans and result.wave for result in results)
+        rows = [("Project", "Hot lines", "After", "Trigger", "Would seal" if is_plan else "Wave")]
+        for result in results:
+            for sealing in result.sealings:
+                figures, name = sealing.figures, f"{name_of(result)} {sealing.logbook}".strip()
+                before, after = f"{figures.hot_lines_before:,}", f"{figures.hot_lines_after:,}"
+                rows.append((name, before, after, figures.trigger, sealing.wave))
+            if not result.sealings:
+                lines = f"{result.hot_lines:,}" if result.hot_lines else ""
+                rows.append((name_of(result), lines, "", "", result.summary))
+        self.say(table(rows, right_aligned=(1, 2)))
