@@ -32,7 +32,9 @@ class Target:
 
     def following(self, agents_folder: Path | None) -> "Target":
         """Follow an agent to another worktree of this project, and nowhere else."""
-        here, there = self.folder, agents_folder and enclosing_project(agents_folder)
+        if not agents_folder:
+            return self
+        here, there = self.folder, enclosing_project(agents_folder)
         if here and there and here != there and in_main_worktree(here) == in_main_worktree(there):
             return replace(self, moved_to=there)
         return self
