@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from memoryhub.archive.access import Actor
 from memoryhub.archive.blobs import delete_unused_blobs
 from memoryhub.archive.models import Forgetting, Hub, Project, Revision, Role
+from memoryhub.archive.signals import purging
 from memoryhub.core.errors import HubError
 
 # Each field that holds a project's contents, with the way from its row to the project.
@@ -64,6 +65,7 @@ def purge_database() -> None:
     from memoryhub.archive.backup import remove_abandoned_copies
 
     remove_abandoned_copies()
+    purging.send(None)
     erasures = Forgetting.objects.count()
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -72,8 +74,6 @@ def purge_database() -> None:
                 f"VACUUM (FULL, ANALYZE) {', '.join(map(connection.ops.quote_name, sorted(tables)))}"
             )
         else:
-            # FTS5 only notes that a row was deleted, and keeps its words.
-            cursor.execute("INSERT INTO search_fts (search_fts) VALUES ('rebuild')")
             cursor.execute("VACUUM")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             if cursor.fetchone()[0]:

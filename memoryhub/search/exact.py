@@ -8,16 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from django.db.models import Value
 from django.db.models.functions import StrIndex
 
 from memoryhub.archive.reading import batches, load_blobs, shown_lines
 from memoryhub.core.passages import MAX_CHARACTERS
-from memoryhub.search.filters import Filters
-from memoryhub.search.models import IndexState, Leftover, Occurrence, Passage, Source
+from memoryhub.search.corpus import Corpus
+from memoryhub.search.filters import Fit
+from memoryhub.search.models import Leftover, Occurrence, Passage, Source
 from memoryhub.search.phrase import Phrase
-from memoryhub.search.places import CURRENT, PlaceModel, load_places, select, sift
+from memoryhub.search.places import Place, PlaceModel, load_places
 from memoryhub.search.results import Answer, Hit
 from memoryhub.search.totals import Total
 
@@ -28,30 +28,28 @@ class _Found(NamedTuple):
     """A place with matching lines."""
 
     model: PlaceModel
-    id: int
-    text: int
-    source: int
-    path: int
-    state: int
-    day: int
-    turn: int
+    place: Place
     # By number, a hash of each line.
     lines: dict[int, int]
 
+    @property
+    def is_current(self) -> bool:
+        return self.place.facet.state == Source.State.CURRENT
 
-def search_exactly(
-    phrase: Phrase, states: Sequence[IndexState], filters: Filters, page: slice, *, by_date: bool
-) -> Answer:
+
+def search_exactly(phrase: Phrase, corpus: Corpus, page: slice, *, by_date: bool) -> Answer:
     """Find the lines that hold a phrase, the newest first and, unless `by_date`, today's files before all."""
-    sifted = zip(*(_find(model, phrase, states, filters) for model in (Occurrence, Leftover)), strict=True)
-    found, cold, undated = (
-        _each_line_once(_with_all_lines([*passages, *leftovers], phrase)) for passages, leftovers in sifted
-    )
-    found.sort(key=lambda each: (-each.day, -each.turn, each.source, min(each.lines)))
+    fitting = defaultdict(list)
+    for model in (Occurrence, Leftover):
+        for fit, each in _find(model, phrase, corpus):
+            fitting[fit].append(each)
+    found, cold, undated = (_each_line_once(_with_all_lines(fitting[fit], phrase)) for fit in Fit)
+    found.sort(key=lambda each: (each.place.source, min(each.lines)))
+    found.sort(key=lambda each: (each.place.facet.day, each.place.turn), reverse=True)
     if not by_date:
-        found.sort(key=lambda each: each.state != CURRENT)
-    current = [each for each in found if each.state == CURRENT]
-    lines = _count_lines(current)
+        found.sort(key=lambda each: not each.is_current)
+    current = [each for each in found if each.is_current]
+    lines, files = _count_lines(current), len({each.place.source for each in current})
     return Answer(
         "exact",
         _load_hits(found[page], phrase),
@@ -60,9 +58,7 @@ def search_exactly(
         has_more=len(found) > page.stop,
         is_newest_first=True,
         phrase=phrase,
-        total=Total(
-            lines=lines, files=len({each.source for each in current}), past_lines=_count_lines(found) - lines
-        ),
+        total=Total(lines=lines, files=files, past_lines=_count_lines(found) - lines),
     )
 
 
@@ -70,39 +66,33 @@ def _count_lines(found: Sequence[_Found]) -> int:
     return sum(len(each.lines) for each in found)
 
 
-def _find(
-    model: PlaceModel, phrase: Phrase, states: Sequence[IndexState], filters: Filters
-) -> Iterator[list[_Found]]:
-    """List the places that hold the phrase's longest line: one list for each part of `Sifted`."""
-    places = load_places(model, states, filters)
-    wanted = set(places["text"][np.logical_or.reduce(sift(places, filters))].tolist())
-    matching = _matching_lines(Passage if model is Occurrence else Leftover, phrase, wanted)
-    places = select(places, np.isin(places["text"], list(matching)))
-    for rows in sift(places, filters):
-        columns = (places[name][rows].tolist() for name in ("line", *_Found._fields[1:-1]))
-        yield [
-            _Found._make((model, pk, text, *facts, {first + at: line for at, line in matching[text]}))
-            for first, pk, text, *facts in zip(*columns, strict=True)
-        ]
+def _find(model: PlaceModel, phrase: Phrase, corpus: Corpus) -> Iterator[tuple[Fit, _Found]]:
+    """List the places that hold the phrase's longest line, and how each fits the filters."""
+    matching = _matching_lines(Passage if model is Occurrence else Leftover, phrase, corpus)
+    for place in sorted(load_places(model, matching), key=lambda place: (place.facet.preference, place.id)):
+        for fit, sieve in corpus.sieves.get(place.project, {}).items():
+            if sieve.holds(place.facet):
+                yield fit, _Found(model, place, {place.line + at: line for at, line in matching[place.text]})
 
 
 def _matching_lines(
-    model: type[Passage] | type[Leftover], phrase: Phrase, ids: set[int]
+    model: type[Passage] | type[Leftover], phrase: Phrase, corpus: Corpus
 ) -> dict[int, list[tuple[int, int]]]:
     """Give the position and the hash of each matching line, by the id of its text."""
     part = phrase.longest_line
-    if not ids or not part.strip():
+    if not corpus.size or not part.strip():
         return {}
-    # Reading the table in order is twice as quick as by its index, so other projects are dropped after.
     if phrase.ignores_case:  # the databases agree on the case of ASCII letters only
         texts = model.objects.filter(text__icontains=max(_ASCII_RUN.findall(part), key=len, default=""))
     else:
         texts = model.objects.alias(at=StrIndex("text", Value(part))).filter(at__gt=0)
     holds = phrase.pattern(part).search
+    # Reading the table in order is twice as quick as by its index, so other projects are dropped after.
+    project = "project" if model is Passage else "source__project"
     return {
         pk: [(at, hash(line)) for at, line in enumerate(text.split("\n")) if holds(line)]
-        for pk, text in texts.values_list("pk", "text").iterator()
-        if pk in ids and holds(text)
+        for pk, owner, text in texts.values_list("pk", project, "text").iterator()
+        if owner in corpus.sieves and holds(text)
     }
 
 
@@ -114,7 +104,7 @@ def _with_all_lines(found: list[_Found], phrase: Phrase) -> list[_Found]:
     size, above = len(phrase.lines), phrase.lines.index(phrase.longest_line)
     by_source = defaultdict(list)
     for each in found:
-        by_source[each.source].append(each)
+        by_source[each.place.source].append(each)
     checked = []
     for source, lines in _lines_of(list(by_source)):
         for each in by_source[source]:
@@ -142,17 +132,23 @@ def _each_line_once(found: Sequence[_Found]) -> list[_Found]:
     """
     taken: set[tuple[int, int]] = set()
     text_holders: dict[tuple[PlaceModel, int], int] = {}
-    line_holders: dict[tuple[int, int], int] = {}
+    line_holders: dict[tuple[int, str, int], int] = {}
     kept = []
-    for each in sorted(found, key=lambda each: (each.state, each.model is Leftover)):
+    for each in sorted(found, key=lambda each: (each.place.facet.preference[0], each.model is Leftover)):
         if not each.lines:
             continue
-        is_first = text_holders.setdefault((each.model, each.text), each.source) == each.source
+        is_first = (
+            text_holders.setdefault((each.model, each.place.text), each.place.source) == each.place.source
+        )
         lines = {}
         for number, line in each.lines.items():
-            is_new = line_holders.setdefault((each.path, line), each.source) == each.source and is_first
-            if (is_new or each.state == CURRENT) and (each.source, number) not in taken:
-                taken.add((each.source, number))
+            is_new = (
+                line_holders.setdefault((each.place.project, each.place.path, line), each.place.source)
+                == each.place.source
+                and is_first
+            )
+            if (is_new or each.is_current) and (each.place.source, number) not in taken:
+                taken.add((each.place.source, number))
                 lines[number] = line
         if lines:
             kept.append(each._replace(lines=lines))
@@ -163,21 +159,21 @@ def _load_hits(found: Sequence[_Found], phrase: Phrase) -> list[Hit]:
     """Load these places, less any that another process has just removed."""
     related = ("source__project", "source__document", "source__commit", "session")
     occurrences = Occurrence.objects.select_related("passage", *related).in_bulk(
-        [each.id for each in found if each.model is Occurrence]
+        [each.place.id for each in found if each.model is Occurrence]
     )
     leftovers = Leftover.objects.select_related(*related).in_bulk(
-        [each.id for each in found if each.model is Leftover]
+        [each.place.id for each in found if each.model is Leftover]
     )
-    files = dict(_lines_of([each.source for each in found])) if len(phrase.lines) > 1 else {}
+    files = dict(_lines_of([each.place.source for each in found])) if len(phrase.lines) > 1 else {}
     hits = []
     for each in found:
-        if each.model is Occurrence and (occurrence := occurrences.get(each.id)):
+        if each.model is Occurrence and (occurrence := occurrences.get(each.place.id)):
             place, text = occurrence, occurrence.passage.text
-        elif each.model is Leftover and (leftover := leftovers.get(each.id)):
+        elif each.model is Leftover and (leftover := leftovers.get(each.place.id)):
             place, text = leftover.as_occurrence(), _around_match(leftover.text, phrase)
         else:
             continue
-        if lines := files.get(each.source):
+        if lines := files.get(each.place.source):
             place.start_line, place.end_line = min(each.lines), max(each.lines)
             text = "\n".join(
                 _around_match(line, phrase) for line in lines[place.start_line - 1 : place.end_line]

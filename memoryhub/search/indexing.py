@@ -3,54 +3,71 @@
 import math
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import F
+from django.utils.timezone import localdate
 
-from memoryhub.archive.models import Blob, Project, Session
+from memoryhub.archive.models import Blob, Commit, Project, Session
 from memoryhub.archive.reading import batches, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
-from memoryhub.search.keywords import tokens_for
+from memoryhub.search.facets import NO_SESSION, Facet, write_facets
+from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.leftovers import cut_leftovers
+from memoryhub.search.mirror import Stamps, read_stamps, sweep
 from memoryhub.search.models import (
     HEADING_SEPARATOR,
+    IndexChange,
     IndexState,
-    Keywords,
     Leftover,
     Occurrence,
     Passage,
     Source,
 )
-from memoryhub.search.names import names_in
-from memoryhub.search.sources import SourceToIndex, wanted_sources
-from memoryhub.search.terms import terms_of
+from memoryhub.search.places import IDS_A_QUERY, load_places
+from memoryhub.search.results import date_from_source
+from memoryhub.search.sources import SessionSpan, SourceToIndex, wanted_sources
 
-# Raise it when passages, terms or tokens change: each hub then rebuilds its index by itself.
+# Raise it when passages change: each hub then rebuilds its index by itself.
 INDEX_VERSION = 4
 # SQLite has one writer, so a long build lets others in this often.
 _TRANSACTION_SECONDS = 1.0
 _FILES_A_BATCH = 50
-_IDS_A_QUERY = 5_000
+# A machine whose files are further behind than this builds them again.
+_CHANGES_KEPT = 200
 
 
 def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float = math.inf) -> list[Project]:
-    """Bring the index up to date. Returns the projects that are still behind after about so many seconds."""
+    """Bring the index up to date, in the database and in this machine's files.
+
+    Returns the projects that are still behind after about so many seconds.
+    """
     deadline = time.monotonic() + seconds
-    stale = Project.objects.exclude(
-        index_state__generation=F("generation"), index_state__version=INDEX_VERSION
+    chosen = None if projects is None else {project.pk for project in projects}
+    states = ("generation", "version", "build", "passages_stamp", "vectors_stamp")
+    rows = Project.objects.values_list("pk", "generation", *(f"index_state__{name}" for name in states))
+    stamps, stale = {}, []
+    for pk, generation, indexed, version, *rest in rows:
+        if version:
+            stamps[pk] = Stamps(pk, *rest)
+        if (indexed, version) != (generation, INDEX_VERSION) and (chosen is None or pk in chosen):
+            stale.append(pk)
+    behind = [each.pk for each in Project.objects.filter(pk__in=stale) if not _refresh(each, deadline)]
+    standing = read_stamps() if stale else list(stamps.values())
+    sweep(each.build for each in standing)
+    behind += follow_keywords(
+        [each for each in standing if chosen is None or each.project in chosen], deadline
     )
-    if projects is not None:
-        stale = stale.filter(pk__in=[project.pk for project in projects])
-    return [project for project in list(stale) if not _refresh(project, deadline)]
+    return list(Project.objects.filter(pk__in=behind))
 
 
 def drop_index(projects: Iterable[Project]) -> None:
@@ -59,9 +76,11 @@ def drop_index(projects: Iterable[Project]) -> None:
         with transaction.atomic():
             IndexState.objects.filter(project=project).delete()
             _clear(project)
+    transaction.on_commit(sweep)
 
 
 def _clear(project: Project) -> None:
+    IndexChange.objects.filter(state=project.pk).delete()
     Source.objects.filter(project=project).delete()
     Passage.objects.filter(project=project).only("pk").delete()
 
@@ -119,51 +138,87 @@ def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToInde
     wanted = wanted_at(generation)
     indexed = dict(Source.objects.filter(project=project).values_list("fingerprint", "pk"))
     pause_at = time.monotonic() + _TRANSACTION_SECONDS
+    new, touched = set[int](), set[int]()
     for batch in batches([source for key, source in wanted.items() if key not in indexed], _FILES_A_BATCH):
-        _add_sources(project, batch)
+        _add_sources(project, batch, new, touched)
         if time.monotonic() > pause_at:
             break
     else:
         # Last, so that text which only moved keeps its passage and its vector.
-        _remove_sources([pk for key, pk in indexed.items() if key not in wanted], project)
+        touched |= _remove_sources([pk for key, pk in indexed.items() if key not in wanted])
         state.generation = generation
-    state.passages_stamp = uuid.uuid4()
-    state.save()
+    _record(state, new | _file_again(touched))
     return state.generation == generation
 
 
-def _remove_sources(ids: Sequence[int], project: Project) -> None:
-    for batch in batches(ids, _IDS_A_QUERY):
+def _record(state: IndexState, changed: set[int]) -> None:
+    follows, state.passages_stamp = state.passages_stamp, uuid.uuid4()
+    state.save()
+    state.changes.create(follows=follows, passages=" ".join(map(str, changed)))
+    state.changes.filter(pk__lte=state.changes.order_by("-pk").values("pk")[_CHANGES_KEPT:][:1]).delete()
+
+
+def _remove_sources(ids: Sequence[int]) -> set[int]:
+    """Delete sources, and give the ids of the passages that stood in them."""
+    passages: set[int] = set()
+    for batch in batches(ids, IDS_A_QUERY):
+        passages.update(Occurrence.objects.filter(source__in=batch).values_list("passage", flat=True))
         Source.objects.filter(pk__in=batch).delete()
-    if ids:
-        Passage.objects.filter(project=project, occurrences=None).only("pk").delete()
+    return passages
 
 
-def _add_sources(project: Project, batch: Sequence[SourceToIndex]) -> None:
+def _file_again(ids: set[int]) -> set[int]:
+    """Work out these passages' facets, and delete those that stand nowhere. Gives the ids that changed."""
+    changed = set()
+    for batch in batches(ids, IDS_A_QUERY):
+        facets, moved = defaultdict(list), defaultdict(list)
+        for place in load_places(Occurrence, batch):
+            facets[place.text].append(place.facet)
+        for pk, before in Passage.objects.filter(pk__in=batch).values_list("pk", "facets"):
+            if (now := write_facets(facets[pk])) != before or not now:
+                moved[now].append(pk)
+                changed.add(pk)
+        Passage.objects.filter(pk__in=moved.pop("", ())).only("pk").delete()
+        for now, passages in moved.items():
+            Passage.objects.filter(pk__in=passages).update(facets=now)
+    return changed
+
+
+def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int], touched: set[int]) -> None:
+    """Index sources. The ids of their passages are added to `new` or, if they stood already, to `touched`."""
     blobs = Blob.objects.in_bulk(
         {blob_id for source in batch for blob_id in (source.blob_id, source.successor_id)}
     )
     session_ids = {entry.session_id for source in batch for entry in source.entries}
     # A day's title is that of its first entry, and says nothing of the others.
     titles = dict(Session.objects.filter(pk__in=session_ids, day=None).values_list("pk", "title"))
+    commits = Commit.objects.filter(pk__in=filter(None, (source.commit_id for source in batch)))
+    committed = {pk: localdate(at) for pk, at in commits.values_list("pk", "at")}
     contents = [_read(source, blobs) for source in batch]
     sources = Source.objects.bulk_create(
         _source_row(project, source, content.date) for source, content in zip(batch, contents, strict=True)
     )
 
-    texts: dict[str, tuple[str, str]] = {}
+    texts: dict[str, _Text] = {}
     places, leftovers = [], []
     for source, content, row in zip(batch, contents, sources, strict=True):
+        facet_of = cache(partial(_facet, source, committed.get(source.commit_id or 0), content.date))
         for excerpt in content.passages:
-            session_id, text_hash = source.session_at(excerpt.start), excerpt.text_hash
-            texts.setdefault(text_hash, (_context(titles.get(session_id or 0, ""), excerpt), excerpt.text))
+            entry, text_hash = source.entry_at(excerpt.start), excerpt.text_hash
+            session_id = entry and entry.session_id
+            if text_hash not in texts:
+                texts[text_hash] = _Text(_context(titles.get(session_id or 0, ""), excerpt), excerpt.text, [])
+            texts[text_hash].facets.append(facet_of(entry))
             heading = HEADING_SEPARATOR.join(excerpt.headings)
             places.append((text_hash, row.pk, session_id, excerpt.start, excerpt.end, heading))
         for excerpt in content.leftovers:
-            leftovers.append(
-                (row.pk, source.session_at(excerpt.start), excerpt.start, excerpt.end, excerpt.text)
-            )
-    ids = _store_passages(project, texts)
+            entry = source.entry_at(excerpt.start)
+            leftovers.append((row.pk, entry and entry.session_id, excerpt.start, excerpt.end, excerpt.text))
+    ids = _passage_ids(project, list(texts))
+    touched.update(ids.values())
+    added = _store_passages(project, {key: text for key, text in texts.items() if key not in ids})
+    new.update(added.values())
+    ids |= added
     where = ("source_id", "session_id", "start_line", "end_line")
     _insert(
         Occurrence._meta.db_table,
@@ -173,10 +228,26 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex]) -> None:
     _insert(Leftover._meta.db_table, (*where, "text"), leftovers)
 
 
+def _facet(
+    source: SourceToIndex, committed: date | None, own: date | None, entry: SessionSpan | None
+) -> Facet:
+    when = date_from_source(source.kind, committed, own, is_in_session=bool(entry))
+    day = (entry.day if entry else 0) or (when.toordinal() if when else 0)
+    return Facet(
+        source.state, source.tier, source.kind, day, entry.rank if entry else NO_SESSION, source.wave
+    )
+
+
 def _source_row(project: Project, source: SourceToIndex, own_date: date | None) -> Source:
-    fields = dict(vars(source))
+    fields = vars(source) | {"fingerprint": source.fingerprint}
     del fields["entries"], fields["successor_id"]
-    return Source(project=project, fingerprint=source.fingerprint, date=own_date, **fields)
+    return Source(project=project, date=own_date, **fields)
+
+
+class _Text(NamedTuple):
+    context: str
+    text: str
+    facets: list[Facet]
 
 
 class _Content(NamedTuple):
@@ -216,27 +287,20 @@ def _context(session_title: str, excerpt: Excerpt) -> str:
     return HEADING_SEPARATOR.join(above)
 
 
-def _store_passages(project: Project, texts: dict[str, tuple[str, str]]) -> dict[str, int]:
-    """Store the passages that are new. Takes each hash's context and text, and gives its passage's id."""
-    ids = _passage_ids(project, list(texts))
-    new = {text_hash: found for text_hash, found in texts.items() if text_hash not in ids}
-    rows, tokens = [], []
-    for text_hash, (context, text) in new.items():
-        terms = terms_of(text)
-        rows.append((project.pk, text_hash, len(terms), context, text))
-        tokens.append(tokens_for(terms + names_in(text), terms_of(context) + names_in(context)))
-    _insert(Passage._meta.db_table, ("project_id", "text_hash", "term_count", "context", "text"), rows)
-    ids |= _passage_ids(project, list(new))
-    keywords = sorted(zip(map(ids.get, new), tokens, strict=True))
-    _insert(Keywords._meta.db_table, ("passage_id", "tokens"), keywords)
-    return ids
+def _store_passages(project: Project, texts: dict[str, _Text]) -> dict[str, int]:
+    """Store new passages, by their hashes, and give their ids."""
+    write = cache(write_facets)
+    rows = [
+        (project.pk, key, context, text, write(tuple(facets)))
+        for key, (context, text, facets) in texts.items()
+    ]
+    _insert(Passage._meta.db_table, ("project_id", "text_hash", "context", "text", "facets"), rows)
+    return _passage_ids(project, list(texts))
 
 
 def _passage_ids(project: Project, hashes: Sequence[str]) -> dict[str, int]:
     passages = Passage.objects.filter(project=project).values_list("text_hash", "pk")
-    return dict(
-        row for batch in batches(hashes, _IDS_A_QUERY) for row in passages.filter(text_hash__in=batch)
-    )
+    return dict(row for batch in batches(hashes, IDS_A_QUERY) for row in passages.filter(text_hash__in=batch))
 
 
 def _insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -246,7 +310,7 @@ def _insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]
     """
     placeholders = f"({', '.join(['%s'] * len(columns))})"
     with connection.cursor() as cursor:
-        for batch in batches(rows, _IDS_A_QUERY // len(columns)):
+        for batch in batches(rows, IDS_A_QUERY // len(columns)):
             values = ", ".join([placeholders] * len(batch))
             flat = [value for row in batch for value in row]
             cursor.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values}", flat)  # type: ignore[arg-type]

@@ -1,111 +1,172 @@
-"""The keyword index: FTS5 on SQLite, a tsvector under GIN on PostgreSQL.
+"""Reads a project's keyword index: which passages hold some terms, and how many do."""
 
-A back end only says which passages hold a token. Counts are tokens too: a passage that says "cache"
-three times holds `cache`, `2·cache` and `3·cache`. So one BM25 serves both databases, with the
-statistics of the projects searched, which neither FTS5's `bm25` nor `ts_rank` can give.
-"""
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, cast
 
-import json
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tantivy
+from tantivy import FieldType, Occur, Query
 
-from django.db import connection
+from memoryhub.core.errors import HubError
+from memoryhub.search.facets import Sieve
+from memoryhub.search.keyword_files import SCHEMA, is_current, keyword_mirrors
+from memoryhub.search.mirror import Manifest, Mirror, Stamps
 
-from memoryhub.archive.reading import batches
-from memoryhub.search.query import Term
-from memoryhub.search.terms import SYMBOLS
+# tantivy's own count of a term includes replaced passages. Above this, that moves no weight.
+_COUNTED_UP_TO = 2_000
+_MAX_COUNTS = 2_000
 
-# BM25 has all but stopped rising by then.
-MAX_COUNT = 4
-_IN_TITLE = "t·"
-# FTS5 cuts at these symbols. Their full-width forms stand in: no term holds one, being normalised.
-_SYMBOLS = {ord(symbol): ord(symbol) + 0xFEE0 for symbol in SYMBOLS}
-_REPEATS = ("", *(f"{count}·" for count in range(2, MAX_COUNT + 1)))
+Order = Literal["score", "favoured score", "recency"]
 
 
-@dataclass(frozen=True)
-class Backend:
-    # Gives the ids of the passages that match, joined by commas: far quicker than a row for each.
-    lookup: str
-    # The same for each pattern of a JSON list, in their order.
-    lookup_each: str
-    whole: str
-    prefix: str
-    either: str
+class DamagedIndexError(HubError):
+    def __init__(self) -> None:
+        super().__init__("The search index was damaged, and is being built again. Search once more.")
 
 
-BACKENDS = {
-    "sqlite": Backend(
-        lookup="SELECT group_concat(rowid) FROM search_fts WHERE search_fts MATCH %s",
-        lookup_each="SELECT (SELECT group_concat(rowid) FROM search_fts WHERE search_fts MATCH pattern.value)"
-        " FROM json_each(%s) AS pattern ORDER BY pattern.key",
-        whole='"{}"',
-        prefix='"{}"*',
-        either=" OR ",
-    ),
-    "postgresql": Backend(
-        lookup="SELECT string_agg(passage_id::text, ',') FROM search_keywords WHERE tokens @@ %s::tsquery",
-        lookup_each="SELECT (SELECT string_agg(passage_id::text, ',') FROM search_keywords"
-        " WHERE tokens @@ pattern::tsquery)"
-        " FROM json_array_elements_text(%s::json) WITH ORDINALITY AS asked(pattern, place) ORDER BY place",
-        whole="'{}'",
-        prefix="'{}':*",
-        either=" | ",
-    ),
-}
+def term(text: str) -> Query:
+    return Query.term_query(SCHEMA, "terms", text, "freq")
 
 
-@dataclass(frozen=True)
-class Postings:
-    """The passages that hold a term, as ids joined by commas.
-
-    In `body`, an id stands once for each time the term does.
-    """
-
-    body: str
-    title: str
-    synonyms: str  # in either
+def starting_with(text: str) -> Query:
+    return Query.regex_query(SCHEMA, "terms", "".join(f"\\x{{{ord(each):x}}}" for each in text) + ".*")
 
 
-def tokens_for(body_terms: Sequence[str], title_terms: Sequence[str]) -> str:
-    counts = Counter(body_terms)
-    tokens = [*counts, *(_IN_TITLE + term for term in dict.fromkeys(title_terms))]
-    tokens += (mark + term for term, count in counts.items() if count > 1 for mark in _REPEATS[1:count])
-    return " ".join(tokens).translate(_SYMBOLS)
+def between(field: str, first: int, last: int | None = None) -> Query:
+    if last is not None and last < first:
+        return Query.empty_query()
+    return Query.range_query(SCHEMA, field, FieldType.Unsigned, first, last)
 
 
-def find_postings(terms: Sequence[Term]) -> list[Postings]:
-    """Look up the postings of all terms in one query. The terms hold no quotes, nor any other syntax."""
-    if not terms:
-        return []
-    backend = BACKENDS[connection.vendor]
-    patterns = [pattern for term in terms for pattern in _patterns(term, backend)]
-    lookups = ", ".join(f"({backend.lookup})" if pattern else "NULL" for pattern in patterns)
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {lookups}", [each.translate(_SYMBOLS) for each in patterns if each])
-        by_term = batches(cursor.fetchone(), len(patterns) // len(terms))
-    return [
-        Postings(",".join(filter(None, body)), title or "", synonyms or "")
-        for *body, title, synonyms in by_term
-    ]
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def find_holders(choices: Sequence[Sequence[str]]) -> list[str]:
-    """Look up the passages that hold a term of each choice, as ids joined by commas, in one query."""
-    if not choices:
-        return []
-    backend = BACKENDS[connection.vendor]
-    patterns = [backend.either.join(map(backend.whole.format, terms)) for terms in choices]
-    with connection.cursor() as cursor:
-        cursor.execute(backend.lookup_each, [json.dumps([each.translate(_SYMBOLS) for each in patterns])])
-        return [ids or "" for (ids,) in cursor.fetchall()]
+def all_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
-def _patterns(term: Term, backend: Backend) -> list[str]:
-    form = backend.prefix if term.is_prefix else backend.whole
-    synonyms = (backend.whole.format(mark + synonym) for synonym in term.synonyms for mark in ("", _IN_TITLE))
-    return [
-        *(form.format(mark + term.text) for mark in (*_REPEATS, _IN_TITLE)),
-        backend.either.join(synonyms),
-    ]
+def limited(query: Query, *limits: Query | None) -> Query:
+    """Keep what matches every limit too, with the same scores."""
+    unscored = [Query.const_score_query(limit, 0) for limit in limits if limit]
+    return all_of([query, *unscored]) if unscored else query
+
+
+def rarity(holders: float, total: float) -> float:
+    """Weigh a term as BM25 does."""
+    return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
+
+
+class KeywordIndex:
+    """One project's passages, as they stood when its files were last written."""
+
+    def __init__(self, mirror: Mirror, manifest: Manifest) -> None:
+        self.mirror, self.manifest = mirror, manifest
+        self._counts: dict[tuple[object, ...], int] = {}
+        with self._reading():
+            index = tantivy.Index.open(str(mirror.folder))
+            index.config_reader("manual")
+            self._searcher = index.searcher()
+            self._sorts = [sort for sort, _ in self._searcher.terms_with_prefix("sort", "")]
+        self.size = self._searcher.num_docs
+        self.version = f"{manifest['stamp']} {self.size}"
+
+    def within(self, sieve: Sieve) -> Query | None:
+        """Make the limit that a sieve sets, if it sets any. The wave and the day may be another place's."""
+        sorts = [sort for sort in self._sorts if sieve.admits(*sort.split("/"))]
+        limits = []
+        if len(sorts) < len(self._sorts):
+            limits.append(any_of(Query.term_query(SCHEMA, "sort", sort, "basic") for sort in sorts))
+        if sieve.wave:
+            limits.append(Query.term_query(SCHEMA, "wave", sieve.wave, "basic"))
+        if sieve.days is not None:
+            limits.append(between("day", sieve.days.start, sieve.days.stop - 1))
+        return all_of(limits) if limits else None
+
+    def holders(self, terms: tuple[str, ...], among: Sieve, *, prefix: str = "") -> int:
+        """Count the passages that hold one of these terms, or one that starts with the prefix."""
+        if (count := self._counts.get((terms, among, prefix))) is None:
+            with self._reading():
+                count = max((self._searcher.doc_freq("terms", text) for text in terms), default=0)
+            limit = self.within(among)
+            if prefix or (count and (limit or len(terms) > 1 or count <= _COUNTED_UP_TO)):
+                either = any_of([*map(term, terms), *([starting_with(prefix)] if prefix else [])])
+                count = self.count(limited(either, limit))
+            if len(self._counts) > _MAX_COUNTS:
+                self._counts.clear()
+            self._counts[terms, among, prefix] = count
+        return count
+
+    def size_of(self, sieve: Sieve) -> int:
+        if (count := self._counts.get((sieve,))) is None:
+            limit = self.within(sieve)
+            count = self._counts[(sieve,)] = self.count(limit) if limit else self.size
+        return count
+
+    def weighted(self, weights: Mapping[str, float]) -> Iterator[Query]:
+        """Make each term's BM25 with its weight in place of its rarity here, so that projects compare."""
+        with self._reading():
+            counts = {text: self._searcher.doc_freq("terms", text) for text in weights}
+        for text, holders in counts.items():
+            if holders:
+                yield Query.boost_query(
+                    term(text), weights[text] / rarity(min(holders, self.size), self.size)
+                )
+
+    def count(self, query: Query) -> int:
+        with self._reading():
+            # Ordered by a field, nothing is scored.
+            return int(cast(Any, self._searcher.search(query, 1, order_by_field="id")).count)
+
+    def best(self, query: Query, most: int, order: Order = "score") -> list[tuple[float, int]]:
+        """Give the first passages in an order, each as the value that orders it and its id."""
+        with self._reading():
+            hits = self._searcher.search(
+                query,
+                most,
+                count=False,
+                order_by_field="recency" if order == "recency" else None,
+                weight_by_field="favour" if order == "favoured score" else None,
+            ).hits
+            ids = self._searcher.fast_field_values("id", [address for _, address in hits])
+        return [(value or 0, cast(int, pk)) for (value, _), pk in zip(hits, ids, strict=True)]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in Rust is no Exception
+            # While a writer is at work, the files are rightly not those of the manifest.
+            if self.mirror.manifest() == self.manifest:
+                self.mirror.discard()
+            raise DamagedIndexError from error
+
+
+_open: dict[int, KeywordIndex] = {}
+
+
+def open_keywords(stamps: Sequence[Stamps]) -> tuple[dict[int, KeywordIndex], list[int]]:
+    """Open these projects' indexes, by their ids. Also gives the ids of those that are behind or missing."""
+    indexes, behind = {}, []
+    for each, mirror in zip(stamps, keyword_mirrors(stamps), strict=True):
+        manifest, index = mirror.manifest(while_written=True), _open.pop(each.project, None)
+        if not (index and index.manifest == manifest and index.mirror.folder == mirror.folder):
+            try:
+                index = KeywordIndex(mirror, manifest) if manifest else None
+            except DamagedIndexError:
+                index = None
+        if index:
+            indexes[each.project] = _open[each.project] = index
+        if not (index and is_current(manifest, each)):
+            behind.append(each.project)
+    return indexes, behind
+
+
+def close_swept() -> None:
+    """Let go of deleted files, whose blocks stay on the disk for as long as they are mapped."""
+    for project, index in list(_open.items()):
+        if not index.mirror.folder.exists():
+            _open.pop(project, None)

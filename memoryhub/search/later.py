@@ -1,39 +1,46 @@
 """Finds what later sessions of a project said on the subject of a text, and whether they reversed it.
 
-Search results, review cards and the entries to look at again all ask this. It imports numpy.
+Search results, review cards and the entries to look at again all ask this.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
-from uuid import UUID
 
-import numpy as np
-from numpy.typing import NDArray
+from tantivy import Query
 
+from memoryhub.archive.models import Session
 from memoryhub.archive.reading import batches
 from memoryhub.formats.registry import KINDS
-from memoryhub.search.catalog import Catalog, load_catalog
-from memoryhub.search.filters import Filters
-from memoryhub.search.holders import Holders
-from memoryhub.search.models import IndexState, Occurrence
+from memoryhub.search.candidates import Candidate, load_candidates
+from memoryhub.search.cues import CUE_TERMS
+from memoryhub.search.facets import NO_SESSION, session_rank
+from memoryhub.search.filters import Filters, Fit
+from memoryhub.search.keywords import KeywordIndex, all_of, any_of, between, limited, open_keywords, term
+from memoryhub.search.mirror import read_stamps
+from memoryhub.search.models import Occurrence, Source
+from memoryhub.search.places import TURN_FIELDS, Turn, turn_of
 from memoryhub.search.results import Later
 from memoryhub.search.reversals import Bearing, Statement
 from memoryhub.search.sentences import sentences_in
-from memoryhub.search.subjects import subject_words
+from memoryhub.search.subjects import file_name_terms, subject_words
 
 # How many passages are read for a statement: the nearest of any time, of later, and of later with a cue.
 _NEAREST, _NEAREST_LATER, _NEAREST_WITH_A_CUE = 3, 5, 12
+# The index tells only roughly which session is later, so more are fetched than are read.
+_SPARE = 8
 _STATEMENTS_A_SUBJECT = 8
 # In a small project every word looks common, so words are weighed as if among this many passages.
 _SMALLEST_CORPUS = 300
 _PLACES_A_QUERY = 20_000
 _MAX_KNOWN = 50_000
 
-_Rows = NDArray[np.integer]
+_CURRENT = Filters(current_only=True)
+_ANY_CUE = any_of(map(term, sorted(CUE_TERMS)))
 
 
 @dataclass(frozen=True)
@@ -49,15 +56,23 @@ class Subject:
 
 
 class _Moment(NamedTuple):
-    """A day's ordinal and a session's turn, either of which is 0 if it is not known."""
+    """A day's ordinal, or 0, and a session's turn and rank, if it is known."""
 
     day: int
-    turn: int
+    turn: Turn = ()
+    rank: int = NO_SESSION
 
     def precedes(self, other: "_Moment") -> bool:
         if self.day and other.day and (self.day != other.day or not self.turn):
             return self.day <= other.day
-        return 0 < self.turn < other.turn
+        return () < self.turn < other.turn
+
+    def may_precede(self, other: "_Moment") -> bool:
+        return (
+            self.day < other.day
+            if self.day and other.day and self.day != other.day
+            else self.turn < other.turn
+        )
 
 
 class _Passage(NamedTuple):
@@ -65,7 +80,7 @@ class _Passage(NamedTuple):
     text: str
     line: int
     moment: _Moment
-    # Of its session's own file, if it stands in that.
+    # Of its session's own file, if it stands in that and has no date.
     changed_at: datetime | None
 
 
@@ -81,18 +96,26 @@ class _Said(NamedTuple):
         return self.bearing is Bearing.REVERSES
 
 
+class _Pool(NamedTuple):
+    """Passages' ids, the nearest first, of which so many are read."""
+
+    ids: list[int]
+    most: int
+    only_later: bool
+
+
 @dataclass(frozen=True)
 class _Inquiry:
-    """One statement of a subject, and the rows of the passages that may bear on it."""
+    """One statement of a subject, and the passages that may bear on it."""
 
     subject: Subject
     statement: Statement
     said: _Moment
-    rows: list[int]
+    pools: list[_Pool]
 
 
 # A page asks again at every key, so answers are kept while their project's index stays the same.
-_known: dict[tuple[Subject, UUID], list[_Said]] = {}
+_known: dict[tuple[Subject, str], list[_Said]] = {}
 _sentences = lru_cache(maxsize=10_000)(sentences_in)
 
 
@@ -103,20 +126,17 @@ def said_later(subjects: Sequence[Subject]) -> list[list[Later]]:
     """
     if not subjects:
         return []
-    states = list(IndexState.objects.order_by("pk"))
-    stamps = {state.pk: state.passages_stamp for state in states}
+    indexes, _ = open_keywords(read_stamps({subject.project_id for subject in subjects}))
     keys = {
-        subject: (subject, stamps[subject.project_id]) for subject in subjects if subject.project_id in stamps
+        subject: (subject, indexes[subject.project_id].version)
+        for subject in subjects
+        if subject.project_id in indexes
     }
     found = {subject: _known.get(key) for subject, key in keys.items()}
     if new := [subject for subject, said in found.items() if said is None]:
         if len(_known) > _MAX_KNOWN:
             _known.clear()
-        projects = {subject.project_id for subject in new}
-        catalog = load_catalog(
-            [state for state in states if state.pk in projects], Filters(current_only=True)
-        )
-        for subject, said in _find(new, catalog, frozenset(stamps.values())).items():
+        for subject, said in _find(new, indexes).items():
             found[subject] = _known[keys[subject]] = said
     # Loaded anew, since a project's name or a file's tier may have changed with no new stamp.
     places = _places({each.place_id for said in found.values() for each in said or ()})
@@ -139,66 +159,74 @@ def worth_showing(found: Sequence[Later]) -> list[Later]:
     return list(reversals.values())[:2] or list(found[:1])
 
 
-class _Finder:
-    """Chooses the passages to read, by the weight of the words that they share with a statement."""
-
-    def __init__(self, catalog: Catalog, holders: Holders) -> None:
-        self.catalog, self.holders = catalog, holders
-        self.sizes = dict(enumerate(np.bincount(catalog.projects)))
-        self.has_cue = np.zeros(len(catalog), np.bool_)
-        self.has_cue[holders.rows_with_a_cue()] = True
-
-    def inquire(self, subject: Subject, text: str) -> _Inquiry:
-        catalog = self.catalog
-        size = max(self.sizes.get(subject.project_id, 0), _SMALLEST_CORPUS)
-        scores, weights = np.zeros(len(catalog)), {}
-        for word in subject_words(text):
-            held = self.holders.rows_of(word)
-            held = held[catalog.projects[held] == subject.project_id]
-            weights[word] = math.log(size / max(len(held), 2)) / math.log(size / 2)
-            scores[held] += weights[word]
-        statement, said = Statement(text, weights), self._moment_of(subject)
-        rows = np.flatnonzero(scores >= statement.least_weight)
-        rows = rows[catalog.passes[rows] & (catalog.turns[rows] > 0)]
-        later = rows[self._may_follow(rows, said)]
-        pools = [(rows, _NEAREST), (later, _NEAREST_LATER), (later[self.has_cue[later]], _NEAREST_WITH_A_CUE)]
-        if not said.turn:  # it may turn out to be older than its day
-            pools.append((rows[self.has_cue[rows]], _NEAREST_WITH_A_CUE))
-        chosen = (row for pool, most in pools for row in _best(pool, scores, most))
-        return _Inquiry(subject, statement, said, list(dict.fromkeys(map(int, chosen))))
-
-    def _moment_of(self, subject: Subject) -> _Moment:
-        if subject.session_id and len(own := np.flatnonzero(self.catalog.sessions == subject.session_id)):
-            return _moment_at(self.catalog, own[0])
-        return _Moment(subject.day.toordinal() if subject.day else 0, 0)
-
-    def _may_follow(self, rows: _Rows, said: _Moment) -> NDArray[np.bool_]:
-        days, turns = self.catalog.days[rows], self.catalog.turns[rows]
-        by_day = (days > 0) & (days != said.day) & (said.day > 0)
-        return np.where(by_day, days > said.day, turns > said.turn)
-
-
-def _best(rows: _Rows, scores: NDArray[np.float64], most: int) -> _Rows:
-    if len(rows) > most:
-        rows = rows[scores[rows] >= np.partition(scores[rows], -most)[-most]]
-    return rows[np.argsort(-scores[rows], kind="stable")[:most]]
-
-
-def _moment_at(catalog: Catalog, row: int) -> _Moment:
-    return _Moment(int(catalog.days[row]), int(catalog.turns[row]))
-
-
-def _find(
-    subjects: Sequence[Subject], catalog: Catalog, stamps: frozenset[UUID]
-) -> dict[Subject, list[_Said]]:
-    texts = {subject: _sentences(subject.text)[:_STATEMENTS_A_SUBJECT] for subject in subjects}
-    finder = _Finder(catalog, Holders(catalog, [each.text for own in texts.values() for each in own], stamps))
-    inquiries = [finder.inquire(subject, each.text) for subject, own in texts.items() for each in own]
-    passages = _passages(catalog, {row for inquiry in inquiries for row in inquiry.rows})
+def _find(subjects: Sequence[Subject], indexes: Mapping[int, KeywordIndex]) -> dict[Subject, list[_Said]]:
+    moments = _moments(subjects)
+    inquiries = [
+        _inquire(subject, sentence.text, moments[subject], indexes[subject.project_id])
+        for subject in subjects
+        for sentence in _sentences(subject.text)[:_STATEMENTS_A_SUBJECT]
+    ]
+    ids = {pk for inquiry in inquiries for pool in inquiry.pools for pk in pool.ids}
+    passages = _passages(load_candidates(ids, {project: _CURRENT.sieves(project) for project in indexes}))
     found: dict[Subject, list[_Said]] = {subject: [] for subject in subjects}
     for inquiry in inquiries:
         found[inquiry.subject] += _keep_later(inquiry, list(_read(inquiry, passages)))
     return {subject: _best_first(said) for subject, said in found.items()}
+
+
+def _moments(subjects: Sequence[Subject]) -> dict[Subject, _Moment]:
+    sessions = {
+        pk: (when, order)
+        for batch in batches({subject.session_id for subject in subjects if subject.session_id})
+        for pk, when, *order in Session.objects.filter(pk__in=batch).values_list("pk", "date", *TURN_FIELDS)
+    }
+
+    def moment(subject: Subject) -> _Moment:
+        when, order = sessions.get(subject.session_id, (None, None))
+        day = when.toordinal() if (when := when or subject.day) else 0
+        return _Moment(day, turn_of(*order), session_rank(*order[:3])) if order else _Moment(day)
+
+    return {subject: moment(subject) for subject in subjects}
+
+
+def _inquire(subject: Subject, text: str, said: _Moment, index: KeywordIndex) -> _Inquiry:
+    """Choose the passages to read, by the weight of the words that they share with a statement."""
+    size = max(index.size_of(_CURRENT.corpus), _SMALLEST_CORPUS)
+    files, weights, clauses = file_name_terms(text), {}, []
+    for word in subject_words(text):
+        clause = all_of(map(term, files[word])) if word in files else term(word)
+        if word in files:
+            holders = index.count(limited(clause, index.within(_CURRENT.corpus)))
+        else:
+            holders = index.holders((word,), _CURRENT.corpus)
+        weights[word] = math.log(size / max(holders, 2)) / math.log(size / 2)
+        clauses.append(Query.const_score_query(clause, weights[word]))
+    statement = Statement(text, weights)
+    current = index.within(_CURRENT.sieves(subject.project_id)[Fit.PASSES])
+
+    def pool(most: int, sessions: Query, cue: Query | None = None) -> _Pool:
+        only_later = sessions is not any_session
+        hits = index.best(limited(any_of(clauses), current, sessions, cue), most + _SPARE * only_later)
+        # Rounded, since tantivy adds in single precision.
+        return _Pool([pk for score, pk in hits if score + 1e-5 >= statement.least_weight], most, only_later)
+
+    any_session, later = between("rank", NO_SESSION + 1), _not_before(said)
+    pools = [pool(_NEAREST, any_session)]
+    if pools[0].ids:
+        pools += pool(_NEAREST_LATER, later), pool(_NEAREST_WITH_A_CUE, later, _ANY_CUE)
+        if not said.turn:  # it may turn out to be older than its day
+            pools.append(pool(_NEAREST_WITH_A_CUE, any_session, _ANY_CUE))
+    return _Inquiry(subject, statement, said, pools)
+
+
+def _not_before(said: _Moment) -> Query:
+    """Match the sessions that may follow a moment, and a few that are level with it."""
+    no_earlier = between("rank", max(said.rank, NO_SESSION + 1))
+    if not said.day:
+        return no_earlier
+    level = any_of([between("day", 0, 0), between("day", said.day, said.day)])
+    after = all_of([between("day", said.day + 1), between("rank", NO_SESSION + 1)])
+    return any_of([after, all_of([level, no_earlier])])
 
 
 def _places(ids: Iterable[int]) -> dict[int, Occurrence]:
@@ -211,31 +239,37 @@ def _places(ids: Iterable[int]) -> dict[int, Occurrence]:
     }
 
 
-def _passages(catalog: Catalog, rows: Iterable[int]) -> dict[int, _Passage]:
-    row_of = {int(catalog.occurrence_ids[row]): row for row in rows}
-    fields = (
-        "pk",
-        "passage__text",
-        "start_line",
-        "source__kind",
-        "source__wave",
-        "source__document__changed_at",
+def _passages(candidates: Sequence[Candidate]) -> dict[int, _Passage]:
+    """Keep those that stand in a session, by their ids."""
+    told = [each for each in candidates if each.place.session]
+    own_files = {
+        each.place.source
+        for each in told
+        if KINDS[each.place.facet.kind].is_one_session and not (each.place.facet.wave or each.place.facet.day)
+    }
+    changes = dict(
+        row
+        for batch in batches(own_files, _PLACES_A_QUERY)
+        for row in Source.objects.filter(pk__in=batch).values_list("pk", "document__changed_at")
     )
     return {
-        row_of[pk]: _Passage(
-            pk,
-            text,
-            line,
-            _moment_at(catalog, row_of[pk]),
-            at if KINDS[kind].is_one_session and not wave else None,
+        place.text: _Passage(
+            place.id, text, place.line, _Moment(place.facet.day, place.turn), changes.get(place.source)
         )
-        for batch in batches(row_of, _PLACES_A_QUERY)
-        for pk, text, line, kind, wave, at in Occurrence.objects.filter(pk__in=batch).values_list(*fields)
+        for text, place in ((each.passage.text, each.place) for each in told)
     }
 
 
+def _chosen(inquiry: _Inquiry, passages: dict[int, _Passage]) -> Iterator[_Passage]:
+    for ids, most, only_later in inquiry.pools:
+        found = filter(None, map(passages.get, ids))
+        yield from islice(
+            (each for each in found if not only_later or inquiry.said.may_precede(each.moment)), most
+        )
+
+
 def _read(inquiry: _Inquiry, passages: dict[int, _Passage]) -> Iterator[tuple[_Said, _Passage]]:
-    for passage in filter(None, map(passages.get, inquiry.rows)):
+    for passage in dict.fromkeys(_chosen(inquiry, passages)):
         for text, line in _sentences(passage.text):
             if (compared := inquiry.statement.compare(text)) and not inquiry.statement.only_moves(
                 text, passage.text

@@ -7,7 +7,6 @@ import uuid
 from typing import Self
 
 from django.db import models
-from django.db.backends.base.base import BaseDatabaseWrapper
 
 from memoryhub.archive.models import Blob, Commit, Document, Project, Session, WaveFile
 
@@ -20,10 +19,18 @@ class IndexState(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="index_state")
     version = models.PositiveIntegerField()  # indexing.INDEX_VERSION
     generation = models.PositiveBigIntegerField(null=True)  # the project's, once all of it is indexed
-    # What processes hold in memory is good while these stay the same.
+    # What is made from it, such as each machine's files, is good while these stay the same.
     build = models.UUIDField(default=uuid.uuid4)
     passages_stamp = models.UUIDField(default=uuid.uuid4)
     vectors_stamp = models.UUIDField(default=uuid.uuid4)
+
+
+class IndexChange(models.Model):
+    """The passages that came, went or changed places in one step. Each machine's files catch up by it."""
+
+    state = models.ForeignKey(IndexState, models.CASCADE, related_name="changes")
+    follows = models.UUIDField()  # the `passages_stamp` before it
+    passages = models.TextField(blank=True)  # their ids, between spaces
 
 
 class Source(models.Model):
@@ -74,7 +81,8 @@ class Passage(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="passages", db_index=False)
     text_hash = models.CharField(max_length=64)
-    term_count = models.PositiveIntegerField()
+    # What filters can ask of its places: see `facets`.
+    facets = models.TextField(default="")
     # The titles above it where it was first seen. They are searched and embedded with it.
     context = models.TextField(blank=True)
     text = models.TextField()
@@ -122,20 +130,6 @@ class Leftover(models.Model):
         return Occurrence(
             source=self.source, session=self.session, start_line=self.start_line, end_line=self.end_line
         )
-
-
-class TokensField(models.TextField):
-    """Tokens separated by spaces, which PostgreSQL reads as a tsvector."""
-
-    def db_type(self, connection: BaseDatabaseWrapper) -> str:
-        return "tsvector" if connection.vendor == "postgresql" else "text"
-
-
-class Keywords(models.Model):
-    """A passage's tokens, under the database's full-text index: see `keywords`."""
-
-    passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True, related_name="keywords")
-    tokens = TokensField()
 
 
 class Vector(models.Model):

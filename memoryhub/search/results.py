@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.timezone import localdate
 
@@ -168,8 +168,7 @@ class Answer:
         }
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     passage: Passage
     occurrence_id: int
     score: float

@@ -4,16 +4,18 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from memoryhub.archive.checkout_progress import outdated_documents
-from memoryhub.archive.models import Commit, Document, Revision, SessionPart, WaveFile
+from memoryhub.archive.models import Commit, Document, Revision, Session, SessionPart, WaveFile
 from memoryhub.archive.waves import altered_files
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
 from memoryhub.core.waves import WaveFolder
 from memoryhub.formats.registry import KINDS, MESSAGE_KIND, classify
+from memoryhub.search.facets import session_rank
 from memoryhub.search.models import Source
 
 _STATE_BY_ABSENCE: dict[str, str] = {
@@ -31,6 +33,9 @@ class SessionSpan(NamedTuple):
     start: int
     end: int
     session_id: int
+    # Passages are filed under these, so a change in either indexes the source again.
+    day: int  # the ordinal of the session's date, or 0
+    rank: int
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,18 @@ class SourceToIndex:
     # Of an earlier version, the content that replaced it.
     successor_id: str = ""
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return sha256(repr(self).encode())
 
-    def session_at(self, line: int) -> int | None:
-        """Find the session whose entry holds this line.
+    def entry_at(self, line: int) -> SessionSpan | None:
+        """Find the session's entry that holds this line.
 
         Entries are sorted, and may nest: the innermost starts last.
         """
         started = bisect_right(self.entries, line, key=lambda entry: entry.start)
         entries = (self.entries[index] for index in reversed(range(started)))
-        return next((entry.session_id for entry in entries if line <= entry.end), None)
+        return next((entry for entry in entries if line <= entry.end), None)
 
 
 def wanted_sources(project_id: int) -> list[SourceToIndex]:
@@ -161,19 +166,25 @@ def _commit_messages(project_id: int) -> Iterator[SourceToIndex]:
 
 def _with_entries(project_id: int, sources: list[SourceToIndex]) -> list[SourceToIndex]:
     entries: dict[tuple[str, str], dict[tuple[int, int], SessionSpan]] = defaultdict(dict)
-    session_by_path: dict[str, int] = {}
+    session_by_path: dict[str, tuple[int, int, int]] = {}
+    rows = Session.objects.filter(project=project_id).order_by()
+    sessions = {
+        pk: (pk, when.toordinal() if when else 0, session_rank(is_stray, day, number))
+        for pk, when, is_stray, day, number in rows.values_list("pk", "date", "is_stray", "day", "number")
+    }
     parts = SessionPart.objects.filter(session__project=project_id).order_by("pk")
     for path, blob_id, start, end, session_id in parts.values_list(
         "document__path", "blob", "start_line", "end_line", "session"
     ):
-        entries[path, blob_id].setdefault((start, end), SessionSpan(start, end, session_id))
-        session_by_path.setdefault(path, session_id)
+        if session := sessions.get(session_id):  # else it came between the two queries
+            entries[path, blob_id].setdefault((start, end), SessionSpan(start, end, *session))
+            session_by_path.setdefault(path, session)
 
     def entries_of(source: SourceToIndex) -> tuple[SessionSpan, ...]:
         if found := entries.get((source.path, source.blob_id)):
             return tuple(sorted(found.values(), key=lambda entry: (entry.start, -entry.end)))
         if KINDS[source.kind].is_one_session and source.path in session_by_path:
-            return (SessionSpan(1, _LAST_POSSIBLE_LINE, session_by_path[source.path]),)
+            return (SessionSpan(1, _LAST_POSSIBLE_LINE, *session_by_path[source.path]),)
         return ()
 
     return [replace(source, entries=entries_of(source)) for source in sources]

@@ -1,9 +1,8 @@
-"""Passages' vectors: made in the foreground or the background, and held in memory to be searched."""
+"""Makes the vectors of passages, and stores them."""
 
-import threading
+import math
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,69 +13,14 @@ from numpy.typing import NDArray
 from memoryhub.archive.reading import batches
 from memoryhub.search.embedder import Embedder
 from memoryhub.search.glossary import gloss_title
+from memoryhub.search.mirror import read_stamps
 from memoryhub.search.models import IndexState, Passage, Vector
+from memoryhub.search.signs import follow_signs
 
 _PASSAGES_A_COMMIT = 32
 _SUBJECT_WEIGHT = 0.6
 # The cosine above which two vectors differ only by their rounding.
 _SAME = 0.995
-# Small enough for the floats made from it to stay in the processor's cache.
-_ROWS_A_PRODUCT = 512
-
-
-@dataclass(frozen=True)
-class VectorSet:
-    """One project's vectors from one model. It may still hold some whose passages are gone."""
-
-    build: uuid.UUID
-    stamp: uuid.UUID | None
-    last_id: int
-    passage_ids: NDArray[np.int64]
-    rows: NDArray[np.int8]
-    norms: NDArray[np.float32]
-
-    def cosines(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-        products = np.empty(len(self.rows), np.float32)
-        for start in range(0, len(self.rows), _ROWS_A_PRODUCT):
-            part = slice(start, start + _ROWS_A_PRODUCT)
-            products[part] = self.rows[part].astype(np.float32) @ vector
-        return products / self.norms
-
-
-_sets: dict[tuple[int, str], VectorSet] = {}
-_loading = threading.Lock()
-
-
-def load_vectors(states: Sequence[IndexState], model: str) -> list[VectorSet]:
-    """Load each project's vectors from a model. Only those that this process has not seen yet are read."""
-    with _loading:
-        for state in states:
-            held = _sets.get((state.pk, model))
-            if held is None or held.build != state.build:
-                held = VectorSet(
-                    state.build, None, 0, np.empty(0, np.int64), np.empty(0, np.int8), np.empty(0, np.float32)
-                )
-            if held.stamp != state.vectors_stamp:
-                _sets[state.pk, model] = _extended(held, state, model)
-        return [_sets[state.pk, model] for state in states]
-
-
-def _extended(held: VectorSet, state: IndexState, model: str) -> VectorSet:
-    vectors = Vector.objects.filter(passage__project=state.pk, model=model, pk__gt=held.last_id)
-    found = list(vectors.values_list("pk", "passage", "data"))
-    if not found:
-        return replace(held, stamp=state.vectors_stamp)
-    ids, passage_ids, data = zip(*found, strict=True)
-    rows = np.frombuffer(b"".join(data), np.int8).reshape(len(found), -1)
-    norms = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float32))
-    return VectorSet(
-        state.build,
-        state.vectors_stamp,
-        max(ids),
-        np.concatenate([held.passage_ids, passage_ids]),
-        np.concatenate([held.rows.reshape(-1, rows.shape[1]), rows]),
-        np.concatenate([held.norms, norms]),
-    )
 
 
 def waiting_passages(model: str) -> QuerySet[Passage]:
@@ -101,6 +45,7 @@ def embed_passages(
             vectors = np.stack([_vector_of(passage, embedder) for passage in passages])
             store_vectors(passages, vectors, embedder.key)
         done += len(batch)
+    follow_signs(read_stamps(), embedder.key, math.inf)
     return done
 
 

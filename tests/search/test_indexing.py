@@ -9,9 +9,7 @@ from memoryhub.archive.erasing import forget_project
 from memoryhub.search import indexing
 from memoryhub.search.filters import Filters
 from memoryhub.search.indexing import drop_index, refresh_index
-from memoryhub.search.keywords import find_postings
 from memoryhub.search.models import IndexState, Occurrence, Passage, Source
-from memoryhub.search.query import Term
 from tests.projects import ingested, numbered_sessions, write
 from tests.search.conftest import find, paths, texts
 
@@ -167,4 +165,3 @@ def test_forgetting_a_project_empties_its_index(tmp_path):
     assert find("quokka").hits
     forget_project(Actor.shell(), project)
     assert not Passage.objects.exists()
-    assert find_postings([Term("quokka")])[0].body == ""

@@ -4,8 +4,12 @@ import uuid
 
 import django.db.models.deletion
 from django.db import migrations, models
+from django.db.backends.base.base import BaseDatabaseWrapper
 
-import memoryhub.search.models
+
+class TokensField(models.TextField):
+    def db_type(self, connection: BaseDatabaseWrapper) -> str:
+        return "tsvector" if connection.vendor == "postgresql" else "text"
 
 
 class Migration(migrations.Migration):
@@ -73,7 +77,7 @@ class Migration(migrations.Migration):
                         to="search.passage",
                     ),
                 ),
-                ("tokens", memoryhub.search.models.TokensField()),
+                ("tokens", TokensField()),
             ],
         ),
         migrations.CreateModel(

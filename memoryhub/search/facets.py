@@ -1,0 +1,72 @@
+"""What filters can ask of a place, and the test that they put to it.
+
+The keyword index, the sign bits and the rows of the database all apply the same `Sieve`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from memoryhub.core.layout import Tier
+from memoryhub.formats.registry import KINDS
+from memoryhub.search.models import Source
+
+STATES: list[str] = [state.value for state in Source.State]
+TIERS: list[str] = [tier.value for tier in Tier]
+UNDATED = range(1)
+NO_SESSION = 0
+_OF_A_DAY = 1_000_000
+
+
+class Facet(NamedTuple):
+    state: str
+    tier: str
+    kind: str
+    day: int  # an ordinal, or 0
+    rank: int  # see `session_rank`
+    wave: str
+
+    @property
+    def preference(self) -> tuple[int, int]:
+        """Orders the places of one passage, the one to show first."""
+        return STATES.index(self.state), TIERS.index(self.tier)
+
+
+def session_rank(is_stray: bool, day: date | None, number: int | None) -> int:
+    """Give a number that does not fall from one session to the next, and that no other session moves."""
+    if is_stray:
+        return 1
+    return _OF_A_DAY if day else 1 if number is None else min(max(number, 0) + 1, _OF_A_DAY)
+
+
+def write_facets(facets: Iterable[Facet]) -> str:
+    """Put facets as `Passage.facets` holds them. No folder's name has a slash."""
+    return "/".join(sorted({"/".join(map(str, facet)) for facet in facets}))
+
+
+def read_facets(written: str) -> list[Facet]:
+    parts = iter(written.split("/") if written else ())
+    return [
+        Facet(state, tier, kind, int(day), int(rank), wave)
+        for state, tier, kind, day, rank, wave in zip(*[parts] * len(Facet._fields), strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Sieve:
+    states: frozenset[str] = frozenset(STATES)
+    tiers: frozenset[str] = frozenset(TIERS)
+    kinds: frozenset[str] = frozenset(KINDS)
+    wave: str = ""
+    days: range | None = None
+
+    def admits(self, state: str, tier: str, kind: str) -> bool:
+        return state in self.states and tier in self.tiers and kind in self.kinds
+
+    def holds(self, facet: Facet) -> bool:
+        return (
+            self.admits(facet.state, facet.tier, facet.kind)
+            and self.wave in ("", facet.wave)
+            and (self.days is None or facet.day in self.days)
+        )

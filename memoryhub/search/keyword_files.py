@@ -1,0 +1,170 @@
+"""Writes each project's keyword index, which is tantivy's, from the passages in the database."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import tantivy
+
+from memoryhub.archive.reading import batches
+from memoryhub.core.errors import HubError
+from memoryhub.core.full_disk import NO_ROOM
+from memoryhub.search.facets import read_facets
+from memoryhub.search.mirror import Manifest, Mirror, Stamps, changed_since, index_folder, read_stamps
+from memoryhub.search.models import Passage
+from memoryhub.search.names import names_in
+from memoryhub.search.places import IDS_A_QUERY
+from memoryhub.search.terms import terms_of
+
+# Raise the number when the schema or the terms change: each machine then builds its files again.
+VERSION = f"1 {tantivy.__version__}"
+_WRITER_BYTES = 50_000_000
+_RANKS_A_DAY = 1 << 21
+# tantivy multiplies a score by log2(2 + favour), which is 1 / ranking.GONE_FACTOR for this.
+_CURRENT_FAVOUR = 0.38
+
+_Row = tuple[int, str, str, str]
+
+
+def _schema() -> tantivy.Schema:
+    fields = tantivy.SchemaBuilder()
+    fields.add_unsigned_field("id", indexed=True, fast=True)
+    fields.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    # These have a value for each place. A sort is its state, tier and kind, which must hold together.
+    for name in ("sort", "wave"):
+        fields.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    for name in ("day", "rank"):
+        fields.add_unsigned_field(name, fast=True)
+    # These are of the best place.
+    fields.add_unsigned_field("recency", fast=True)
+    fields.add_float_field("favour", fast=True)
+    return fields.build()
+
+
+SCHEMA = _schema()
+
+
+def indexed_terms(text: str) -> str:
+    """Give a text's terms and names, with repeats, between spaces."""
+    return " ".join(map(_indexed_terms_of_chunk, text.split()))
+
+
+@lru_cache(maxsize=100_000)
+def _indexed_terms_of_chunk(chunk: str) -> str:
+    return " ".join(terms_of(chunk) + names_in(chunk))
+
+
+def keyword_mirrors(stamps: Sequence[Stamps]) -> list[Mirror]:
+    root = index_folder()
+    return [Mirror(root / each.build.hex / "keywords", VERSION) for each in stamps]
+
+
+def is_current(manifest: Manifest | None, stamps: Stamps) -> bool:
+    return bool(manifest and manifest["stamp"] == stamps.passages.hex and manifest["unread_after"] is None)
+
+
+def follow_keywords(stamps: Sequence[Stamps], deadline: float) -> list[int]:
+    """Bring these projects' keywords up to date. Gives the ids of those that are behind at the deadline."""
+    return [
+        each.project
+        for each, mirror in zip(stamps, keyword_mirrors(stamps), strict=True)
+        if not (is_current(mirror.manifest(), each) or _follow(mirror, each, deadline))
+    ]
+
+
+def _follow(mirror: Mirror, known: Stamps, deadline: float) -> bool:
+    if time.monotonic() > deadline:
+        return False
+    with mirror.writing(deadline) as is_writer:
+        # Read again: the writer before may have got further than what was known.
+        for stamps in read_stamps([known.project]) if is_writer else ():
+            if stamps.build != known.build:
+                return False
+            try:
+                return _catch_up(mirror, stamps, deadline)
+            except ValueError as error:  # all of tantivy's errors
+                mirror.discard()
+                if not mirror.folder.exists():  # swept, as its build was dropped
+                    return False
+                if full := next((code for code in NO_ROOM if os.strerror(code) in str(error)), None):
+                    raise OSError(full, str(error)) from error
+                raise HubError(f"The search index in {mirror.folder} cannot be written: {error}") from error
+    return False
+
+
+def _catch_up(mirror: Mirror, stamps: Stamps, deadline: float) -> bool:
+    manifest = mirror.manifest()
+    if is_current(manifest, stamps):
+        return True
+    changed = changed_since(manifest["stamp"], stamps) if manifest else None
+    if not manifest or changed is None:
+        mirror.empty()
+        changed, unread_after = set(), 0
+    else:
+        unread_after = manifest["unread_after"]
+    if unread_after is not None:
+        changed = {pk for pk in changed if pk <= unread_after}
+    if changed or unread_after is not None:
+        unread_after = _write(mirror, stamps.project, changed, unread_after, deadline)
+    mirror.seal(stamp=stamps.passages.hex, unread_after=unread_after)
+    return unread_after is None
+
+
+def _write(
+    mirror: Mirror, project: int, changed: set[int], unread_after: int | None, deadline: float
+) -> int | None:
+    """Replace the changed passages, and go on with a first reading. Gives the id at which that stopped."""
+    index = tantivy.Index(SCHEMA, str(mirror.folder))
+    index.config_reader("manual")
+    writer = index.writer(_WRITER_BYTES, num_threads=1)
+    for pk in changed:
+        writer.delete_documents_by_query(tantivy.Query.term_query(SCHEMA, "id", pk, "basic"))
+    for row in _rows(project, sorted(changed)):
+        writer.add_document(_document(*row))
+    if unread_after is not None:
+        unread = Passage.objects.filter(project=project).values_list("pk", flat=True)
+        for batch in batches(sorted(pk for pk in unread if pk > unread_after), IDS_A_QUERY):
+            for row in _rows(project, batch):
+                writer.add_document(_document(*row))
+            unread_after = batch[-1]
+            if time.monotonic() > deadline and len(batch) == IDS_A_QUERY:
+                break
+        else:
+            unread_after = None
+    writer.commit()
+    writer.wait_merging_threads()
+    return unread_after
+
+
+def _rows(project: int, ids: Iterable[int]) -> Iterator[_Row]:
+    fields = ("project", "pk", "context", "text", "facets")
+    for batch in batches(ids, IDS_A_QUERY):
+        # The project is tested here, or the database would go through all its passages.
+        rows = Passage.objects.filter(pk__in=batch).order_by("pk").values_list(*fields)
+        yield from (row[1:] for row in rows if row[0] == project)
+
+
+def _document(pk: int, context: str, text: str, facets: str) -> tantivy.Document:
+    document = _where(facets).__copy__()
+    document.add_unsigned("id", pk)
+    document.add_text("terms", f"{indexed_terms(text)} {indexed_terms(context)}")
+    return document
+
+
+@lru_cache(maxsize=64)
+def _where(written: str) -> tantivy.Document:
+    """Make the part of a document that the passages of one file mostly share."""
+    document, facets = tantivy.Document(), read_facets(written)
+    for sort in {"/".join(facet[:3]) for facet in facets}:
+        document.add_text("sort", sort)
+    for wave in {facet.wave for facet in facets if facet.wave}:
+        document.add_text("wave", wave)
+    for day in {facet.day for facet in facets}:
+        document.add_unsigned("day", day)
+    for rank in {facet.rank for facet in facets}:
+        document.add_unsigned("rank", rank)
+    if best := min(facets, key=lambda facet: facet.preference, default=None):
+        document.add_unsigned("recency", best.day * _RANKS_A_DAY + best.rank)
+        document.add_float("favour", _CURRENT_FAVOUR * (best.state == "current"))
+    return document

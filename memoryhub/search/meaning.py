@@ -1,0 +1,60 @@
+"""The half of a hybrid search that goes by meaning. It imports numpy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from memoryhub.core.text import count
+from memoryhub.search.embedder import Embedder, load_embedder
+from memoryhub.search.facets import Sieve
+from memoryhub.search.filters import Fit
+from memoryhub.search.mirror import Stamps, read_stamps
+from memoryhub.search.model_files import ModelUnavailableError
+from memoryhub.search.query import Query
+from memoryhub.search.signs import Signs, follow_signs, load_cosines, nearest, open_signs
+from memoryhub.search.vectors import adopt_vectors
+
+_REMEDY = "`memoryhub embed` does it, and so does a running server."
+_GLOSS_WEIGHT = 3
+
+
+class Meaning:
+    """A question's vector, and the signs of the projects in which it is asked."""
+
+    def __init__(self, query: Query, embedder: Embedder, signs: Mapping[int, Signs]) -> None:
+        self._model, self._signs = embedder.key, signs
+        vector = embedder.embed([query.text])[0]
+        if query.in_english:
+            vector += _GLOSS_WEIGHT * embedder.embed([query.in_english])[0]
+            vector /= np.linalg.norm(vector)
+        self._vector = vector
+
+    def nearest(self, sieves: Mapping[int, Mapping[Fit, Sieve]], fit: Fit, most: int) -> list[int]:
+        among = [(signs, sieves[pk][fit]) for pk, signs in self._signs.items() if fit in sieves.get(pk, ())]
+        return nearest(self._vector, among, most)
+
+    def cosines(self, passages: Iterable[int]) -> dict[int, float]:
+        return load_cosines(self._vector, passages, self._model)
+
+
+def read_meaning(
+    query: Query, stamps: Sequence[Stamps], passages: int, deadline: float | None
+) -> tuple[Meaning | None, list[str]]:
+    """Embed a question about so many passages, if that can be done, and say what the asker should know.
+
+    The signs are first brought up to date, if there is a deadline for it.
+    """
+    try:
+        embedder = load_embedder()
+    except ModelUnavailableError as error:
+        return None, [f"Searched by keywords alone. {error}"]
+    if deadline is not None:
+        adopt_vectors(embedder)
+        stamps = read_stamps(each.project for each in stamps)
+        follow_signs(stamps, embedder.key, deadline)
+    signs = open_signs(stamps, embedder.key)
+    if not (embedded := sum(len(each.ids) for each in signs.values())):
+        return None, [f"Searched by keywords alone: nothing is embedded with {embedder.name} yet. {_REMEDY}"]
+    waiting = max(passages - embedded, 0)
+    caveat = f"Not embedded yet, so found by keywords alone: {count(waiting, 'passage')}. {_REMEDY}"
+    return Meaning(query, embedder, signs), [caveat] if waiting else []
