@@ -1,39 +1,34 @@
 """The passages that were fetched for a query, as the database has them now."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from memoryhub.archive.reading import batches
-from memoryhub.search.facets import Sieve
+from memoryhub.search.facets import Facet, Sieve, read_facets
 from memoryhub.search.filters import Fit
-from memoryhub.search.models import Occurrence, Passage
-from memoryhub.search.places import IDS_A_QUERY, Place, load_places
+from memoryhub.search.models import Passage
+from memoryhub.search.rows import rows_by_id
 
 
-@dataclass(frozen=True)
-class Candidate:
-    passage: Passage
-    place: Place  # the best of those that fit best
+class Candidate(NamedTuple):
+    id: int
+    project: int
+    text_hash: str
+    context: str
+    text: str
+    facet: Facet  # of the best of the places that fit best
     fit: Fit
 
 
-def load_candidates(ids: Collection[int], sieves: Mapping[int, Mapping[Fit, Sieve]]) -> list[Candidate]:
+def load_candidates(ids: Iterable[int], sieves: Mapping[int, Mapping[Fit, Sieve]]) -> list[Candidate]:
     """Load passages in the order of their ids, less those that are gone or fit no sieve of their project."""
-    places = defaultdict(list)
-    for place in load_places(Occurrence, ids):
-        places[place.text].append(place)
-    best = {pk: found for pk, own in places.items() if (found := next(_fitting(own, sieves), None))}
-    passages = (
-        passage
-        for batch in batches(sorted(best), IDS_A_QUERY)
-        for passage in Passage.objects.filter(pk__in=batch).order_by("pk")
-    )
-    return [Candidate(passage, *best[passage.pk]) for passage in passages]
+    rows = rows_by_id(Passage, ids, "id", "project_id", "text_hash", "context", "text", "facets")
+    return [
+        Candidate._make((*row, *best))
+        for *row, facets in sorted(rows)
+        if (best := next(_fitting(facets, sieves.get(row[1], {})), None))
+    ]
 
 
-def _fitting(places: list[Place], sieves: Mapping[int, Mapping[Fit, Sieve]]) -> Iterator[tuple[Place, Fit]]:
-    if len(places) > 1:
-        places.sort(key=lambda place: (place.facet.preference, place.id))
-    for fit, sieve in sieves.get(places[0].project, {}).items():
-        yield from ((place, fit) for place in places if sieve.holds(place.facet))
+def _fitting(facets: str, sieves: Mapping[Fit, Sieve]) -> Iterator[tuple[Facet, Fit]]:
+    for fit, sieve in sieves.items():
+        yield from ((facet, fit) for facet in read_facets(facets) if sieve.holds(facet))

@@ -94,12 +94,9 @@ def _with_hits(
 ) -> Answer:
     wanted = min(page.stop, MAX_RESULTS)
     found = retrieval.newest(wanted) if sort == "date" else retrieval.best(wanted)
-    matches, projects = found.matches[:wanted][page], {project.pk: project for project in scope}
-    for match in matches:
-        match.passage.project = projects[match.passage.project_id]
     return replace(
         answer,
-        hits=load_hits(matches),
+        hits=load_hits(found.matches[:wanted][page], scope),
         cold_matches=found.left_out[Fit.COLD],
         undated_matches=found.left_out[Fit.UNDATED],
         has_more=len(found.matches) > wanted,

@@ -20,7 +20,7 @@ from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
-from memoryhub.search.facets import NO_SESSION, Facet, write_facets
+from memoryhub.search.facets import NO_SESSION, Facet, story_of, write_facets
 from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.leftovers import cut_leftovers
 from memoryhub.search.mirror import Stamps, read_stamps, sweep
@@ -33,8 +33,9 @@ from memoryhub.search.models import (
     Passage,
     Source,
 )
-from memoryhub.search.places import IDS_A_QUERY, load_places
+from memoryhub.search.places import load_places
 from memoryhub.search.results import date_from_source
+from memoryhub.search.rows import IDS_A_QUERY, insert
 from memoryhub.search.sources import SessionSpan, SourceToIndex, wanted_sources
 
 # Raise it when passages change: each hub then rebuilds its index by itself.
@@ -202,7 +203,9 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
     texts: dict[str, _Text] = {}
     places, leftovers = [], []
     for source, content, row in zip(batch, contents, sources, strict=True):
-        facet_of = cache(partial(_facet, source, committed.get(source.commit_id or 0), content.date))
+        facet_of = cache(
+            partial(_facet, project.pk, source, committed.get(source.commit_id or 0), content.date)
+        )
         for excerpt in content.passages:
             entry, text_hash = source.entry_at(excerpt.start), excerpt.text_hash
             session_id = entry and entry.session_id
@@ -220,22 +223,22 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
     new.update(added.values())
     ids |= added
     where = ("source_id", "session_id", "start_line", "end_line")
-    _insert(
-        Occurrence._meta.db_table,
+    insert(
+        Occurrence,
         ("passage_id", *where, "heading"),
         [(ids[text_hash], *place) for text_hash, *place in places],
     )
-    _insert(Leftover._meta.db_table, (*where, "text"), leftovers)
+    insert(Leftover, (*where, "text"), leftovers)
 
 
 def _facet(
-    source: SourceToIndex, committed: date | None, own: date | None, entry: SessionSpan | None
+    project: int, source: SourceToIndex, committed: date | None, own: date | None, entry: SessionSpan | None
 ) -> Facet:
     when = date_from_source(source.kind, committed, own, is_in_session=bool(entry))
-    day = (entry.day if entry else 0) or (when.toordinal() if when else 0)
-    return Facet(
-        source.state, source.tier, source.kind, day, entry.rank if entry else NO_SESSION, source.wave
-    )
+    session, day, rank = (entry.session_id, entry.day, entry.rank) if entry else (None, 0, NO_SESSION)
+    day = day or (when.toordinal() if when else 0)
+    story = story_of(session, project, source.path)
+    return Facet(source.state, source.tier, source.kind, day, rank, story, source.wave)
 
 
 def _source_row(project: Project, source: SourceToIndex, own_date: date | None) -> Source:
@@ -294,23 +297,10 @@ def _store_passages(project: Project, texts: dict[str, _Text]) -> dict[str, int]
         (project.pk, key, context, text, write(tuple(facets)))
         for key, (context, text, facets) in texts.items()
     ]
-    _insert(Passage._meta.db_table, ("project_id", "text_hash", "context", "text", "facets"), rows)
+    insert(Passage, ("project_id", "text_hash", "context", "text", "facets"), rows)
     return _passage_ids(project, list(texts))
 
 
 def _passage_ids(project: Project, hashes: Sequence[str]) -> dict[str, int]:
     passages = Passage.objects.filter(project=project).values_list("text_hash", "pk")
     return dict(row for batch in batches(hashes, IDS_A_QUERY) for row in passages.filter(text_hash__in=batch))
-
-
-def _insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Insert rows as `bulk_create` does, without the model instances.
-
-    Those cost more than all the rest of indexing.
-    """
-    placeholders = f"({', '.join(['%s'] * len(columns))})"
-    with connection.cursor() as cursor:
-        for batch in batches(rows, IDS_A_QUERY // len(columns)):
-            values = ", ".join([placeholders] * len(batch))
-            flat = [value for row in batch for value in row]
-            cursor.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values}", flat)  # type: ignore[arg-type]

@@ -14,7 +14,7 @@ from memoryhub.search.facets import read_facets
 from memoryhub.search.mirror import Manifest, Mirror, Stamps, changed_since, index_folder, read_stamps
 from memoryhub.search.models import Passage
 from memoryhub.search.names import names_in
-from memoryhub.search.places import IDS_A_QUERY
+from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 from memoryhub.search.terms import terms_of
 
 # Raise the number when the schema or the terms change: each machine then builds its files again.
@@ -23,8 +23,6 @@ _WRITER_BYTES = 50_000_000
 _RANKS_A_DAY = 1 << 21
 # tantivy multiplies a score by log2(2 + favour), which is 1 / ranking.GONE_FACTOR for this.
 _CURRENT_FAVOUR = 0.38
-
-_Row = tuple[int, str, str, str]
 
 
 def _schema() -> tantivy.Schema:
@@ -120,12 +118,12 @@ def _write(
     writer = index.writer(_WRITER_BYTES, num_threads=1)
     for pk in changed:
         writer.delete_documents_by_query(tantivy.Query.term_query(SCHEMA, "id", pk, "basic"))
-    for row in _rows(project, sorted(changed)):
+    for row in _rows(sorted(changed)):
         writer.add_document(_document(*row))
     if unread_after is not None:
         unread = Passage.objects.filter(project=project).values_list("pk", flat=True)
         for batch in batches(sorted(pk for pk in unread if pk > unread_after), IDS_A_QUERY):
-            for row in _rows(project, batch):
+            for row in _rows(batch):
                 writer.add_document(_document(*row))
             unread_after = batch[-1]
             if time.monotonic() > deadline and len(batch) == IDS_A_QUERY:
@@ -137,12 +135,9 @@ def _write(
     return unread_after
 
 
-def _rows(project: int, ids: Iterable[int]) -> Iterator[_Row]:
-    fields = ("project", "pk", "context", "text", "facets")
+def _rows(ids: Iterable[int]) -> Iterator[tuple[int, str, str, str]]:
     for batch in batches(ids, IDS_A_QUERY):
-        # The project is tested here, or the database would go through all its passages.
-        rows = Passage.objects.filter(pk__in=batch).order_by("pk").values_list(*fields)
-        yield from (row[1:] for row in rows if row[0] == project)
+        yield from sorted(rows_by_id(Passage, batch, "id", "context", "text", "facets"))
 
 
 def _document(pk: int, context: str, text: str, facets: str) -> tantivy.Document:
@@ -164,7 +159,7 @@ def _where(written: str) -> tantivy.Document:
         document.add_unsigned("day", day)
     for rank in {facet.rank for facet in facets}:
         document.add_unsigned("rank", rank)
-    if best := min(facets, key=lambda facet: facet.preference, default=None):
+    if best := next(iter(facets), None):
         document.add_unsigned("recency", best.day * _RANKS_A_DAY + best.rank)
         document.add_float("favour", _CURRENT_FAVOUR * (best.state == "current"))
     return document

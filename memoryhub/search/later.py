@@ -18,13 +18,13 @@ from memoryhub.archive.reading import batches
 from memoryhub.formats.registry import KINDS
 from memoryhub.search.candidates import Candidate, load_candidates
 from memoryhub.search.cues import CUE_TERMS
-from memoryhub.search.facets import NO_SESSION, session_rank
+from memoryhub.search.facets import NO_SESSION, Facet, session_rank
 from memoryhub.search.filters import Filters, Fit
 from memoryhub.search.keywords import KeywordIndex, all_of, any_of, between, limited, open_keywords, term
 from memoryhub.search.mirror import read_stamps
-from memoryhub.search.models import Occurrence, Source
-from memoryhub.search.places import TURN_FIELDS, Turn, turn_of
-from memoryhub.search.results import Later
+from memoryhub.search.models import Occurrence
+from memoryhub.search.places import Turn, load_turns
+from memoryhub.search.results import Later, places_of
 from memoryhub.search.reversals import Bearing, Statement
 from memoryhub.search.sentences import sentences_in
 from memoryhub.search.subjects import file_name_terms, subject_words
@@ -36,7 +36,6 @@ _SPARE = 8
 _STATEMENTS_A_SUBJECT = 8
 # In a small project every word looks common, so words are weighed as if among this many passages.
 _SMALLEST_CORPUS = 300
-_PLACES_A_QUERY = 20_000
 _MAX_KNOWN = 50_000
 
 _CURRENT = Filters(current_only=True)
@@ -76,9 +75,7 @@ class _Moment(NamedTuple):
 
 
 class _Passage(NamedTuple):
-    place_id: int
-    text: str
-    line: int
+    candidate: Candidate
     moment: _Moment
     # Of its session's own file, if it stands in that and has no date.
     changed_at: datetime | None
@@ -86,8 +83,9 @@ class _Passage(NamedTuple):
 
 class _Said(NamedTuple):
     text: str
-    place_id: int
-    line: int
+    passage: int
+    facet: Facet
+    line: int  # counted from the passage's first
     bearing: Bearing
     weight: float
 
@@ -139,12 +137,13 @@ def said_later(subjects: Sequence[Subject]) -> list[list[Later]]:
         for subject, said in _find(new, indexes).items():
             found[subject] = _known[keys[subject]] = said
     # Loaded anew, since a project's name or a file's tier may have changed with no new stamp.
-    places = _places({each.place_id for said in found.values() for each in said or ()})
+    passages = {each.passage for said in found.values() for each in said or ()}
+    places = places_of(passages, "source__document", "source__project")
     return [
         [
-            Later(each.text, places[each.place_id], each.line, each.reverses)
+            Later(each.text, place, place.start_line + each.line, each.reverses)
             for each in found.get(subject) or ()
-            if each.place_id in places
+            if (place := next(filter(each.facet.is_of, places[each.passage]), None))
         ]
         for subject in subjects
     ]
@@ -175,16 +174,14 @@ def _find(subjects: Sequence[Subject], indexes: Mapping[int, KeywordIndex]) -> d
 
 
 def _moments(subjects: Sequence[Subject]) -> dict[Subject, _Moment]:
-    sessions = {
-        pk: (when, order)
-        for batch in batches({subject.session_id for subject in subjects if subject.session_id})
-        for pk, when, *order in Session.objects.filter(pk__in=batch).values_list("pk", "date", *TURN_FIELDS)
-    }
+    turns = load_turns(subject.session_id for subject in subjects)
+    sessions = Session.objects.only("date", "is_stray", "day", "number").in_bulk(list(turns))
 
     def moment(subject: Subject) -> _Moment:
-        when, order = sessions.get(subject.session_id, (None, None))
-        day = when.toordinal() if (when := when or subject.day) else 0
-        return _Moment(day, turn_of(*order), session_rank(*order[:3])) if order else _Moment(day)
+        session = sessions.get(subject.session_id)
+        day = when.toordinal() if (when := (session and session.date) or subject.day) else 0
+        rank = session_rank(session.is_stray, session.day, session.number) if session else NO_SESSION
+        return _Moment(day, turns[subject.session_id], rank)
 
     return {subject: moment(subject) for subject in subjects}
 
@@ -229,34 +226,29 @@ def _not_before(said: _Moment) -> Query:
     return any_of([after, all_of([level, no_earlier])])
 
 
-def _places(ids: Iterable[int]) -> dict[int, Occurrence]:
-    """Load places by their ids, less any that another process has just removed."""
-    places = Occurrence.objects.select_related("session", "source__document", "source__project")
-    return {
-        place.pk: place
-        for batch in batches(ids, _PLACES_A_QUERY)
-        for place in places.filter(pk__in=batch, session__isnull=False)
-    }
-
-
 def _passages(candidates: Sequence[Candidate]) -> dict[int, _Passage]:
     """Keep those that stand in a session, by their ids."""
-    told = [each for each in candidates if each.place.session]
-    own_files = {
-        each.place.source
+    told = [each for each in candidates if each.facet.session]
+    turns = load_turns(each.facet.session for each in told)
+    in_own_files = (
+        each.id
         for each in told
-        if KINDS[each.place.facet.kind].is_one_session and not (each.place.facet.wave or each.place.facet.day)
-    }
-    changes = dict(
-        row
-        for batch in batches(own_files, _PLACES_A_QUERY)
-        for row in Source.objects.filter(pk__in=batch).values_list("pk", "document__changed_at")
+        if KINDS[each.facet.kind].is_one_session and not (each.facet.wave or each.facet.day)
     )
-    return {
-        place.text: _Passage(
-            place.id, text, place.line, _Moment(place.facet.day, place.turn), changes.get(place.source)
+    changes = {
+        (passage, session): at
+        for batch in batches(in_own_files)
+        for passage, session, at in Occurrence.objects.filter(passage__in=batch).values_list(
+            "passage", "session", "source__document__changed_at"
         )
-        for text, place in ((each.passage.text, each.place) for each in told)
+    }
+    return {
+        each.id: _Passage(
+            each,
+            _Moment(each.facet.day, turns[each.facet.session]),
+            changes.get((each.id, each.facet.session)),
+        )
+        for each in told
     }
 
 
@@ -270,11 +262,11 @@ def _chosen(inquiry: _Inquiry, passages: dict[int, _Passage]) -> Iterator[_Passa
 
 def _read(inquiry: _Inquiry, passages: dict[int, _Passage]) -> Iterator[tuple[_Said, _Passage]]:
     for passage in dict.fromkeys(_chosen(inquiry, passages)):
-        for text, line in _sentences(passage.text):
+        for text, line in _sentences(passage.candidate.text):
             if (compared := inquiry.statement.compare(text)) and not inquiry.statement.only_moves(
-                text, passage.text
+                text, passage.candidate.text
             ):
-                yield _Said(text, passage.place_id, passage.line + line, *compared), passage
+                yield _Said(text, passage.candidate.id, passage.candidate.facet, line, *compared), passage
 
 
 def _keep_later(inquiry: _Inquiry, found: Sequence[tuple[_Said, _Passage]]) -> Iterator[_Said]:

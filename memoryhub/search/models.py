@@ -13,6 +13,11 @@ from memoryhub.archive.models import Blob, Commit, Document, Project, Session, W
 HEADING_SEPARATOR = " › "
 
 
+def subject_of(context: str) -> str:
+    """Give a passage's session's title, or else its topmost heading that is more than a date."""
+    return next((title for title in context.split(HEADING_SEPARATOR) if any(map(str.isalpha, title))), "")
+
+
 class IndexState(models.Model):
     """How far a project's index has got. Whoever writes to that index locks this row."""
 
@@ -92,9 +97,7 @@ class Passage(models.Model):
 
     @property
     def subject(self) -> str:
-        """Its session's title, or else the topmost heading that is more than a date."""
-        titles = self.context.split(HEADING_SEPARATOR)
-        return next((title for title in titles if any(map(str.isalpha, title))), "")
+        return subject_of(self.context)
 
 
 class OccurrenceQuerySet(models.QuerySet["Occurrence"]):

@@ -1,19 +1,21 @@
 """Where some of the index's texts stand, read from the database without making models."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
 from django.utils.timezone import localdate
 
+from memoryhub.archive.models import Session
 from memoryhub.archive.reading import batches
-from memoryhub.search.facets import NO_SESSION, Facet, session_rank
+from memoryhub.search.facets import NO_SESSION, Facet, session_rank, story_of
 from memoryhub.search.models import Leftover, Occurrence
 from memoryhub.search.results import date_from_source
+from memoryhub.search.rows import IDS_A_QUERY
 
-IDS_A_QUERY = 5_000
 # What orders sessions, as `Session.Meta.ordering` does.
-TURN_FIELDS = ("is_stray", "day", "number", "position", "key")
+_TURN_FIELDS = ("is_stray", "day", "number", "position", "key")
 
 PlaceModel = type[Occurrence] | type[Leftover]
 # Greater for a later session, and empty outside any.
@@ -31,14 +33,18 @@ class Place(NamedTuple):
     facet: Facet
     turn: Turn
 
-    @property
-    def story(self) -> int:
-        """Its session's id or, outside any session, its source's, negated."""
-        return self.session or -self.source
 
-
-def turn_of(is_stray: bool, day: date | None, number: int | None, position: str, key: str) -> Turn:
+def _turn_of(is_stray: bool, day: date | None, number: int | None, position: str, key: str) -> Turn:
     return not is_stray, day or date.min, -float("inf") if number is None else number, position, key
+
+
+def load_turns(sessions: Iterable[int | None]) -> dict[int | None, Turn]:
+    """Load these sessions' turns. Any other key gives that of no session."""
+    turns: dict[int | None, Turn] = defaultdict(tuple)
+    for batch in batches({*filter(None, sessions)}, IDS_A_QUERY):
+        for pk, *order in Session.objects.filter(pk__in=batch).order_by().values_list("pk", *_TURN_FIELDS):
+            turns[pk] = _turn_of(*order)
+    return turns
 
 
 def load_places(model: PlaceModel, texts: Iterable[int]) -> Iterator[Place]:
@@ -47,7 +53,7 @@ def load_places(model: PlaceModel, texts: Iterable[int]) -> Iterator[Place]:
     fields = (
         *("pk", text, "source__project", "source", "session", "source__path", "start_line"),
         *(f"source__{name}" for name in ("state", "tier", "kind", "wave", "commit__at", "date")),
-        *(f"session__{name}" for name in ("date", *TURN_FIELDS)),
+        *(f"session__{name}" for name in ("date", *_TURN_FIELDS)),
     )
     for batch in batches(texts, IDS_A_QUERY):
         for row in model.objects.filter(**{f"{text}__in": batch}).values_list(*fields):
@@ -56,5 +62,13 @@ def load_places(model: PlaceModel, texts: Iterable[int]) -> Iterator[Place]:
             committed = committed_at and localdate(committed_at)
             day = session_date or date_from_source(kind, committed, own_date, is_in_session=bool(session))
             rank = session_rank(*order[:3]) if session else NO_SESSION
-            facet = Facet(state, tier, kind, day.toordinal() if day else 0, rank, wave)
-            yield Place._make((*row[:7], facet, turn_of(*order) if session else ()))
+            facet = Facet(
+                state,
+                tier,
+                kind,
+                day.toordinal() if day else 0,
+                rank,
+                story_of(session, row[2], row[5]),
+                wave,
+            )
+            yield Place._make((*row[:7], facet, _turn_of(*order) if session else ()))

@@ -156,12 +156,12 @@ def rank(
         matches, evidence = coverage > 0, (coverage + in_identifiers) / GOOD_COVERAGE
         if cosines is not None:
             # Text too new to have a vector is taken to be as near in meaning as its words suggest.
-            cosine = cosines.get(candidate.place.text, nearest * min(coverage, 1))
+            cosine = cosines.get(candidate.id, nearest * min(coverage, 1))
             score += MEANING_WEIGHT * max(cosine, 0)
             matches = matches or cosine > NOISE_COSINE
             evidence += max(cosine - NOISE_COSINE, 0) / (GOOD_COSINE - NOISE_COSINE)
-        facet = candidate.place.facet
-        if query.is_about_the_past and (candidate.place.session or facet.kind in _RECORD_KINDS):
+        facet = candidate.facet
+        if query.is_about_the_past and (facet.session or facet.kind in _RECORD_KINDS):
             score += PAST_WEIGHT
         if query.period:
             nearness = _nearness(facet.day, query.period)
@@ -178,8 +178,8 @@ def rank(
 
 def _count(candidate: Candidate, terms: Sequence[Term]) -> _Counts:
     # Each term between spaces of its own, so that `count` finds neighbours too.
-    body = f" {indexed_terms(candidate.passage.text).replace(' ', '  ')} "
-    title = f" {indexed_terms(candidate.passage.context)} "
+    body = f" {indexed_terms(candidate.text).replace(' ', '  ')} "
+    title = f" {indexed_terms(candidate.context)} "
     counts = _Counts()
     counts.length = body.count(" ") // 2
     for position, term in enumerate(terms):
@@ -195,11 +195,11 @@ def _score_words(weights: Weights, candidates: Sequence[Candidate], counts: Sequ
     """Add each passage's BM25 and its story's. A story is known by its passages that were fetched."""
     stories: dict[int, _Counts] = defaultdict(_Counts)
     for candidate, own in zip(candidates, counts, strict=True):
-        stories[candidate.place.story].add(own)
+        stories[candidate.facet.story].add(own)
     among_stories = [each.among_stories() for each in weights.terms]
     by_story = dict(zip(stories, _bm25(list(stories.values()), among_stories, STORY_B), strict=True))
     of_passages = _scaled(_bm25(counts, weights.terms, B), candidates)
-    of_stories = _scaled([by_story[candidate.place.story] for candidate in candidates], candidates)
+    of_stories = _scaled([by_story[candidate.facet.story] for candidate in candidates], candidates)
     return [own + STORY_WEIGHT * story for own, story in zip(of_passages, of_stories, strict=True)]
 
 

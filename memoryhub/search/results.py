@@ -1,7 +1,7 @@
 """What a search answers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 from django.utils.timezone import localdate
 
 from memoryhub.archive.models import Project, Session
+from memoryhub.archive.reading import batches
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import count
 from memoryhub.formats.registry import KINDS
+from memoryhub.search.candidates import Candidate
 from memoryhub.search.models import Occurrence, Passage, Source
 from memoryhub.search.phrase import Phrase
 from memoryhub.search.query import Term
+from memoryhub.search.rows import IDS_A_QUERY
 from memoryhub.search.totals import Total, describe_total
 
 MAX_RESULTS = 500
@@ -169,25 +172,31 @@ class Answer:
 
 
 class Match(NamedTuple):
-    passage: Passage
-    occurrence_id: int
+    candidate: Candidate
     score: float
     weak: bool
 
 
-def load_hits(matches: Sequence[Match]) -> list[Hit]:
+def load_hits(matches: Sequence[Match], projects: Sequence[Project]) -> list[Hit]:
+    """Load the places of these matches, less any that another process has just removed."""
+    by_id = {project.pk: project for project in projects}
+    places = places_of([match.candidate.id for match in matches], "source__document", "source__commit")
+    hits = []
+    for (pk, project, text_hash, context, text, facet, _), score, weak in matches:
+        passage = Passage(pk=pk, project=by_id[project], text_hash=text_hash, context=context, text=text)
+        if place := next(filter(facet.is_of, places[pk]), None):
+            hits.append(Hit(passage, place, _elsewhere(place, places[pk]), score, weak))
+    return hits
+
+
+def places_of(passages: Iterable[int], *related: str) -> dict[int, list[Occurrence]]:
+    """Load each passage's places with their sources and sessions, the best first."""
     places = defaultdict(list)
-    found = Occurrence.objects.filter(passage__in=[match.passage.pk for match in matches])
-    for place in sorted(
-        found.select_related("source__document", "source__commit", "session"), key=_preference
-    ):
-        places[place.passage_id].append(place)
-    return [
-        Hit(match.passage, place, _elsewhere(place, places[match.passage.pk]), match.score, match.weak)
-        for match in matches
-        for place in places[match.passage.pk]
-        if place.pk == match.occurrence_id
-    ]
+    for batch in batches(passages, IDS_A_QUERY):
+        found = Occurrence.objects.filter(passage__in=batch).select_related("source", "session", *related)
+        for place in sorted(found, key=_preference):
+            places[place.passage_id].append(place)
+    return places
 
 
 def _preference(place: Occurrence) -> tuple[int, int, str, int]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from memoryhub.search.candidates import load_candidates
 from memoryhub.search.corpus import Corpus
 from memoryhub.search.filters import Fit
+from memoryhub.search.places import load_turns
 from memoryhub.search.query import Query
 from memoryhub.search.ranking import DAYS_TO_FADE, Scored, Weights, full_score, rank
 from memoryhub.search.results import MAX_RESULTS, Match
@@ -52,12 +53,12 @@ class Retrieval:
         pool = self._pool(POOL)
         matches = self._varied(pool.passing)
         if len(matches) <= wanted and not pool.is_whole:
-            shown, lowest = {match.passage.pk for match in matches}, matches[-1].score if matches else 1
+            shown, lowest = {match.candidate.id for match in matches}, matches[-1].score if matches else 1
             further = self._varied(self._pool(MAX_RESULTS + 1).passing)
             matches += (
                 match._replace(score=min(match.score, lowest))
                 for match in further
-                if match.passage.pk not in shown
+                if match.candidate.id not in shown
             )
         return Retrieved(matches, pool.left_out)
 
@@ -65,8 +66,9 @@ class Retrieval:
         """Give the good matches or, if there are none, the best few: by date, the worst could come first."""
         pool = self._pool(POOL, self._corpus.newest(self._weights, POOL + wanted))
         chosen = [each for each in pool.passing if each.is_good] or pool.passing[:_WEAK_MATCHES_BY_DATE]
+        turns = load_turns(each.candidate.facet.session for each in chosen)
         chosen.sort(
-            key=lambda each: (each.candidate.place.facet.day, each.candidate.place.turn), reverse=True
+            key=lambda each: (each.candidate.facet.day, turns[each.candidate.facet.session]), reverse=True
         )
         return Retrieved([self._match(each) for each in chosen], pool.left_out)
 
@@ -105,11 +107,11 @@ class Retrieval:
 
     def _varied(self, ranked: Sequence[Scored]) -> list[Match]:
         for each in ranked[:_WORDED]:
-            each.score += score_wording(each.candidate.passage, self._query, self._weights.shares)
+            each.score += score_wording(each.candidate, self._query, self._weights.shares)
         matches = []
         seen: Counter[int | str] = Counter()
         for each in sorted(ranked, key=lambda each: -each.score):
-            story, text_hash = each.candidate.place.story, each.candidate.passage.text_hash
+            story, text_hash = each.candidate.facet.story, each.candidate.text_hash
             matches.append(self._match(each, _REPEAT_FACTOR ** (seen[story] + seen[text_hash])))
             seen[story] += 1
             seen[text_hash] += 1
@@ -117,4 +119,4 @@ class Retrieval:
 
     def _match(self, scored: Scored, factor: float = 1) -> Match:
         score = math.tanh(scored.score / self._full_score) * factor
-        return Match(scored.candidate.passage, scored.candidate.place.id, score, not scored.is_good)
+        return Match(scored.candidate, score, not scored.is_good)

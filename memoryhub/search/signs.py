@@ -20,7 +20,7 @@ from memoryhub.formats.registry import KINDS
 from memoryhub.search.facets import STATES, TIERS, Sieve, read_facets
 from memoryhub.search.mirror import Manifest, Mirror, Stamps, changed_since, index_folder, read_stamps
 from memoryhub.search.models import Vector
-from memoryhub.search.places import IDS_A_QUERY
+from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 
 _SORTS = {sort: code for code, sort in enumerate(product(STATES, TIERS, KINDS))}
 _VERSION = f"1 {zlib.crc32(repr(list(_SORTS)).encode())}"
@@ -109,11 +109,8 @@ def _smallest(distances: NDArray[np.uint16], most: int) -> NDArray[np.intp]:
 
 def load_cosines(vector: NDArray[np.float32], passages: Iterable[int], model: str) -> dict[int, float]:
     """Compare a question with the whole vectors of those of these passages that have one."""
-    found = [
-        row
-        for batch in batches(passages, IDS_A_QUERY)
-        for row in Vector.objects.filter(passage__in=batch, model=model).values_list("passage", "data")
-    ]
+    stored = rows_by_id(Vector, passages, "passage_id", "model", "data", by="passage_id")
+    found = [(pk, data) for pk, of, data in stored if of == model]
     if not found:
         return {}
     rows = _matrix([data for _, data in found]).astype(np.float32)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
-from memoryhub.search.models import Passage
+from memoryhub.search.candidates import Candidate
+from memoryhub.search.models import subject_of
 from memoryhub.search.names import names_in
 from memoryhub.search.query import Query
 from memoryhub.search.sentences import sentences_in
@@ -20,10 +21,10 @@ REVERSAL_WEIGHT = 3.0  # a question about giving something up, for a passage tha
 SIDE_BY_SIDE_TERMS = 3
 
 
-def score_wording(passage: Passage, query: Query, term_shares: dict[str, float]) -> float:
+def score_wording(passage: Candidate, query: Query, term_shares: dict[str, float]) -> float:
     """What a passage gains by where the query's words stand. It reads the text, so it is for the best few."""
     lines = [terms_of(line) for line in passage.text.split("\n") if line.strip()]
-    subject, asked = terms_of(passage.subject) + names_in(passage.subject), terms_of(query.text)
+    subject, asked = _subject_terms(passage.context), terms_of(query.text)
     in_subject = sum(term_shares[term.text] for term in query.terms if any(map(term.matches, subject)))
     is_quoted = len(asked) > 1 and f" {' '.join(asked)} " in f" {' '.join(chain(*lines))} "
     score = SUBJECT_WEIGHT * in_subject + QUOTATION_WEIGHT * is_quoted + _score_closeness(lines, term_shares)
@@ -32,7 +33,12 @@ def score_wording(passage: Passage, query: Query, term_shares: dict[str, float])
     )
 
 
-def _share_given_up(passage: Passage, term_shares: dict[str, float]) -> float:
+def _subject_terms(context: str) -> list[str]:
+    subject = subject_of(context)
+    return terms_of(subject) + names_in(subject)
+
+
+def _share_given_up(passage: Candidate, term_shares: dict[str, float]) -> float:
     turns = (turn for sentence in sentences_in(passage.text) for turn in read_stance(sentence.text).turns)
     return max((sum(term_shares.get(word, 0) for word in turn.left) for turn in turns), default=0)
 

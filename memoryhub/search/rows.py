@@ -1,0 +1,33 @@
+"""Reads and writes many rows of the index as tuples. Through the ORM, that costs more than all the rest."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model
+
+from memoryhub.archive.reading import batches
+
+IDS_A_QUERY = 5_000
+
+
+def rows_by_id(model: type[Model], ids: Iterable[int], *columns: str, by: str = "id") -> Iterator[Any]:
+    """Read columns that need no converting, of the rows with these ids, in no particular order."""
+    with connection.cursor() as cursor:
+        for batch in batches(ids, IDS_A_QUERY):
+            listed = ", ".join(f"{pk:d}" for pk in batch)
+            cursor.execute(
+                f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {by} IN ({listed})"
+            )
+            yield from cursor.fetchall()
+
+
+def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    into = f"{model._meta.db_table} ({', '.join(columns)})"
+    with connection.cursor() as cursor:
+        if rows and connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        elif rows:
+            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows)
