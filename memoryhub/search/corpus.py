@@ -5,7 +5,7 @@ nothing of the others.
 """
 
 import heapq
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -13,14 +13,21 @@ from tantivy import Occur
 from tantivy import Query as Clause
 
 from memoryhub.search.filters import Filters, Fit
-from memoryhub.search.keywords import KeywordIndex, Order, all_of, any_of, limited, starting_with, term
+from memoryhub.search.keywords import (
+    KeywordIndex,
+    Order,
+    all_of,
+    any_of,
+    limited,
+    may_spell,
+    starting_with,
+    term,
+)
 from memoryhub.search.query import Term
 from memoryhub.search.ranking import GOOD_COVERAGE, IDENTIFIER_WEIGHT, SYNONYM_SHARE, Weighed, Weights
 
 # Only so many of a query's terms, the heaviest, decide which passages hold enough of it.
 _DECIDING_TERMS = 8
-# What BM25 gives a term that stands once in a passage of the usual length, against its weight.
-_ONCE = 1.0
 
 
 class Corpus:
@@ -52,17 +59,15 @@ class Corpus:
 
     def best(self, weights: Weights, fit: Fit, most: int, days: range | None = None) -> list[int]:
         """Fetch the passages whose words match best, perhaps only those of some days."""
-        boosts, prefixes = Counter[str](), []
+        boosts, prefixes = defaultdict[str, float](float), []
         for each in weights.terms:
             factor = each.share * (1 + IDENTIFIER_WEIGHT * each.term.is_identifier)
             if each.term.is_prefix:
-                prefixes.append(
-                    Clause.const_score_query(starting_with(each.term.text), _ONCE * factor * each.rarity)
-                )
+                prefixes.append(Clause.const_score_query(starting_with(each.term.text), factor * each.rarity))
             else:
-                boosts[each.term.text] += factor * each.rarity  # type: ignore[assignment]
+                boosts[each.term.text] += factor * each.rarity
             for synonym in each.term.synonyms:
-                boosts[synonym] += each.share * SYNONYM_SHARE * each.rarity_with_synonyms  # type: ignore[assignment]
+                boosts[synonym] += each.share * SYNONYM_SHARE * each.rarity_with_synonyms
         return self._fetch(
             lambda index: any_of([*index.weighted(boosts), *prefixes]), fit, most, "favoured score", days
         )
@@ -76,6 +81,11 @@ class Corpus:
         """Count the passages that are good matches by their words alone."""
         clause = _enough_of(weights)
         return sum(index.count(limited(clause, limit)) for index, limit in self._limits(fit))
+
+    def spelling(self, text: str) -> list[int] | None:
+        """List the passages that may hold this very text, unless the index cannot narrow them down."""
+        clause = may_spell(text)
+        return [pk for index in self._indexes.values() for pk in index.every(clause)] if clause else None
 
     def _fetch(
         self,

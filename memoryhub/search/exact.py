@@ -1,6 +1,6 @@
 """Exact search: every line that `grep -nF` finds, in every file that holds it.
 
-Each line of a source is whole in a passage or in a leftover, so those two are all that is scanned.
+Each line of a source is whole in a passage or in a leftover, so those two are all that is read.
 """
 
 import re
@@ -19,6 +19,7 @@ from memoryhub.search.models import Leftover, Occurrence, Passage, Source
 from memoryhub.search.phrase import Phrase
 from memoryhub.search.places import Place, PlaceModel, load_places
 from memoryhub.search.results import Answer, Hit
+from memoryhub.search.rows import rows_by_id
 from memoryhub.search.totals import Total
 
 _ASCII_RUN = re.compile("[ -~]+")
@@ -82,18 +83,25 @@ def _matching_lines(
     part = phrase.longest_line
     if not corpus.size or not part.strip():
         return {}
+    holds = phrase.pattern(part).search
+    ids = corpus.spelling(part) if model is Passage else None
+    texts = _scan(model, phrase, corpus) if ids is None else rows_by_id(model, sorted(ids), "id", "text")
+    return {
+        pk: [(at, hash(line)) for at, line in enumerate(text.split("\n")) if holds(line)]
+        for pk, text in texts
+        if holds(text)
+    }
+
+
+def _scan(model: type[Passage] | type[Leftover], phrase: Phrase, corpus: Corpus) -> Iterator[tuple[int, str]]:
+    part = phrase.longest_line
     if phrase.ignores_case:  # the databases agree on the case of ASCII letters only
         texts = model.objects.filter(text__icontains=max(_ASCII_RUN.findall(part), key=len, default=""))
     else:
         texts = model.objects.alias(at=StrIndex("text", Value(part))).filter(at__gt=0)
-    holds = phrase.pattern(part).search
     # Reading the table in order is twice as quick as by its index, so other projects are dropped after.
-    project = "project" if model is Passage else "source__project"
-    return {
-        pk: [(at, hash(line)) for at, line in enumerate(text.split("\n")) if holds(line)]
-        for pk, owner, text in texts.values_list("pk", project, "text").iterator()
-        if owner in corpus.sieves and holds(text)
-    }
+    rows = texts.values_list("pk", "project" if model is Passage else "source__project", "text")
+    return ((pk, text) for pk, project, text in rows.iterator() if project in corpus.sieves)
 
 
 def _with_all_lines(found: list[_Found], phrase: Phrase) -> list[_Found]:

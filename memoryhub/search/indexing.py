@@ -35,7 +35,7 @@ from memoryhub.search.models import (
 )
 from memoryhub.search.places import load_places
 from memoryhub.search.results import date_from_source
-from memoryhub.search.rows import IDS_A_QUERY, insert
+from memoryhub.search.rows import IDS_A_QUERY, insert, passage_ids
 from memoryhub.search.sources import SessionSpan, SourceToIndex, wanted_sources
 
 # Raise it when passages change: each hub then rebuilds its index by itself.
@@ -217,7 +217,7 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
         for excerpt in content.leftovers:
             entry = source.entry_at(excerpt.start)
             leftovers.append((row.pk, entry and entry.session_id, excerpt.start, excerpt.end, excerpt.text))
-    ids = _passage_ids(project, list(texts))
+    ids = passage_ids(project.pk, texts)
     touched.update(ids.values())
     added = _store_passages(project, {key: text for key, text in texts.items() if key not in ids})
     new.update(added.values())
@@ -298,9 +298,4 @@ def _store_passages(project: Project, texts: dict[str, _Text]) -> dict[str, int]
         for key, (context, text, facets) in texts.items()
     ]
     insert(Passage, ("project_id", "text_hash", "context", "text", "facets"), rows)
-    return _passage_ids(project, list(texts))
-
-
-def _passage_ids(project: Project, hashes: Sequence[str]) -> dict[str, int]:
-    passages = Passage.objects.filter(project=project).values_list("text_hash", "pk")
-    return dict(row for batch in batches(hashes, IDS_A_QUERY) for row in passages.filter(text_hash__in=batch))
+    return passage_ids(project.pk, texts)

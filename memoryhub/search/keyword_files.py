@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import tantivy
@@ -29,6 +30,8 @@ def _schema() -> tantivy.Schema:
     fields = tantivy.SchemaBuilder()
     fields.add_unsigned_field("id", indexed=True, fast=True)
     fields.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    # For exact search: runs of letters and digits, as they are written but for their case.
+    fields.add_text_field("spelled", tokenizer_name="spelled", index_option="basic")
     # These have a value for each place. A sort is its state, tier and kind, which must hold together.
     for name in ("sort", "wave"):
         fields.add_text_field(name, tokenizer_name="raw", index_option="basic")
@@ -48,7 +51,7 @@ def indexed_terms(text: str) -> str:
     return " ".join(map(_indexed_terms_of_chunk, text.split()))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=50_000)
 def _indexed_terms_of_chunk(chunk: str) -> str:
     return " ".join(terms_of(chunk) + names_in(chunk))
 
@@ -76,19 +79,21 @@ def _follow(mirror: Mirror, known: Stamps, deadline: float) -> bool:
         return False
     with mirror.writing(deadline) as is_writer:
         # Read again: the writer before may have got further than what was known.
-        for stamps in read_stamps([known.project]) if is_writer else ():
-            if stamps.build != known.build:
-                return False
-            try:
+        stamps = next(iter(read_stamps([known.project])), None)
+        if not (is_writer and stamps and stamps.build == known.build):
+            return False
+        try:
+            with suppress(ValueError):  # all of tantivy's errors
                 return _catch_up(mirror, stamps, deadline)
-            except ValueError as error:  # all of tantivy's errors
-                mirror.discard()
-                if not mirror.folder.exists():  # swept, as its build was dropped
-                    return False
-                if full := next((code for code in NO_ROOM if os.strerror(code) in str(error)), None):
-                    raise OSError(full, str(error)) from error
-                raise HubError(f"The search index in {mirror.folder} cannot be written: {error}") from error
-    return False
+            mirror.discard()
+            # Without its folder, it was swept: its build has been dropped.
+            return mirror.folder.exists() and _catch_up(mirror, stamps, deadline)
+        except FileNotFoundError:
+            return False
+        except ValueError as error:
+            if full := next((code for code in NO_ROOM if os.strerror(code) in str(error)), None):
+                raise OSError(full, str(error)) from error
+            raise HubError(f"The search index in {mirror.folder} cannot be written: {error}") from error
 
 
 def _catch_up(mirror: Mirror, stamps: Stamps, deadline: float) -> bool:
@@ -115,6 +120,8 @@ def _write(
     """Replace the changed passages, and go on with a first reading. Gives the id at which that stopped."""
     index = tantivy.Index(SCHEMA, str(mirror.folder))
     index.config_reader("manual")
+    spelled = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
+    index.register_tokenizer("spelled", spelled.build())
     writer = index.writer(_WRITER_BYTES, num_threads=1)
     for pk in changed:
         writer.delete_documents_by_query(tantivy.Query.term_query(SCHEMA, "id", pk, "basic"))
@@ -144,6 +151,7 @@ def _document(pk: int, context: str, text: str, facets: str) -> tantivy.Document
     document = _where(facets).__copy__()
     document.add_unsigned("id", pk)
     document.add_text("terms", f"{indexed_terms(text)} {indexed_terms(context)}")
+    document.add_text("spelled", text)
     return document
 
 

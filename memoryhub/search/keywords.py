@@ -1,6 +1,7 @@
 """Reads a project's keyword index: which passages hold some terms, and how many do."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, cast
@@ -16,6 +17,10 @@ from memoryhub.search.mirror import Manifest, Mirror, Stamps
 # tantivy's own count of a term includes replaced passages. Above this, that moves no weight.
 _COUNTED_UP_TO = 2_000
 _MAX_COUNTS = 2_000
+_ASCII_WORD = re.compile("[A-Za-z0-9]{3,}")
+# A longer pattern could need more states than tantivy allows.
+_MAX_RUN = 16
+_MAX_RUNS = 4
 
 Order = Literal["score", "favoured score", "recency"]
 
@@ -31,6 +36,18 @@ def term(text: str) -> Query:
 
 def starting_with(text: str) -> Query:
     return Query.regex_query(SCHEMA, "terms", "".join(f"\\x{{{ord(each):x}}}" for each in text) + ".*")
+
+
+def may_spell(text: str) -> Query | None:
+    """Match every passage that holds this text in any case, and some others. None if it gives too little."""
+    clauses = []
+    for run in sorted(_ASCII_WORD.finditer(text), key=lambda run: -len(run[0]))[:_MAX_RUNS]:
+        before, after = text[: run.start()][-1:], text[run.end() :][:1]
+        starts = before and before.isascii()
+        ends = after and after.isascii() and len(run[0]) <= _MAX_RUN
+        pattern = f"{'' if starts else '.*'}{run[0][:_MAX_RUN].lower()}{'' if ends else '.*'}"
+        clauses.append(Query.regex_query(SCHEMA, "spelled", pattern))
+    return all_of(clauses) if clauses else None
 
 
 def between(field: str, first: int, last: int | None = None) -> Query:
@@ -131,6 +148,10 @@ class KeywordIndex:
             ).hits
             ids = self._searcher.fast_field_values("id", [address for _, address in hits])
         return [(value or 0, cast(int, pk)) for (value, _), pk in zip(hits, ids, strict=True)]
+
+    def every(self, query: Query) -> list[int]:
+        count = self.count(query)
+        return [pk for _, pk in self.best(query, count, "recency")] if count else []
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

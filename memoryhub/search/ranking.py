@@ -29,7 +29,7 @@ OPTIONAL_TERM_SHARE = 0.5
 SYNONYM_SHARE = 0.9
 # A story is a session, or else a file. It holds a word about as often as so many passages do between them.
 STORY_PASSAGES = 4
-STORY_B = 0.5
+STORY_B = 0.9
 
 # Each against the passage's own BM25, in which the best passage has 1.
 STORY_WEIGHT = 0.7

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memoryhub.search.meaning import Meaning
 
 # How many passages each way of fetching gives.
-POOL = 150
+POOL = 100
 # And of those that a filter only just keeps out, which are only counted.
 _LEFT_OUT_POOL = 50
 _WORDED = 60

@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.models import Model
 
 from memoryhub.archive.reading import batches
+from memoryhub.search.models import Passage
 
 IDS_A_QUERY = 5_000
 
@@ -20,6 +21,19 @@ def rows_by_id(model: type[Model], ids: Iterable[int], *columns: str, by: str = 
                 f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {by} IN ({listed})"
             )
             yield from cursor.fetchall()
+
+
+def passage_ids(project: int, hashes: Iterable[str]) -> dict[str, int]:
+    """Look up a project's passages by their hashes."""
+    ids: dict[str, int] = {}
+    with connection.cursor() as cursor:
+        for batch in batches(hashes, IDS_A_QUERY):
+            where = f"project_id = %s AND text_hash IN ({', '.join(['%s'] * len(batch))})"
+            cursor.execute(
+                f"SELECT text_hash, id FROM {Passage._meta.db_table} WHERE {where}", [project, *batch]
+            )
+            ids.update(cursor.fetchall())
+    return ids
 
 
 def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -30,6 +30,8 @@ _LIGATURES = str.maketrans(
     {"œ": "oe", "Œ": "OE", "æ": "ae", "Æ": "AE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"}
 )
 _CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu)['’]|['’](?:s|re|ve|ll|d|m)$", re.IGNORECASE)
+# Most chunks, which need none of the above.
+_PLAIN_WORD = re.compile(r"[(`]?([A-Za-z0-9][a-z0-9]*)[.,;:)`]*")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 # What a stemmer cannot know. Forms that are also other words (saw, left, lit) are left out.
@@ -88,6 +90,7 @@ def words_of(token: str) -> list[str]:
     return [word.casefold() for word in words]
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """Stem a word as English, then French: agents mix the two in one sentence, so no language is guessed."""
     english, french = _stems(_IRREGULAR.get(word) or word[:MAX_TERM_CHARACTERS])
@@ -107,8 +110,10 @@ def _stems(word: str) -> tuple[str, str]:
         return english, _stemmers[1].stemWord(english)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=50_000)
 def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
+    if plain := _PLAIN_WORD.fullmatch(chunk):
+        return (stem(plain[1].lower()),)
     terms: list[str] = []
     for token in tokens_of(chunk):
         terms += map(stem, words_of(token))
