@@ -59,7 +59,7 @@ class Filters:
             if not (self.past_only if state == Source.State.CURRENT else self.current_only)
         }
         tiers = frozenset(self.tiers or TIERS) - ({Tier.COLD} if project in self.without_cold_of else set())
-        days = self.period and range(self.period.first.toordinal(), self.period.last.toordinal() + 1)
+        days = self.period.days if self.period else None
         passes = Sieve(frozenset(states), tiers, frozenset(self.kinds or KINDS), self.wave, days)
         sieves = {Fit.PASSES: passes}
         if Tier.COLD not in tiers:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 
 import tantivy
@@ -18,8 +19,8 @@ from memoryhub.search.names import names_in
 from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 from memoryhub.search.terms import terms_of
 
-# Raise the number when the schema or the terms change: each machine then builds its files again.
-VERSION = f"1 {tantivy.__version__}"
+# Raise it when the schema or the terms change: each machine then builds its files again.
+VERSION = "1"
 _WRITER_BYTES = 50_000_000
 _RANKS_A_DAY = 1 << 21
 # tantivy multiplies a score by log2(2 + favour), which is 1 / ranking.GONE_FACTOR for this.
@@ -101,11 +102,10 @@ def _catch_up(mirror: Mirror, stamps: Stamps, deadline: float) -> bool:
     if is_current(manifest, stamps):
         return True
     changed = changed_since(manifest["stamp"], stamps) if manifest else None
-    if not manifest or changed is None:
+    unread_after: int | None = manifest["unread_after"] if manifest else 0
+    if changed is None:
         mirror.empty()
         changed, unread_after = set(), 0
-    else:
-        unread_after = manifest["unread_after"]
     if unread_after is not None:
         changed = {pk for pk in changed if pk <= unread_after}
     if changed or unread_after is not None:
@@ -148,7 +148,7 @@ def _rows(ids: Iterable[int]) -> Iterator[tuple[int, str, str, str]]:
 
 
 def _document(pk: int, context: str, text: str, facets: str) -> tantivy.Document:
-    document = _where(facets).__copy__()
+    document = copy(_where(facets))
     document.add_unsigned("id", pk)
     document.add_text("terms", f"{indexed_terms(text)} {indexed_terms(context)}")
     document.add_text("spelled", text)

@@ -235,7 +235,7 @@ def _passages(candidates: Sequence[Candidate]) -> dict[int, _Passage]:
         for each in told
         if KINDS[each.facet.kind].is_one_session and not (each.facet.wave or each.facet.day)
     )
-    changes = {
+    changes: dict[tuple[int, int | None], datetime] = {
         (passage, session): at
         for batch in batches(in_own_files)
         for passage, session, at in Occurrence.objects.filter(passage__in=batch).values_list(

@@ -15,6 +15,11 @@ class Period:
     first: date
     last: date
 
+    @property
+    def days(self) -> range:
+        """Its days' ordinals."""
+        return range(self.first.toordinal(), self.last.toordinal() + 1)
+
 
 def _numbered(*languages: str, start: int) -> dict[str, int]:
     return {name: number for names in languages for number, name in enumerate(names.split(), start)}

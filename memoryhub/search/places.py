@@ -40,7 +40,7 @@ def _turn_of(is_stray: bool, day: date | None, number: int | None, position: str
 
 def load_turns(sessions: Iterable[int | None]) -> dict[int | None, Turn]:
     """Load these sessions' turns. Any other key gives that of no session."""
-    turns: dict[int | None, Turn] = defaultdict(tuple)
+    turns: dict[int | None, Turn] = defaultdict(lambda: ())
     for batch in batches({*filter(None, sessions)}, IDS_A_QUERY):
         for pk, *order in Session.objects.filter(pk__in=batch).order_by().values_list("pk", *_TURN_FIELDS):
             turns[pk] = _turn_of(*order)

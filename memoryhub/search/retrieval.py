@@ -99,10 +99,12 @@ class Retrieval:
         """Fetch what a date in the question would lift from far down."""
         if not (period := self._query.period):
             return []
-        first, stop = period.first.toordinal(), period.last.toordinal() + 1
-        fetches = [self._corpus.best(self._weights, Fit.PASSES, most, range(first, stop + DAYS_TO_FADE))]
+        days = period.days
+        fetches = [
+            self._corpus.best(self._weights, Fit.PASSES, most, range(days.start, days.stop + DAYS_TO_FADE))
+        ]
         if all(term.is_optional for term in self._query.terms):
-            fetches.append(self._corpus.newest(None, most, range(first, stop)))
+            fetches.append(self._corpus.newest(None, most, days))
         return fetches
 
     def _varied(self, ranked: Sequence[Scored]) -> list[Match]:

@@ -191,7 +191,7 @@ def _without(signs: Signs, ids: set[int]) -> Signs:
     return Signs(signs.ids[kept], signs.words[:, kept], places)
 
 
-def _read(rows: Sequence[tuple[int, bytes, str]]) -> list[Signs]:
+def _read(rows: Sequence[tuple[int, Any, str]]) -> list[Signs]:
     if not rows:
         return []
     ids, vectors, facets = zip(*rows, strict=True)
