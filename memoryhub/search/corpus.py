@@ -18,6 +18,7 @@ from memoryhub.search.keywords import (
     Order,
     all_of,
     any_of,
+    in_subject,
     limited,
     may_spell,
     starting_with,
@@ -28,6 +29,8 @@ from memoryhub.search.ranking import GOOD_COVERAGE, IDENTIFIER_WEIGHT, SYNONYM_S
 
 # Only so many of a query's terms, the heaviest, decide which passages hold enough of it.
 _DECIDING_TERMS = 8
+# Less than in the ranking, or one long session would fill a fetch by its title.
+_IN_SUBJECT = 0.6
 
 
 class Corpus:
@@ -59,17 +62,18 @@ class Corpus:
 
     def best(self, weights: Weights, fit: Fit, most: int, days: range | None = None) -> list[int]:
         """Fetch the passages whose words match best, perhaps only those of some days."""
-        boosts, prefixes = defaultdict[str, float](float), []
+        boosts, others = defaultdict[str, float](float), []
         for each in weights.terms:
             factor = each.share * (1 + IDENTIFIER_WEIGHT * each.term.is_identifier)
             if each.term.is_prefix:
-                prefixes.append(Clause.const_score_query(starting_with(each.term.text), factor * each.rarity))
+                others.append(Clause.const_score_query(starting_with(each.term.text), factor * each.rarity))
             else:
                 boosts[each.term.text] += factor * each.rarity
+            others.append(in_subject(each.term.text, _IN_SUBJECT * each.weight))
             for synonym in each.term.synonyms:
                 boosts[synonym] += each.share * SYNONYM_SHARE * each.rarity_with_synonyms
         return self._fetch(
-            lambda index: any_of([*index.weighted(boosts), *prefixes]), fit, most, "favoured score", days
+            lambda index: any_of([*index.weighted(boosts), *others]), fit, most, "favoured score", days
         )
 
     def newest(self, weights: Weights | None, most: int, days: range | None = None) -> list[int]:

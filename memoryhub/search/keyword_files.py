@@ -14,7 +14,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import NO_ROOM
 from memoryhub.search.facets import read_facets
 from memoryhub.search.mirror import Manifest, Mirror, Stamps, changed_since, index_folder, read_stamps
-from memoryhub.search.models import Passage
+from memoryhub.search.models import Passage, subject_of
 from memoryhub.search.names import names_in
 from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 from memoryhub.search.terms import terms_of
@@ -31,6 +31,7 @@ def _schema() -> tantivy.Schema:
     fields = tantivy.SchemaBuilder()
     fields.add_unsigned_field("id", indexed=True, fast=True)
     fields.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    fields.add_text_field("subject", tokenizer_name="whitespace", index_option="basic")
     # For exact search: runs of letters and digits, as they are written but for their case.
     fields.add_text_field("spelled", tokenizer_name="spelled", index_option="basic")
     # These have a value for each place. A sort is its state, tier and kind, which must hold together.
@@ -50,6 +51,11 @@ SCHEMA = _schema()
 def indexed_terms(text: str) -> str:
     """Give a text's terms and names, with repeats, between spaces."""
     return " ".join(map(_indexed_terms_of_chunk, text.split()))
+
+
+@lru_cache(maxsize=256)
+def subject_terms(context: str) -> str:
+    return indexed_terms(subject_of(context))
 
 
 @lru_cache(maxsize=50_000)
@@ -151,6 +157,7 @@ def _document(pk: int, context: str, text: str, facets: str) -> tantivy.Document
     document = copy(_where(facets))
     document.add_unsigned("id", pk)
     document.add_text("terms", f"{indexed_terms(text)} {indexed_terms(context)}")
+    document.add_text("subject", subject_terms(context))
     document.add_text("spelled", text)
     return document
 

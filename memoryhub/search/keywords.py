@@ -34,6 +34,10 @@ def term(text: str) -> Query:
     return Query.term_query(SCHEMA, "terms", text, "freq")
 
 
+def in_subject(text: str, score: float) -> Query:
+    return Query.const_score_query(Query.term_query(SCHEMA, "subject", text, "basic"), score)
+
+
 def starting_with(text: str) -> Query:
     return Query.regex_query(SCHEMA, "terms", "".join(f"\\x{{{ord(each):x}}}" for each in text) + ".*")
 

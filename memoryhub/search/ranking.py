@@ -13,7 +13,7 @@ from statistics import fmean
 from memoryhub.formats.registry import kinds_that
 from memoryhub.search.candidates import Candidate
 from memoryhub.search.filters import Fit
-from memoryhub.search.keyword_files import indexed_terms
+from memoryhub.search.keyword_files import indexed_terms, subject_terms
 from memoryhub.search.keywords import rarity
 from memoryhub.search.models import Source
 from memoryhub.search.periods import Period
@@ -36,6 +36,7 @@ STORY_WEIGHT = 0.7
 MEANING_WEIGHT = 4.5
 PERIOD_WEIGHT = 2.0
 PAST_WEIGHT = 1.5  # a question about what happened, for a record of what did
+SUBJECT_WEIGHT = 1.5
 ALL_WORDS_WEIGHT = 1.0
 IDENTIFIER_WEIGHT = 4.0  # the model cannot read an identifier, so meaning must not outvote it
 
@@ -153,6 +154,9 @@ def rank(
             coverage += weight * (1 if count else SYNONYM_SHARE) / weights.needed
             in_identifiers += weight / weights.total if count and position in identifiers else 0
         score += IDENTIFIER_WEIGHT * in_identifiers + ALL_WORDS_WEIGHT * (coverage > 0.999)
+        subject = subject_terms(candidate.context).split()
+        about = (term for term in map(query.terms.__getitem__, own.held) if any(map(term.matches, subject)))
+        score += SUBJECT_WEIGHT * sum(weights.shares[term.text] for term in about)
         matches, evidence = coverage > 0, (coverage + in_identifiers) / GOOD_COVERAGE
         if cosines is not None:
             # Text too new to have a vector is taken to be as near in meaning as its words suggest.

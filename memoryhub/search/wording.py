@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 
 from memoryhub.search.candidates import Candidate
-from memoryhub.search.models import subject_of
-from memoryhub.search.names import names_in
 from memoryhub.search.query import Query
 from memoryhub.search.sentences import sentences_in
 from memoryhub.search.stance import read_stance
 from memoryhub.search.terms import terms_of
 
 # Each against the passage's own BM25, as in `ranking`.
-SUBJECT_WEIGHT = 1.5
 SIDE_BY_SIDE_WEIGHT = 1.5
 SAME_LINES_WEIGHT = 0.7
 QUOTATION_WEIGHT = 3.0  # the whole query, word for word
@@ -24,18 +21,12 @@ SIDE_BY_SIDE_TERMS = 3
 def score_wording(passage: Candidate, query: Query, term_shares: dict[str, float]) -> float:
     """What a passage gains by where the query's words stand. It reads the text, so it is for the best few."""
     lines = [terms_of(line) for line in passage.text.split("\n") if line.strip()]
-    subject, asked = _subject_terms(passage.context), terms_of(query.text)
-    in_subject = sum(term_shares[term.text] for term in query.terms if any(map(term.matches, subject)))
+    asked = terms_of(query.text)
     is_quoted = len(asked) > 1 and f" {' '.join(asked)} " in f" {' '.join(chain(*lines))} "
-    score = SUBJECT_WEIGHT * in_subject + QUOTATION_WEIGHT * is_quoted + _score_closeness(lines, term_shares)
+    score = QUOTATION_WEIGHT * is_quoted + _score_closeness(lines, term_shares)
     return score + (
         REVERSAL_WEIGHT * _share_given_up(passage, term_shares) if query.is_about_a_reversal else 0
     )
-
-
-def _subject_terms(context: str) -> list[str]:
-    subject = subject_of(context)
-    return terms_of(subject) + names_in(subject)
 
 
 def _share_given_up(passage: Candidate, term_shares: dict[str, float]) -> float:
