@@ -53,10 +53,10 @@ def changed_since(stamp: str, now: Stamps) -> set[int] | None:
 
 
 def index_folder() -> Path:
-    """Give the folder of all these files. A service that has nowhere to write gets one that ends with it."""
-    folder: Path = settings.DATA_FOLDER
+    """Give the folder of all these files. A process that cannot write there gets one that ends with it."""
+    folder: Path = settings.DATA_FOLDER / "index"
     nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
-    return folder / "index" if nearest.is_dir() and os.access(nearest, os.W_OK) else _passing_folder()
+    return folder if nearest.is_dir() and os.access(nearest, os.W_OK) else _passing_folder()
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import subprocess
 import sys
 
@@ -36,6 +37,7 @@ from tests.projects import (
     write,
 )
 from tests.support.commands import MANAGE
+from tests.support.index import is_in_keywords
 from tests.web.browsing import client_of, owner_client, person
 
 SECRET = "zq8xvolcanoj4k"
@@ -226,13 +228,17 @@ def test_a_token_in_a_files_name_is_shown_to_nobody_and_restored(db, tmp_path):
 
 
 def in_data_folder(hub, text=SECRET):
-    return [path for path, data in contents(hub.home).items() if text.encode() in data]
+    """The keyword index has no word as it is written, so it is asked for the longest."""
+    word = max(re.findall(r"[^\W_]+", text), key=len).lower()
+    holders = [path for path, data in contents(hub.home).items() if text.encode() in data]
+    return holders + ["the keywords"] * is_in_keywords(hub.home, word)
 
 
 def prepared(hub, tmp_path):
     root = write(tmp_path / "shop", leaky_files())
     hub.run("rotate", root, "--now")
     assert hub.json("search", SECRET, "--keyword")["results"]
+    assert "the keywords" in in_data_folder(hub)
     return root
 
 

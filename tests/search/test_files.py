@@ -4,6 +4,8 @@ import json
 import math
 import os
 import shutil
+import subprocess
+import time
 
 import pytest
 from django.conf import settings
@@ -16,8 +18,9 @@ from memoryhub.search.indexing import refresh_index
 from memoryhub.search.keyword_files import follow_keywords, keyword_mirrors
 from memoryhub.search.keywords import open_keywords
 from memoryhub.search.mirror import index_folder, read_stamps
-from tests.projects import ingested
+from tests.projects import ingested, write
 from tests.search.conftest import find, texts
+from tests.support.index import is_in_keywords
 
 pytestmark = pytest.mark.django_db
 
@@ -29,13 +32,8 @@ def files(pattern):
     return sorted(index_folder().rglob(pattern))
 
 
-def indexed(word, field="spelled"):
-    """Whether any file's dictionary has the word, for a deleted passage too."""
-    import tantivy
-
-    return any(
-        tantivy.Index.open(str(meta.parent)).searcher().doc_freq(field, word) for meta in files("meta.json")
-    )
+def indexed(word):
+    return is_in_keywords(settings.DATA_FOLDER, word)
 
 
 def overwrite(path):
@@ -166,8 +164,8 @@ def test_a_search_says_so_while_another_process_writes_the_files(tmp_path):
 def test_the_files_hold_no_secret_and_are_their_owners_alone(tmp_path):
     ingested(tmp_path, {LOG: "The staging login. Password: hunter2xq9zlm\n"})
     refresh_index()
-    assert indexed("login") and indexed("login", "terms")
-    assert not (indexed("hunter2xq9zlm") or indexed("hunter2xq9zlm", "terms"))
+    assert indexed("login")
+    assert not indexed("hunter2xq9zlm")
     assert index_folder().stat().st_mode & 0o077 == 0
 
 
@@ -193,3 +191,25 @@ def test_a_service_with_nowhere_to_write_still_searches(tmp_path):
         assert len(find("quokka").hits) == 7
     finally:
         settings.DATA_FOLDER = usual
+
+
+def test_commands_share_the_index_and_catch_up_after_a_kill(hub, tmp_path):
+    root = write(tmp_path / "p", NOTES)
+    hub.run("ingest", root)
+    for round in range(3):
+        write(root, {f"memory/2026-04-0{round + 1}.md": f"Quokka of round {round}.\n"})
+        if round == 1:
+            shutil.rmtree(hub.home / "index")
+        commands = [("search", "quokka", "--keyword", "--json", "--limit", 20)] * 3 + [("ingest",)]
+        *searches, ingest = (
+            subprocess.Popen(hub.command(*each), env=hub.environment(), stdout=subprocess.PIPE)
+            for each in commands
+        )
+        time.sleep(0.4 * (round + 1))
+        ingest.kill()
+        ingest.communicate()
+        for search in searches:
+            answer = json.loads(search.communicate()[0])
+            assert len(answer["results"]) == 8 + round or "behind" in answer["notices"][0]
+    answer = hub.json("search", "quokka", "--keyword", "--limit", 20)
+    assert (len(answer["results"]), answer["notices"]) == (10, [])
