@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
 from memoryhub.core.text import count
 from memoryhub.search.embedder import Embedder, load_embedder
 from memoryhub.search.facets import Sieve
@@ -11,11 +9,11 @@ from memoryhub.search.filters import Fit
 from memoryhub.search.mirror import Stamps, read_stamps
 from memoryhub.search.model_files import ModelUnavailableError
 from memoryhub.search.query import Query
+from memoryhub.search.question import question_vector
 from memoryhub.search.signs import Signs, follow_signs, load_cosines, nearest, open_signs
 from memoryhub.search.vectors import adopt_vectors
 
 _REMEDY = "`memoryhub embed` does it, and so does a running server."
-_GLOSS_WEIGHT = 3
 
 
 class Meaning:
@@ -23,11 +21,7 @@ class Meaning:
 
     def __init__(self, query: Query, embedder: Embedder, signs: Mapping[int, Signs]) -> None:
         self._model, self._signs = embedder.key, signs
-        vector = embedder.embed([query.text])[0]
-        if query.in_english:
-            vector += _GLOSS_WEIGHT * embedder.embed([query.in_english])[0]
-            vector /= np.linalg.norm(vector)
-        self._vector = vector
+        self._vector = question_vector(query, embedder)
 
     def nearest(self, sieves: Mapping[int, Mapping[Fit, Sieve]], fit: Fit, most: int) -> list[int]:
         among = [(signs, sieves[pk][fit]) for pk, signs in self._signs.items() if fit in sieves.get(pk, ())]

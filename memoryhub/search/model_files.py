@@ -33,12 +33,16 @@ def find_model(setting: str, download: bool = False) -> Path:
         return folder
     name, _, chosen = setting.partition("@")
     revision = chosen or (DEFAULT_COMMIT if name == DEFAULT_MODEL else "main")
-    if ours := _cached(name, _own_ref(revision)):
+    if ours := _known_whole(name, _own_ref(revision)):
         return ours
 
     # The cache is shared: an earlier version or another program may have left the model there.
     found = _cached(name, revision)
-    if found and (revision == DEFAULT_COMMIT or (found / POOLING_FILE).is_file()):
+    if found and revision == DEFAULT_COMMIT:
+        with suppress(OSError):  # the ref only saves time
+            _write_ref(found, _own_ref(revision))
+        return found
+    if found and (found / POOLING_FILE).is_file():
         return found
     fallback = found or _cached(name, chosen or "main")
     if download:
@@ -56,6 +60,18 @@ def find_model(setting: str, download: bool = False) -> Path:
 def _own_ref(revision: str) -> str:
     """Name the cache's ref to the commit that we downloaded whole. Other programs move `main`."""
     return f"memoryhub-{quote(revision, safe='')}"
+
+
+def _known_whole(name: str, ref: str) -> Path | None:
+    """Follow our ref by hand: importing the hub's client takes as long as Django's start."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    try:
+        folder = repository / "snapshots" / (repository / "refs" / ref).read_text()
+    except (OSError, ValueError):
+        return None
+    return folder if weights_in(folder) else None
 
 
 def _cached(name: str, revision: str) -> Path | None:
