@@ -78,7 +78,9 @@ INSTALLED_APPS = [
 
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "hub.sqlite3"}
 if os.environ.get("DATABASE_URL"):
-    _database = dict(dj_database_url.config(conn_max_age=60, conn_health_checks=True))
+    _database = dict(dj_database_url.config())
+# A server's thread keeps its connection: a new one has to read the schema, or to start a process.
+_database |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         # A transaction that asks for the write lock half-way fails at once; one that starts with it waits.

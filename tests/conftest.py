@@ -8,6 +8,7 @@ from django.db import connection
 
 from tests.support.programs import skip_missing
 from tests.support.triggers import create_triggers, drop_triggers
+from tests.support.worker import take_in
 
 RELEASE = "ca195e4"
 
@@ -29,6 +30,12 @@ def _data_folder(tmp_path_factory, settings, monkeypatch):
     # Not mktemp, which lists every earlier test's folder to number the next.
     settings.DATA_FOLDER = Path(tempfile.mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("MEMORYHUB_HOME", str(settings.DATA_FOLDER))
+
+
+@pytest.fixture(autouse=True)
+def _own_worker(monkeypatch):
+    """As under a plain `serve`, a search that finds itself behind wakes a worker."""
+    monkeypatch.setattr("memoryhub.search.freshness.background.wake_worker", take_in)
 
 
 @pytest.fixture(autouse=True)

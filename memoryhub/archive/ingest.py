@@ -13,6 +13,7 @@ from memoryhub.archive.following import follow_folder
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Checkout, Revision
 from memoryhub.archive.screening import Screen
+from memoryhub.archive.stamps import keep_stamp, stamp_of
 from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
 from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import explain
@@ -36,6 +37,7 @@ class IngestResult:
     error: str | None = None
     # Worktrees and spare clones come and go, and that is no failure.
     is_gone: bool = False
+    is_busy: bool = False
     past: "PastRead | None" = None
 
     def as_json(self) -> dict[str, Any]:
@@ -63,8 +65,10 @@ def ingest_checkout(
     """Bring the archive, and `checkout` itself, up to date. A HubError leaves the documents as they were."""
     require_folder(checkout)
     with _keeping_error(checkout), project_lock(checkout.root, wait):
+        stamp = stamp_of(checkout)
         changes = _ingest(checkout, cause, progress)
-    age_logs(checkout.project)
+        age_logs(checkout.project)
+        keep_stamp(checkout, stamp)
     assess(checkout)
     return changes
 
@@ -92,7 +96,7 @@ def try_ingest(
         return IngestResult(checkout, ingest_checkout(checkout, progress=progress, wait=wait))
     except Exception as error:
         if known := explain(error):
-            return IngestResult(checkout, error=str(known))
+            return IngestResult(checkout, error=str(known), is_busy=isinstance(error, ProjectBusyError))
         logger.exception("Could not ingest %s", checkout.path)
         return IngestResult(checkout, error=f"unexpected {error!r}")
 

@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,17 +40,6 @@ def list_memory(root: Path, *, with_waves: bool = True, logbooks: Collection[str
     return listing
 
 
-def live_stamp(root: Path, logbooks: Collection[str] = ()) -> int:
-    """Within one process, it changes when a memory file outside the waves does. So does a rotation."""
-    listed = list_memory(root, with_waves=False).files
-    for path in {*logbooks, *usual_paths(root)} - listed.keys():
-        with suppress(OSError):
-            listed[path] = os.stat(root / path)
-    return hash(
-        frozenset((path, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in listed.items())
-    )
-
-
 def is_storable(name: str) -> bool:
     """False for a name that is not UTF-8, which Python hands over as lone surrogates."""
     return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
@@ -60,7 +48,7 @@ def is_storable(name: str) -> bool:
 def _list_folder(root: Path, prefix: str, listing: Listing, ancestors: tuple[str, ...]) -> None:
     with os.scandir(ancestors[-1]) as scan:
         entries = sorted(scan, key=lambda entry: entry.name)
-    if _stands_apart(prefix, {entry.name.lower() for entry in entries}):
+    if stands_apart(prefix, {entry.name.lower() for entry in entries}):
         return
     for entry in entries:
         path = prefix + entry.name
@@ -87,7 +75,7 @@ def _skip(path: str, error: HubError | OSError, listing: Listing) -> None:
     listing.skipped[os.fsencode(path).decode(errors="replace")] = reason
 
 
-def _stands_apart(prefix: str, names: set[str]) -> bool:
+def stands_apart(prefix: str, names: set[str]) -> bool:
     """A copy that we wrote, or another project in a folder that only happens to be named `memory`."""
     top, *below = prefix.lower().split("/")[:-1] or [""]
     is_project = bool(below) and top in ("memory", "memory-bank") and not names.isdisjoint(MEMORY_FOLDERS)

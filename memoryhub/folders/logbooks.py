@@ -21,16 +21,16 @@ NOT_OURS = frozenset(
 )
 # A folder that holds one of these is a Python or conda environment, or a copy that we wrote.
 NOT_OURS_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", COPY_MARKER})
-_ANOTHER_PROJECT = frozenset({".git", AGENTS_FOLDER, "soul.md", *NOT_OURS_MARKERS})
+ANOTHER_PROJECT = frozenset({".git", AGENTS_FOLDER, "soul.md", *NOT_OURS_MARKERS})
 # The nearest are searched first, so that a huge tree costs cron no more than this.
-_MOST_FOLDERS = 2_000
+MOST_FOLDERS = 2_000
 
 
 def usual_paths(root: Path) -> Iterator[str]:
     """List the files that are named like logbooks and are not memory by their path. None is opened."""
     # What lies below a home folder is no one project's.
     waiting, deepest = deque([""]), 0 if root == Path.home() else DEEPEST_FOLDER
-    for _ in range(_MOST_FOLDERS):
+    for _ in range(MOST_FOLDERS):
         if not waiting:
             return
         prefix = waiting.popleft()
@@ -39,12 +39,12 @@ def usual_paths(root: Path) -> Iterator[str]:
                 children = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
         except OSError:
             continue  # it need not be ours to read
-        if prefix and _is_another_project(prefix, {name.lower() for name in children}):
+        if prefix and is_another_project(prefix, {name.lower() for name in children}):
             continue
         for name, is_folder in sorted(children.items()):
             if not is_folder and is_usual_path(name) and not is_memory(prefix + name):
                 yield prefix + name
-            elif is_folder and prefix.count("/") < deepest and _is_searched(name.lower()):
+            elif is_folder and prefix.count("/") < deepest and is_searched(name.lower()):
                 waiting.append(f"{prefix}{name}/")
 
 
@@ -72,11 +72,11 @@ def tracked_among(root: Path, chosen: Collection[str]) -> list[str]:
     return [*filter(is_memory, paths), *tracked]
 
 
-def _is_searched(name: str) -> bool:
+def is_searched(name: str) -> bool:
     return not (
         name in NOT_OURS or name in PASSED_OVER or name == AGENTS_FOLDER or name.startswith(SCRATCH_PREFIX)
     )
 
 
-def _is_another_project(prefix: str, names: set[str]) -> bool:
-    return not names.isdisjoint(_ANOTHER_PROJECT) or ("memory-bank" in names and prefix.lower() != "docs/")
+def is_another_project(prefix: str, names: set[str]) -> bool:
+    return not names.isdisjoint(ANOTHER_PROJECT) or ("memory-bank" in names and prefix.lower() != "docs/")

@@ -16,7 +16,7 @@ GROUPS = {
     "Everyday": ["serve", "ingest", "rotate", "status", "search", "embed", "remember", "export"],
     "For agents": ["init", "connect", "brief", "close", "mcp", "hook"],
     "Getting things back": ["losses", "verify", "thaw", "undo", "restore", "backup"],
-    "Running a hub": ["sync", "account", "project", "redact", "forget"],
+    "Running a hub": ["worker", "sync", "account", "project", "redact", "forget"],
 }
 
 

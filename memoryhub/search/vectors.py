@@ -1,22 +1,28 @@
 """Passages' vectors: made in the foreground or the background, and held in memory to be searched."""
 
 import threading
+import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import groupby
 
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from memoryhub.archive.reading import batches
+from memoryhub.archive.claims import claim
 from memoryhub.search.embedder import Embedder
 from memoryhub.search.glossary import gloss_title
 from memoryhub.search.models import IndexState, Passage, Vector
 
 _PASSAGES_A_COMMIT = 32
+# Batches share so many claims, since with SQLite each is a file.
+_CLAIMS = 64
+_CLAIMED_PAUSE_SECONDS = 0.05
 _SUBJECT_WEIGHT = 0.6
 # The cosine above which two vectors differ only by their rounding.
 _SAME = 0.995
@@ -84,24 +90,33 @@ def waiting_passages(model: str) -> QuerySet[Passage]:
 
 
 def embed_passages(
-    embedder: Embedder, on_progress: Callable[[int, int], bool | None] = lambda *_: None
+    embedder: Embedder,
+    on_progress: Callable[[int, int], bool | None] = lambda *_: None,
+    among: QuerySet[Passage] | None = None,
 ) -> int:
-    """Embed what has no vector from this model, newest first; give how many that was.
+    """Embed what has no vector from this model, newest first; give how many this process did.
 
     `on_progress` is told how many are done, out of how many, and stops the work by returning True.
+    A batch that another process has claimed is come back to, in case that one is killed.
     """
     adopt_vectors(embedder)
-    waiting = list(waiting_passages(embedder.key).order_by("-pk").values_list("pk", flat=True))
-    done = 0
-    for batch in batches(waiting, _PASSAGES_A_COMMIT):
-        if on_progress(done, len(waiting)):
-            break
-        passages = list(waiting_passages(embedder.key).filter(pk__in=batch))
-        if passages:
-            vectors = np.stack([_vector_of(passage, embedder) for passage in passages])
-            store_vectors(passages, vectors, embedder.key)
-        done += len(batch)
-    return done
+    waiting = waiting_passages(embedder.key)
+    ids = (waiting if among is None else waiting & among).order_by("-pk").values_list("pk", flat=True)
+    # Cut by id, so that every process makes the same batches.
+    left = deque((key, list(batch)) for key, batch in groupby(ids, lambda pk: pk // _PASSAGES_A_COMMIT))
+    total, done, embedded = len(ids), 0, 0
+    while left and not on_progress(done, total):
+        number, batch = left.popleft()
+        with claim(f"embed-{number % _CLAIMS}") as is_ours:
+            if not is_ours:
+                left.append((number, batch))
+                time.sleep(_CLAIMED_PAUSE_SECONDS)
+                continue
+            if passages := list(waiting.filter(pk__in=batch)):
+                vectors = np.stack([_vector_of(passage, embedder) for passage in passages])
+                store_vectors(passages, vectors, embedder.key)
+        done, embedded = done + len(batch), embedded + len(passages)
+    return embedded
 
 
 @cache

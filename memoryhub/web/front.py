@@ -14,13 +14,15 @@ from memoryhub.web.api.errors import error_response, is_api
 
 logger = logging.getLogger("memoryhub.requests")
 
+HEALTH_PATHS = ("/health", "/health/")
+
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def front_door(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponseBase:
         # Not a route, since a load balancer asks under whatever name it knows the machine by.
-        if request.path in ("/health", "/health/"):
+        if request.path in HEALTH_PATHS:
             return _health()
         started = time.monotonic()
         response = _refuse_unknown_host(request) or get_response(request)

@@ -10,6 +10,7 @@ from django.utils.cache import patch_vary_headers
 
 from memoryhub.archive.access import Actor
 from memoryhub.web.access import HubRequest
+from memoryhub.web.api.errors import is_api
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -24,7 +25,8 @@ def pages(get_response: Handler) -> Handler:
         if "\0" in request.path or "%00" in request.GET.urlencode():
             raise BadRequest("NUL in the address")
         # Someone signed out gets no actor at all: one without a user is the all-powerful shell.
-        if request.user.is_authenticated:
+        # The API goes by its token alone, so no session is loaded for it.
+        if not is_api(request) and request.user.is_authenticated:
             request.actor = Actor(request.user)
         response = get_response(request)
         if request.htmx and isinstance(response, HttpResponse):

@@ -1,25 +1,29 @@
-"""Waitress, made to answer under /api/ as the API does, and so that a client still sending hears it."""
+"""Waitress, with our loop and threads. It refuses under /api/ as the API does, and so that a sender hears."""
 
 import re
 import socket
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+from django.db import connection
 from waitress import wasyncore
-from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.proxy_headers import MalformedProxyHeader, parse_proxy_headers
 from waitress.server import create_server
-from waitress.task import ErrorTask
+from waitress.task import ErrorTask, ThreadedTaskDispatcher
 from waitress.utilities import BadRequest, Error, RequestEntityTooLarge
 
 from memoryhub.core.api_errors import TOO_LARGE, UNEXPECTED, error_body
 from memoryhub.core.limits import MAX_REQUEST_BYTES
+from memoryhub.web.connections import MOST_CONNECTIONS, Channel, Connections, connection_limit
+from memoryhub.web.front import HEALTH_PATHS
 
+# Each keeps a connection to the database.
+THREADS = 8
 # How long the rest of a refused request is read: in all, and since its last byte.
 DRAIN_SECONDS, DRAIN_IDLE_SECONDS = 60, 5
 
@@ -35,20 +39,57 @@ _API_REQUEST = re.compile(rb"\s*\S+ (?:https?://[^/ ]*)?/api/")
 _MESSAGES = {413: TOO_LARGE, 431: "The address and the headers are too long.", 500: UNEXPECTED}
 
 
-def make_server(application: WSGIApplication, listener: socket.socket) -> Any:
-    server: Any = create_server(
-        application,
-        sockets=[listener],
-        threads=8,
-        ident="",
-        # Waitress counts the framing of chunks too. `_Parser` holds the body itself to the limit.
-        max_request_body_size=2 * MAX_REQUEST_BYTES,
-        **(_BEHIND_TLS_PROXY if settings.SECURE_SSL_REDIRECT else {}),
-    )
-    server.channel_class = _Channel
-    if settings.SECURE_SSL_REDIRECT:
-        server.application = _checking_proxy_headers(server.application)
-    return server
+class Server:
+    """`on_queue` is called for each request that finds a long queue."""
+
+    def __init__(
+        self, application: WSGIApplication, listener: socket.socket, on_queue: Callable[[], None]
+    ) -> None:
+        self._connections = Connections(connection_limit())
+        self._threads = _Threads(on_queue)
+        server: Any = create_server(
+            application,
+            map=self._connections,
+            _dispatcher=self._threads,  # type: ignore[arg-type]
+            sockets=[listener],
+            connection_limit=self._connections.limit,
+            backlog=MOST_CONNECTIONS,
+            ident="",
+            # Waitress counts the framing of chunks too. `_Parser` holds the body itself to the limit.
+            max_request_body_size=2 * MAX_REQUEST_BYTES,
+            **(_BEHIND_TLS_PROXY if settings.SECURE_SSL_REDIRECT else {}),
+        )
+        server.channel_class = _Channel
+        if settings.SECURE_SSL_REDIRECT:
+            server.application = _checking_proxy_headers(server.application)
+
+    def run(self) -> None:
+        """Serve until SystemExit or Ctrl-C, and then let the requests in hand finish."""
+        connection.close()  # this thread makes no further query
+        with suppress(SystemExit, KeyboardInterrupt):
+            while True:
+                self._connections.turn()
+        self._threads.shutdown()
+
+
+class _Threads:
+    """Hands requests to threads. The health check has one of its own, so that it never queues."""
+
+    def __init__(self, on_queue: Callable[[], None]) -> None:
+        self._on_queue = on_queue
+        self._usual, self._health = ThreadedTaskDispatcher(), ThreadedTaskDispatcher()
+        self._usual.set_thread_count(THREADS)
+        self._health.set_thread_count(1)
+
+    def add_task(self, channel: Any) -> None:
+        is_health = getattr(channel.requests[0], "path", "") in HEALTH_PATHS
+        (self._health if is_health else self._usual).add_task(channel)
+        if len(self._usual.queue) > THREADS:
+            self._on_queue()
+
+    def shutdown(self) -> None:
+        self._usual.shutdown()
+        self._health.shutdown()
 
 
 class _ApiError(Error):
@@ -108,7 +149,7 @@ class _Refusal(ErrorTask):
         super().execute()
 
 
-class _Channel(HTTPChannel):
+class _Channel(Channel):
     parser_class = _Parser
     error_task_class = _Refusal
     has_refused = False

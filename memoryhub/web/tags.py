@@ -1,6 +1,7 @@
 """Template tags and filters. They are built in: no template needs to load them."""
 
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 from django import template
@@ -39,6 +40,7 @@ register.simple_tag(lines.diff_view)
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name

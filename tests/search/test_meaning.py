@@ -5,8 +5,9 @@ import threading
 
 import pytest
 
-from memoryhub.search import background
+from memoryhub.jobs.worker import Embedding
 from memoryhub.search.embedder import load_embedder
+from memoryhub.search.indexing import refresh_index
 from memoryhub.search.model_files import DEFAULT_MODEL, POOLING_FILE, ModelUnavailableError, find_model
 from memoryhub.search.models import Vector
 from memoryhub.search.vectors import drop_other_vectors, embed_passages
@@ -103,17 +104,17 @@ def test_a_damaged_model_is_named(tmp_path, monkeypatch):
         load_embedder()
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_server_embeds_in_the_background(notes, embedder, monkeypatch):
-    monkeypatch.setattr(background, "POLL_SECONDS", 0.02)
-    stop = threading.Event()
-    thread = threading.Thread(target=background.keep_embedding, args=(stop,))
-    thread.start()
-    for _ in range(1_500):
-        if Vector.objects.count() == len(NOTES) or stop.wait(0.02):
-            break
-    stop.set()
-    thread.join()
+def test_a_worker_embeds_what_is_new_and_looks_no_further(
+    notes, embedder, tmp_path, django_assert_num_queries
+):
+    embedding = Embedding(threading.Event())
+    for number in range(3):
+        ingested(tmp_path / "more", {f"memory/2026-03-0{number + 1}.md": f"Thought {number}\n"})
+        refresh_index()
+        embedding.embed_news()
+        assert Vector.objects.count() == len(NOTES) + number + 1
+    with django_assert_num_queries(1):
+        embedding.embed_news()
     assert hybrid("pizza").mode == "hybrid"
 
 

@@ -30,6 +30,7 @@ from memoryhub.formats.registry import classify
 MAX_EXCERPT_BYTES = 60_000
 FOLDER_WAIT_SECONDS = 0.5
 UNREADABLE = "The folder cannot be read now, so this is as the hub last saw it."
+_BEHIND = "The folder may have changed since. This is as the hub last saw it."
 _OUTDATED = "This checkout holds an older version of the file. This is the project's."
 
 
@@ -48,6 +49,16 @@ def catch_up(checkout: Checkout) -> list[str]:
     except HubError:
         return [UNREADABLE]
     return []
+
+
+def _await_ingest(checkout: Checkout) -> list[str]:
+    """Leave the ingest to a worker, as a GET must, and give a notice if that has not done it in time."""
+    from memoryhub.search.freshness import NO_WORKER, await_worker  # too heavy for a hook
+
+    lag = await_worker([checkout] if checkout.is_local else [])
+    if lag.changed or lag.unseen:
+        return [_BEHIND if lag.has_worker else f"{_BEHIND} {NO_WORKER}"]
+    return [UNREADABLE] if lag.unreadable else []
 
 
 def brief(actor: Actor, checkout: Checkout, budget: Budget, listener: Listener = A_PERSON) -> Briefing:
@@ -110,13 +121,20 @@ def _known_secrets(digests: list[str]) -> dict[str, list[Secret]]:
 
 
 def get(
-    actor: Actor, checkout: Checkout, path: str, start: int = 1, lines: int = DEFAULT_LINES, column: int = 1
+    actor: Actor,
+    checkout: Checkout,
+    path: str,
+    start: int = 1,
+    lines: int = DEFAULT_LINES,
+    column: int = 1,
+    *,
+    hurry: bool = False,
 ) -> Excerpt:
     """Lines of a stored file, so that no path can name anything but memory."""
     actor.require(Role.READER, checkout.project)
     if start < 1 or lines < 1:
         raise UsageError("`from` and `lines` count from 1.")
-    file = open_file(checkout, path)
+    file = open_file(checkout, path, hurry=hurry)
     path, notices, text = file.path, file.notices, shown_lines(file.blob)
     if start > max(len(text), 1):
         raise UsageError(f"{path} has only {count(len(text), 'line')}.")
@@ -143,10 +161,10 @@ def get(
     return excerpt
 
 
-def open_file(checkout: Checkout, path: str) -> StoredFile:
+def open_file(checkout: Checkout, path: str, *, hurry: bool = False) -> StoredFile:
     """The copy whose lines a search cites: it covers every checkout and seal, but no outdated file."""
     path = _checked_path(checkout, path)
-    notices = catch_up(checkout)
+    notices = _await_ingest(checkout) if hurry else catch_up(checkout)
     documents = checkout.project.documents.present().filter(path=path)
     altered = altered_files(checkout.project_id) if locate_in_wave(path) else ()
     copies = list(documents.exclude(pk__in=altered).order_by("-checkout__is_leading", "pk"))

@@ -29,6 +29,7 @@ def search(
     min_score: float = 0,
     mode: engine.Mode = "hybrid",
     ignore_case: bool = False,
+    hurry: bool = False,
 ) -> Findings:
     """Search the given projects, or all that the actor reads. Entries come with the first page only."""
     for project in projects or ():
@@ -45,6 +46,7 @@ def search(
         limit=limit,
         offset=offset,
         ignore_case=ignore_case,
+        hurry=hurry,
     )
 
     good_enough = [hit for hit in answer.hits if hit.score >= min_score]

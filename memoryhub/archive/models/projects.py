@@ -158,6 +158,9 @@ class Checkout(models.Model):
     identity = models.TextField(blank=True)
     # Its device and inode when last read, which tell a folder that was emptied from a bare mount point.
     folder_id = models.CharField(max_length=64, blank=True)
+    # The folder's stamp at its last ingest, and the host that did that: see `archive/stamps.py`.
+    stamp = models.TextField(blank=True)
+    read_on = models.TextField(blank=True)
     # The one checkout that rotates by itself.
     is_primary = models.BooleanField(default=False)
     # The one whose files stand for the project's: the primary, unless that is behind another.

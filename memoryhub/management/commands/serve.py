@@ -1,10 +1,14 @@
 import errno
-import os
+import gc
 import signal
 import socket
 import sys
+from argparse import SUPPRESS
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from ipaddress import ip_address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
@@ -13,13 +17,18 @@ from memoryhub.accounts.links import owner_sign_in_path
 from memoryhub.accounts.people import hub_owner
 from memoryhub.archive.models import Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
-from memoryhub.core.errors import HubError
+from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.text import count
 from memoryhub.demo import load_demo
+from memoryhub.jobs.worker import follower
 from memoryhub.management.base import HubCommand
+from memoryhub.management.children import Child, answer_rings, ring
 from memoryhub.management.ingesting import ingest_with_progress, summary_line
 from memoryhub.management.terminal import progress_bar
-from memoryhub.management.watching import start_watching
+from memoryhub.search.freshness import background
+
+if TYPE_CHECKING:
+    from memoryhub.web.server import Server
 
 
 class Command(HubCommand):
@@ -30,25 +39,57 @@ class Command(HubCommand):
         parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s; 0 for any free one")
         parser.add_argument("--demo", action="store_true", help="with no PATH, load a demo into a new hub")
+        parser.add_argument(
+            "--no-worker", action="store_true", help="leave the background work to `memoryhub worker`"
+        )
+        parser.add_argument(
+            "--processes",
+            type=int,
+            default=2,
+            metavar="N",
+            help="serve with up to N processes once requests queue; default: %(default)s",
+        )
+        # The descriptors of the listener and, if there is a worker, of its bell.
+        parser.add_argument("--of-serve", type=int, nargs="+", help=SUPPRESS)
 
-    def handle(self, *, paths: list[str], host: str, port: int, demo: bool, **options: Any) -> None:
-        from memoryhub.web.server import make_server
-        from memoryhub.wsgi import application
+    def handle(self, *, of_serve: list[int] | None, processes: int, **options: Any) -> None:
+        # The server lets the requests in hand finish on SystemExit.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        if of_serve:
+            answer_rings()
+            _ready_server(socket.socket(fileno=of_serve[0]), of_serve[1:]).run()
+        elif processes < 1:
+            raise UsageError("--processes must be at least 1.")
+        else:
+            self._lead(processes if sys.platform != "win32" else 1, **options)
 
+    def _lead(
+        self, processes: int, *, paths: list[str], host: str, port: int, demo: bool, no_worker: bool, **_: Any
+    ) -> None:
         # First, so that nobody waits for an ingest to learn that the port is taken.
         listener = _listen(host, port)
-        self._ingest(paths, demo)
-        server = make_server(application, listener)
-        # The model is fetched in the background, and its bars would bury the sign-in link.
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-        start_watching(paths)
-        # Waitress lets the requests in hand finish on SystemExit.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        if exposure := exposure_warning(listener.getsockname()[0]):
-            self.warn(exposure)
-        self.say(_welcome(_address(listener)))
-        self.stdout.flush()
-        server.run()
+        workers = [] if no_worker else [Child(["worker", "--of-serve", "--", *paths])]
+        bells = [worker.bell for worker in workers]
+        shared = [listener.fileno(), *bells]
+        servers = [Child(["serve", "--of-serve", *map(str, shared)], shared) for _ in range(processes - 1)]
+        try:
+            for worker in workers:
+                worker.start()  # it loads meanwhile, and begins at the first ring
+            if workers or paths or demo:
+                self._ingest(paths, demo)
+            for bell in bells:
+                ring(bell)
+            server = _ready_server(listener, bells, servers)
+            if exposure := exposure_warning(listener.getsockname()[0]):
+                self.warn(exposure)
+            self.say(_welcome(_address(listener)))
+            self.stdout.flush()
+            server.run()
+        finally:
+            for child in (*servers, *workers):
+                child.ask_to_stop()
+            for child in (*servers, *workers):
+                child.await_end()
 
     def _ingest(self, paths: list[str], demo: bool) -> None:
         if demo and not paths:
@@ -64,6 +105,25 @@ class Command(HubCommand):
             self.say(
                 f"The demo has {count(invented, 'project')}; `memoryhub forget --demo` removes it.{hint}"
             )
+
+
+def _ready_server(listener: socket.socket, bells: Sequence[int], reserves: Sequence[Child] = ()) -> "Server":
+    from memoryhub.web.server import Server
+    from memoryhub.wsgi import application
+
+    def call_reserves() -> None:
+        for reserve in reserves:
+            with suppress(OSError):  # it will be tried again
+                reserve.start()
+
+    following = follower()
+    following.thread.start()
+    background.await_follower = following.wake
+    if bells:
+        background.wake_worker = partial(ring, *bells)
+    # What is loaded by now stays, and the collector need not go through it again.
+    gc.freeze()
+    return Server(application, listener, call_reserves)
 
 
 def exposure_warning(listening_on: str) -> str | None:

@@ -142,6 +142,7 @@ def search(request: HubRequest, given: Search) -> SearchPage:
         min_score=given.min_score,
         mode=given.mode,
         ignore_case=given.ignore_case,
+        hurry=True,
     )
     has_next = found["has_more"] and given.reaches(given.offset + given.limit)
     return {**found, "next": next_page(request, given, has_next)}
@@ -151,7 +152,9 @@ def search(request: HubRequest, given: Search) -> SearchPage:
 def get_file(request: HubRequest, project: Project, given: Get) -> Excerpt:
     """Read lines of a memory file, with its secrets masked."""
     checkout = given.checkout_of(project)
-    return reading.get(request.actor, checkout, given.path, given.start, given.lines, given.column)
+    return reading.get(
+        request.actor, checkout, given.path, given.start, given.lines, given.column, hurry=True
+    )
 
 
 @endpoint("GET")

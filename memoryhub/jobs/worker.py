@@ -1,0 +1,202 @@
+"""The background work: ingesting, indexing, ranking and embedding. Any number of workers may share it."""
+
+import logging
+import math
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import Error, connection
+from django.db.models import F, Max
+
+from memoryhub.archive.claims import claim
+from memoryhub.archive.ingest import try_ingest
+from memoryhub.archive.models import Checkout, Project
+from memoryhub.archive.projects import local_checkouts, select_checkouts
+from memoryhub.archive.stamps import is_elsewhere, let_settle, place_of
+from memoryhub.core.errors import HubError
+from memoryhub.distill.review.ranking import refresh_desk
+from memoryhub.jobs.repeating import Job
+from memoryhub.search.freshness import WORKER_CLAIM, folder_watch, look_at
+from memoryhub.search.indexing import INDEX_VERSION, refresh_index
+from memoryhub.search.models import IndexState, Passage
+
+logger = logging.getLogger(__name__)
+
+LOOK_SECONDS = 0.5
+# For a folder that could not be read, and for large ones where each look is a walk.
+SLOW_LOOK_SECONDS = 5
+# No stamp tells of git's state, or of the files of older waves.
+THOROUGH_SECONDS = 60
+DISCOVER_SECONDS = 300
+RANK_SECONDS = EMBED_SECONDS = 2
+MODEL_RETRY_SECONDS = 600
+_STOP_SECONDS = 5
+# So long does one project's long build keep the others' news waiting.
+_INDEXING_SECONDS = 5
+_LOCK_WAIT_SECONDS = 1
+
+
+class Worker:
+    def __init__(self, paths: Sequence[str] = ()) -> None:
+        self.stopping = threading.Event()
+        self._intake = Job("ingesting and indexing", Intake().take_in, LOOK_SECONDS)
+        self._jobs = [
+            self._intake,
+            Job("ranking", _rank, RANK_SECONDS),
+            Job("embedding", Embedding(self.stopping).embed_news, EMBED_SECONDS),
+            Job("being found", self._stay_known, 1),
+        ]
+        if paths:
+            self._jobs.append(Job("finding projects", lambda: _discover(paths), DISCOVER_SECONDS))
+
+    def wake(self) -> None:
+        self._intake.wake()
+
+    def start(self) -> None:
+        # At Python's usual 5 ms, ranking would hold up an ingest for that long at each file.
+        sys.setswitchinterval(0.0002)
+        for job in self._jobs:
+            job.thread.start()
+
+    def stop(self) -> bool:
+        """Give the batches in hand a few seconds to finish. False if one has not."""
+        self.stopping.set()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for job in self._jobs:
+            job.stop()
+        for job in self._jobs:
+            job.thread.join(max(0, deadline - time.monotonic()))
+        return not any(job.thread.is_alive() for job in self._jobs)
+
+    def _stay_known(self) -> None:
+        """Hold the claim by which servers know that a worker runs, unless another worker does."""
+        try:
+            with claim(WORKER_CLAIM) as is_ours:
+                while is_ours and not self.stopping.wait(1):
+                    if connection.vendor == "postgresql":  # where the claim ends with the connection
+                        connection.cursor().execute("SELECT 1")
+        except Error:
+            connection.close()  # the other jobs log it
+
+
+class Intake:
+    """Ingests a checkout when its stamp changes, and now and then anyway. Then it indexes."""
+
+    def __init__(self) -> None:
+        self._tried_at: dict[int, float] = {}
+        self._failed: set[int] = set()
+        self._index_again_at: dict[int, float] = {}
+
+    def take_in(self) -> float | None:
+        began = time.monotonic()
+        checkouts = [checkout for checkout in local_checkouts() if not is_elsewhere(checkout)]
+        folder_watch().keep_only({place_of(checkout) for checkout in checkouts})
+        lag = look_at(checkouts, math.inf)
+        # Where each look is a walk, looking takes a twentieth of the time at most.
+        walked = 0 if folder_watch().is_told_of_all() else time.monotonic() - began
+        pause = min(max(LOOK_SECONDS, 20 * walked), SLOW_LOOK_SECONDS)
+
+        for checkout in (*lag.changed, *lag.unreadable):
+            has_failed = checkout.pk in self._failed and (checkout.error or checkout in lag.changed)
+            if not has_failed or self._seconds_since_try(checkout) >= SLOW_LOOK_SECONDS:
+                let_settle(lag.changed.get(checkout, ""))
+                self._ingest(checkout)
+        if self._index():
+            return 0
+        # One a round, so that what has changed never waits behind them all.
+        longest = max(checkouts, key=self._seconds_since_try, default=None)
+        if longest and self._seconds_since_try(longest) >= THOROUGH_SECONDS:
+            self._ingest(longest)
+            self._index()
+        return pause
+
+    def _seconds_since_try(self, checkout: Checkout) -> float:
+        return time.monotonic() - self._tried_at.setdefault(checkout.pk, time.monotonic())
+
+    def _ingest(self, checkout: Checkout) -> None:
+        pk, known_error = checkout.pk, checkout.error
+        with claim(f"ingest-{pk}") as is_ours:
+            # Another worker may have done it since the look.
+            if not (is_ours and Checkout.objects.filter(pk=pk, stamp=checkout.stamp).exists()):
+                return
+            result = try_ingest(checkout, wait=_LOCK_WAIT_SECONDS)
+        self._tried_at[pk] = time.monotonic()
+        (self._failed.add if result.error and not result.is_busy else self._failed.discard)(pk)
+        # Not the result's error: that of a fault, which is logged already, may quote a file.
+        if checkout.error and checkout.error != known_error:
+            logger.warning("%s: %s", checkout.project, checkout.error)
+
+    def _index(self) -> bool:
+        """Index each project that is behind for a while. True if it ran out of time for one."""
+        is_cut_short = False
+        stale = Project.objects.exclude(
+            index_state__generation=F("generation"), index_state__version=INDEX_VERSION
+        )
+        for project in stale:
+            if time.monotonic() < self._index_again_at.get(project.pk, 0):
+                continue
+            deadline = time.monotonic() + _INDEXING_SECONDS
+            try:
+                refresh_index([project], seconds=_INDEXING_SECONDS)
+            except Error:
+                raise
+            except Exception:
+                logger.exception("%s could not be indexed", project)
+                self._index_again_at[project.pk] = time.monotonic() + THOROUGH_SECONDS
+            is_cut_short |= time.monotonic() > deadline
+        return is_cut_short
+
+
+class Embedding:
+    """Embeds the passages that are new since its last round. It downloads the model once there are any."""
+
+    def __init__(self, stopping: threading.Event) -> None:
+        self._stopping = stopping
+        # For each project: the index's build and stamp, and the passage up to which all had a vector then.
+        self._reached: dict[int, tuple[UUID, UUID, int]] = {}
+
+    def embed_news(self) -> float | None:
+        try:
+            for project, build, stamp in IndexState.objects.values_list("pk", "build", "passages_stamp"):
+                former_build, former_stamp, after = self._reached.get(project, (None, None, 0))
+                if (build, stamp) != (former_build, former_stamp) and not self._stopping.is_set():
+                    last = self._embed(project, after if build == former_build else 0)
+                    self._reached[project] = build, stamp, last
+        except HubError as error:
+            logger.warning("Searching by keywords alone. %s", error)
+            return MODEL_RETRY_SECONDS
+        return None
+
+    def _embed(self, project: int, after: int) -> int:
+        # Imported here, in the thread, so that the worker answers sooner.
+        from memoryhub.search.embedder import load_embedder
+        from memoryhub.search.vectors import embed_passages
+
+        passages = Passage.objects.filter(project=project, pk__gt=after)
+        if (last := passages.aggregate(last=Max("pk"))["last"]) is None:
+            return after
+        embed_passages(load_embedder(download=True), lambda *_: self._stopping.is_set(), among=passages)
+        return int(last)
+
+
+def follower() -> Job:
+    """Make the light job that every serving process runs, with or without a worker."""
+    return Job("following", _follow, 2)
+
+
+def _follow() -> None:
+    """Keep what this machine derives for itself in step, so that no request has to."""
+    places = {place_of(checkout) for checkout in local_checkouts()}
+    folder_watch().keep_only(places)
+    folder_watch().prepare(places)
+
+
+def _rank() -> None:
+    refresh_desk()
+
+
+def _discover(paths: Sequence[str]) -> None:
+    select_checkouts(paths)
