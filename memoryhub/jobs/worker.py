@@ -182,18 +182,6 @@ class Embedding:
         return int(last)
 
 
-def follower() -> Job:
-    """Make the light job that every serving process runs, with or without a worker."""
-    return Job("following", _follow, 2)
-
-
-def _follow() -> None:
-    """Keep what this machine derives for itself in step, so that no request has to."""
-    places = {place_of(checkout) for checkout in local_checkouts()}
-    folder_watch().keep_only(places)
-    folder_watch().prepare(places)
-
-
 def _rank() -> None:
     refresh_desk()
 

@@ -12,7 +12,7 @@ from memoryhub.core.text import count
 from memoryhub.search.corpus import Corpus
 from memoryhub.search.exact import search_exactly
 from memoryhub.search.filters import Filters, Fit
-from memoryhub.search.freshness import HURRIED, THOROUGH, catch_up
+from memoryhub.search.freshness import HURRIED, INDEXING_SECONDS, THOROUGH, Lag, await_follower, catch_up
 from memoryhub.search.keywords import open_keywords
 from memoryhub.search.mirror import read_stamps
 from memoryhub.search.phrase import Phrase
@@ -52,9 +52,9 @@ def search(
     caveats = catch_up(scope, HURRIED if hurry else THOROUGH)
     stamps = read_stamps(project.pk for project in scope)
     indexes, behind = open_keywords(stamps)
-    if behind and not caveats:
-        names = ", ".join(str(project) for project in scope if project.pk in behind)
-        caveats.append(f"The index is behind for {names}, and is catching up.")
+    if behind and await_follower():
+        indexes, behind = open_keywords(stamps := read_stamps(project.pk for project in scope))
+    caveats += Lag(unindexed=[project for project in scope if project.pk in behind]).notices()
     corpus = Corpus(indexes, filters)
 
     if mode == "exact":
@@ -68,7 +68,7 @@ def search(
         if mode == "hybrid":
             from memoryhub.search.meaning import read_meaning  # numpy
 
-            deadline = None if hurry else time.monotonic() + THOROUGH.index
+            deadline = None if hurry else time.monotonic() + INDEXING_SECONDS
             meaning, on_meaning = read_meaning(
                 query, stamps, sum(each.size for each in indexes.values()), deadline
             )
@@ -78,7 +78,7 @@ def search(
             answer = _with_hits(answer, Retrieval(query, corpus, meaning), sort, page, scope)
     if corpus.size and not (answer.hits or corpus.has_any(Fit.PASSES) or corpus.has_any(Fit.COLD)):
         caveats.append("The filters leave no passage to search.")
-    return replace(answer, query=text, caveats=caveats)
+    return replace(answer, query=text, caveats=list(dict.fromkeys(caveats)))
 
 
 def _on_attachments(projects: Sequence[Project], wave: str) -> list[str]:

@@ -26,7 +26,7 @@ NO_WORKER = "No worker is running: start `memoryhub worker`, or `memoryhub serve
 WORKER_WAIT_SECONDS = 3.0
 _FOR_A_LOOK = ("project", "machine", "path", "is_primary", "error", "stamp", "read_on", "known_logbooks")
 _WALK_SECONDS = 0.5
-_INDEXING_SECONDS = 60
+INDEXING_SECONDS = 60
 _LOCK_WAIT_SECONDS = 0.2
 # Fewer than the server has threads, so that pages are still served while the worker is busy.
 _waiting_room = threading.Semaphore(4)
@@ -109,7 +109,7 @@ def catch_up(projects: Sequence[Project], pace: Pace) -> list[str]:
     unreadable = [
         checkout for checkout in checkouts.select_related("project") if not _ingest_if_changed(checkout)
     ]
-    return Lag(unreadable, unindexed=refresh_index(projects, seconds=_INDEXING_SECONDS)).notices()
+    return Lag(unreadable, unindexed=refresh_index(projects, seconds=INDEXING_SECONDS)).notices()
 
 
 def await_worker(checkouts: Sequence[Checkout], projects: Sequence[Project] = ()) -> Lag:
@@ -131,6 +131,17 @@ def await_worker(checkouts: Sequence[Checkout], projects: Sequence[Project] = ()
         finally:
             _waiting_room.release()
     return lag
+
+
+def await_follower() -> bool:
+    """Give a serving process a moment to bring its files of the index up to date. True if it has tried."""
+    if not (background.await_follower and _waiting_room.acquire(blocking=False)):
+        return False
+    try:
+        background.await_follower(WORKER_WAIT_SECONDS)
+    finally:
+        _waiting_room.release()
+    return True
 
 
 def is_worker_running() -> bool:

@@ -13,7 +13,7 @@ from memoryhub.search.question import question_vector
 from memoryhub.search.signs import Signs, follow_signs, load_cosines, nearest, open_signs
 from memoryhub.search.vectors import adopt_vectors
 
-_REMEDY = "`memoryhub embed` does it, and so does a running server."
+_REMEDY = "`memoryhub embed` does it, and so do `serve` and `worker`."
 
 
 class Meaning:

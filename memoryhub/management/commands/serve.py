@@ -20,7 +20,7 @@ from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.text import count
 from memoryhub.demo import load_demo
-from memoryhub.jobs.worker import follower
+from memoryhub.jobs.following import start_following
 from memoryhub.management.base import HubCommand
 from memoryhub.management.children import Child, answer_rings, ring
 from memoryhub.management.ingesting import ingest_with_progress, summary_line
@@ -116,9 +116,7 @@ def _ready_server(listener: socket.socket, bells: Sequence[int], reserves: Seque
             with suppress(OSError):  # it will be tried again
                 reserve.start()
 
-    following = follower()
-    following.thread.start()
-    background.await_follower = following.wake
+    start_following()
     if bells:
         background.wake_worker = partial(ring, *bells)
     # What is loaded by now stays, and the collector need not go through it again.
