@@ -1,7 +1,7 @@
-"""Builds a seeded workspace of six projects, measures memoryhub on it, and prints Markdown tables.
+"""Writes seeded workspaces, measures memoryhub on them beside an earlier commit, and prints Markdown tables.
 
-Everything happens in a temporary folder and a throwaway PostgreSQL cluster. Progress, and the figures of
-each page, go to standard error. It needs the development dependencies, on Linux or macOS.
+Everything happens in a temporary folder and throwaway PostgreSQL clusters. Progress, and the figures of
+each page, go to standard error. It needs the development dependencies, on Linux.
 """
 
 import argparse
@@ -10,30 +10,28 @@ import platform
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.scale import commands, serving
+from benchmarks.scale import commands, load, serving
 from benchmarks.scale.basic_memory import compare
-from benchmarks.scale.case import Case
-from benchmarks.scale.processes import Hub, note
+from benchmarks.scale.case import Bench, Case
+from benchmarks.scale.hubs import CURRENT, DATABASES, version_at
 from benchmarks.scale.table import Table
-from benchmarks.scale.workspace import write_workspace
-from tests.support.postgres import Cluster
 
-DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
-# In the order in which they run. `load` adds sessions, so it is last.
-ROWS: dict[str, Callable[[Case], None]] = {
-    "ingest": commands.ingest,
-    "start-up": commands.start_up,
+RELEASED = "ca195e4"
+# In the order in which they run. Those from `start-up` on have the inbox ranked first, which is slow.
+ROWS: dict[str, Callable[[Bench, list[Case]], None]] = {
     "search": commands.search,
-    "engine": commands.engine,
-    "server": serving.server,
-    "load": serving.load,
+    "served": serving.searches,
+    "growth": serving.growth,
+    "ingest": commands.later_ingests,
+    "start-up": commands.start_up,
+    "pages": serving.pages,
+    "load": load.load,
 }
-# About 100,000 passages, which the model needs most of an hour for.
-RANDOM_VECTORS_FROM = 1_500
+# It has a workspace of its own, of one size.
+LOGS = "logs"
 
 
 def parse_options() -> argparse.Namespace:
@@ -43,26 +41,23 @@ def parse_options() -> argparse.Namespace:
         "--sessions",
         type=_sessions,
         nargs="+",
-        default=[150, 1500],
+        default=[1500],
         metavar="N",
-        help="of each project; default: 150 1500. 15000 gives a million passages",
+        help="of each of six projects; default: 1500, for 100,000 passages. 15000 gives a million",
     )
     add("--databases", nargs="+", choices=DATABASES, default=list(DATABASES), help="default: both")
-    add(
-        "--rows",
-        nargs="*",
-        choices=ROWS,
-        default=[name for name in ROWS if name != "engine"],
-        help="default: all but engine, which is search with no server around it",
-    )
+    add("--rows", nargs="*", choices=[LOGS, *ROWS], default=[LOGS, *ROWS], help="default: all")
+    add("--baseline", default=RELEASED, metavar="COMMIT", help="default: %(default)s, the last release")
+    add("--no-baseline", dest="baseline", action="store_const", const=None, help="measure this tree alone")
     add("--basic-memory", type=_program, metavar="PROGRAM", help="also measure beside this basic-memory")
-    add("--random-vectors", action="store_true", help=f"below {RANDOM_VECTORS_FROM} sessions too")
     add("--seed", type=int, default=1)
-    add("--keep", type=Path, metavar="FOLDER", help="work in this new folder, and leave it for a profiler")
-    options = parser.parse_args()
-    if options.keep and options.keep.exists():
-        parser.error(f"{options.keep} exists already")
-    return options
+    add(
+        "--keep",
+        type=Path,
+        metavar="FOLDER",
+        help="leave the workspaces and hubs here, and use those that an earlier run left",
+    )
+    return parser.parse_args()
 
 
 def _sessions(text: str) -> int:
@@ -77,48 +72,32 @@ def _program(text: str) -> Path:
     return Path(text).absolute()
 
 
-@contextmanager
-def new_database(kind: str) -> Iterator[str | None]:
-    if kind == "sqlite":
-        yield None
-        return
-    cluster = Cluster(durable=True)
-    try:
-        with cluster.running():
-            yield cluster.create_database()
-    finally:
-        cluster.remove()
-
-
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Table]:
-    today, cache = datetime.now().astimezone().date(), folder / "vectors"
-    table = Table("Work")
-    smaller: dict[str, Case] = {}
-    for sessions in sorted(set(options.sessions)) if options.rows else ():
-        for kind in dict.fromkeys(options.databases):
-            name, place = f"{DATABASES[kind]}, 6 × {sessions:,} sessions", folder / f"{kind}-{sessions}"
-            note(f"{name}: writing the workspace")
-            projects = write_workspace(place / "workspace", sessions, options.seed, today)
-            is_random = options.random_vectors or sessions >= RANDOM_VECTORS_FROM
-            with new_database(kind) as url:
-                hub, vectors = Hub(place / "hub", url), None if is_random else cache
-                case = Case(name, hub, place / "workspace", projects, options.seed, table, vectors)
-                case.smaller, smaller[kind] = smaller.get(kind), case
-                note(f"{name}: the first ingest used {case.first_ingest.cpu_seconds:.1f} s of CPU")
-                case.report("Passages", f"{case.passages:,}")
-                case.report("Vectors", "random" if is_random else "the model's")
-                for row in filter(options.rows.__contains__, ROWS):
-                    ROWS[row](case)
-    if table.columns:
-        yield table
+    versions = [version_at(options.baseline, folder), CURRENT] if options.baseline else [CURRENT]
+    rows = [row for name, row in ROWS.items() if name in options.rows]
+    for database in dict.fromkeys(options.databases):
+        bench = Bench(folder, database, versions, options.seed)
+        if LOGS in options.rows:
+            yield commands.first_ingest_of_logs(bench)
+        for sessions in sorted(set(options.sessions)) if rows else ():
+            table = bench.table(f"{DATABASES[database]}, 6 × {sessions:,} sessions")
+            with bench.cases(sessions, table) as cases:
+                for row in rows:
+                    row(bench, cases)
+            yield table
     if options.basic_memory:
-        yield compare(options.basic_memory, folder / "beside", options.seed, today, cache)
+        with tempfile.TemporaryDirectory(dir=folder) as name:
+            yield compare(options.basic_memory, Path(name), options.seed, datetime.now().astimezone().date())
 
 
 def main() -> None:
     options = parse_options()
     with tempfile.TemporaryDirectory(prefix="memoryhub-benchmark-") as scratch:
-        for table in measure(options, (options.keep or Path(scratch)).resolve()):
+        # Under root, PostgreSQL runs as another user, who must reach its files.
+        os.chmod(scratch, 0o711)
+        folder = (options.keep or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        for table in measure(options, folder):
             print(f"{table}\n", flush=True)
     print(
         f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, "

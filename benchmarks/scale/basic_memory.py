@@ -8,10 +8,11 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from benchmarks.scale.commands import hybrid_search
-from benchmarks.scale.processes import Hub, Run, medians, note, run
+from benchmarks.scale.commands import search_once
+from benchmarks.scale.hubs import Hub
+from benchmarks.scale.processes import Run, medians, note, run
 from benchmarks.scale.prose import questions
-from benchmarks.scale.table import Table, duration, times
+from benchmarks.scale.table import Table, duration, megabytes
 from benchmarks.scale.workspace import LOG_PROJECT, write_workspace
 
 SESSIONS = 150
@@ -60,35 +61,37 @@ class _BasicMemory:
         return done
 
 
-def compare(program: Path, folder: Path, seed: int, today: date, vector_cache: Path) -> Table:
+def compare(program: Path, folder: Path, seed: int, today: date) -> Table:
     root = write_workspace(folder / "workspace", SESSIONS, seed, today)[LOG_PROJECT].root
     peer, hub = _BasicMemory(program, folder / "basic-memory"), Hub(folder / "hub")
-    version = peer.run("--version").output.split()[-1]
-    table = Table(f"One project, {SESSIONS} daily logs, SQLite")
+    columns = ["memoryhub", f"basic-memory {peer.run('--version').output.split()[-1]}"]
+    table = Table(f"One project, {SESSIONS} daily logs, SQLite", columns)
 
-    def report(row: str, ours: Run, theirs: Run, target: str = "") -> None:
+    def report(row: str, ours: Run, theirs: Run) -> None:
         note(f"{row}: {duration(ours.cpu_seconds)} of CPU, against {duration(theirs.cpu_seconds)}")
-        for column, each in (("memoryhub", ours), (f"basic-memory {version}", theirs)):
-            table.put(row, column, f"{duration(each.seconds)}, {each.megabytes:.0f} MB", target)
-        table.put(row, "Faster by", times(theirs.seconds / ours.seconds), target)
+        for column, each in zip(columns, (ours, theirs), strict=True):
+            table.put(row, column, each.seconds, remark=megabytes(each.megabytes))
 
     ours, theirs = partial(hub.run, "ingest", root), partial(peer.run, "reindex", "--search")
     report("Creating the empty database", hub.run("ingest"), theirs())
     shutil.copytree(root, peer.notes, dirs_exist_ok=True)
     # On a busy machine it gives up on a file or two, with "database is locked". A second run adds them.
-    report("First ingest, with keyword index", ours(), first := theirs(check=False), "20×")
+    report("First ingest, with keyword index", ours(), first := theirs(check=False))
     note(first.output)
     theirs()
     report("Ingest, nothing new", ours(), theirs())
 
     note("Embedding with both")
-    hub.inside("prepare.real_vectors", vector_cache)
+    hub.run("embed")
     peer.borrow_model(*hub.inside("prepare.model_files"))
     note(peer.run("reindex", "--embeddings", semantic=True).output)
     question = questions(seed, 1)[0]
     runs = medians(
-        {"ours": partial(hybrid_search, hub, question), "theirs": partial(peer.hybrid_search, question)},
+        {
+            "ours": partial(search_once, hub, question, "hybrid"),
+            "theirs": partial(peer.hybrid_search, question),
+        },
         _ROUNDS,
     )
-    report("`search`, hybrid, whole process", runs["ours"], runs["theirs"], "10×")
+    report("`search`, hybrid, whole process", runs["ours"], runs["theirs"])
     return table

@@ -3,17 +3,23 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from functools import partial
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.scale.case import Case
-from benchmarks.scale.processes import Hub, Run, medians, note, run
+from benchmarks.scale.case import Bench, Case
+from benchmarks.scale.hubs import DATABASES, Hub, open_hub
+from benchmarks.scale.processes import Run, medians, note, run
 from benchmarks.scale.prose import questions
-from benchmarks.scale.table import duration, times
-from benchmarks.scale.workspace import LEDGER_PROJECT
+from benchmarks.scale.table import Table, duration, megabytes, number, times
+from benchmarks.scale.workspace import LEDGER_PROJECT, write_long_logs
 
 ROUNDS = 7
+LOGS = 3_000
 _BARE_DJANGO = """
 import django
 from django.conf import settings
@@ -22,103 +28,126 @@ django.setup()
 """
 
 
-def ingest(case: Case) -> None:
-    first, smaller, hub = case.first_ingest, case.smaller, case.hub
-    cell = duration(first.seconds)
-    if smaller:
-        cell += f", {times(first.seconds / smaller.first_ingest.seconds)}"
-    case.report("First ingest, with keyword index", cell, "10× the input in ≤ 12× the time")
-    case.report("First ingest, peak memory", f"{first.megabytes:.0f} MB", "< 300 MB")
+def first_ingest_of_logs(bench: Bench) -> Table:
+    """Ingest the long daily logs into a new hub of each version, once."""
+    logs = bench.folder / f"logs-{bench.seed}"
+    if not logs.exists():
+        draft = bench.folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        write_long_logs(draft / "logs", LOGS, bench.seed, datetime.now().astimezone().date())
+        draft.rename(logs)
+    size = megabytes(sum(file.stat().st_size for file in logs.rglob("*.md")) / 1e6)
+    table = bench.table(f"{DATABASES[bench.database]}, {LOGS:,} daily logs, {size}")
+    for version in bench.versions:
+        with TemporaryDirectory(dir=bench.folder) as name:
+            Path(name).chmod(0o711)
+            with open_hub(Path(name), bench.database, version) as hub:
+                table.put("Creating the empty database", version.name, hub.run("ingest").seconds)
+                first = hub.run("ingest", logs)
+                table.put("First ingest, with the keyword index", version.name, first.seconds)
+                table.put("First ingest, processor time", version.name, first.cpu_seconds)
+                table.put("First ingest, peak memory", version.name, first.megabytes, megabytes)
+                table.put("Passages", version.name, hub.inside("prepare.passages"), number)
+    return table
 
-    def after_a_session() -> Run:
-        case.projects[LEDGER_PROJECT].add_session()
-        return hub.run("ingest")
 
-    runs = medians({"new": after_a_session, "idle": partial(hub.run, "ingest")}, 3)
-    case.report("Ingest, nothing new", duration(runs["idle"].seconds))
-    case.projects[LEDGER_PROJECT].add_session()
-    work = hub.inside("probes.work_of", "ingest")
-    case.report(
-        "Ingest after one new session",
-        f"{duration(runs['new'].seconds)}; {work['files']} files read, {work['queries']} queries",
-        "work follows the change",
-    )
+def later_ingests(_: Bench, cases: list[Case]) -> None:
+    for case in cases:
+        with case.projects() as projects:
+            add_session = projects[LEDGER_PROJECT].add_session
+            idle = partial(case.hub.run, "ingest")
+            runs = medians({"new": partial(_after, add_session, idle), "idle": idle}, 3)
+            add_session()
+        work = case.hub.inside("probes.work_of", "ingest")
+        case.report("Ingest, nothing new", runs["idle"].seconds)
+        remark = f"{work['files']} files read, {work['queries']} queries"
+        case.report("Ingest after one new session", runs["new"].seconds, remark=remark)
 
 
-def start_up(case: Case) -> None:
-    """What cron and the agents' tools run all day, against the least that a Django command can cost."""
-    case.distil()
-    with _in_git(case):
-        _time_start_up(case)
+def _after(change: Callable[[], None], job: Callable[[], Run]) -> Run:
+    change()
+    return job()
+
+
+def start_up(_: Bench, cases: list[Case]) -> None:
+    """Time what cron and the agents' tools run all day."""
+    with ExitStack() as stack:
+        for case in cases:
+            case.distil()
+            stack.enter_context(_in_git(case))
+        _time_against_django(cases, _start_up_jobs)
+        for case in cases:
+            case.report("`rotate`, files read", case.hub.inside("probes.work_of", "rotate")["files"], number)
+
+
+def _start_up_jobs(case: Case) -> dict[str, Callable[[], Run]]:
+    event = {"cwd": str(case.workspace / LEDGER_PROJECT), "context_window": {"used_percentage": 42}}
+
+    def hook(name: str, expected: str) -> Run:
+        done = case.hub.run("hook", name, text=json.dumps(event))
+        # A hook exits 0 whatever happens.
+        if expected not in done.output:
+            sys.exit(f"The hook {name} did not do its work.")
+        return done
+
+    return {
+        "`rotate`, nothing to do": partial(case.hub.run, "rotate"),
+        "`hook session-start`": partial(hook, "session-start", "Session"),
+        "`hook statusline`": partial(hook, "statusline", "42%"),
+    }
 
 
 @contextmanager
 def _in_git(case: Case) -> Iterator[None]:
-    """Each project as a repository in which cron may commit, which is when it has the most to check."""
+    """Make each project a repository in which cron may commit, which is when it has the most to check."""
     git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0"]
-    for slug, project in case.projects.items():
-        for arguments in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "memory"]):
-            run([*git, "-C", project.root, *arguments])
-        case.hub.run("project", "set", slug, "auto_commit=on")
+    roots, can_commit = list(case.workspace.iterdir()), case.hub.has_option("rotate", "--commit")
+    try:
+        for root in roots:
+            for arguments in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "memory"]):
+                run([*git, "-C", root, *arguments])
+            if can_commit:
+                case.hub.run("project", "set", root.name, "auto_commit=on")
+        case.hub.run("rotate")
+        yield
+    finally:
+        for root in roots:
+            shutil.rmtree(root / ".git", ignore_errors=True)
     case.hub.run("rotate")
-    yield
-    for project in case.projects.values():
-        shutil.rmtree(project.root / ".git")
-    case.hub.run("rotate")
 
 
-def _time_start_up(case: Case) -> None:
-    hub = case.hub
-    event = {"cwd": str(case.projects[LEDGER_PROJECT].root), "context_window": {"used_percentage": 42}}
-    runs = medians(
-        {
-            "django": partial(run, [sys.executable, "-c", _BARE_DJANGO]),
-            "rotate": partial(hub.run, "rotate"),
-            "session-start": partial(hub.run, "hook", "session-start", text=json.dumps(event)),
-            "statusline": partial(hub.run, "hook", "statusline", text=json.dumps(event)),
-        },
-        ROUNDS,
-    )
-    # A hook exits 0 whatever happens.
-    if "42%" not in runs["statusline"].output or "Session" not in runs["session-start"].output:
-        sys.exit("A hook did not do its work.")
-    note(", ".join(f"{name} used {duration(each.cpu_seconds)} of CPU" for name, each in runs.items()))
+def search(_: Bench, cases: list[Case]) -> None:
+    """Time a different question at each round, after one that may have files to build."""
 
-    def against_django(name: str) -> str:
-        return f"{duration(runs[name].seconds)}, {times(runs[name].seconds / runs['django'].seconds)}"
+    def jobs(case: Case) -> dict[str, Callable[[], Run]]:
+        case.embed()
+        search_once(case.hub, questions(case.seed, 1)[0], "hybrid")
+        return {f"`search`, {mode}": asking(case, mode) for mode in ("keyword", "hybrid")}
 
-    case.report("Bare Django start", duration(runs["django"].seconds))
-    case.report("`rotate`, nothing to do", against_django("rotate"), "≤ 2× Django")
-    case.report("`rotate`, files read", str(hub.inside("probes.work_of", "rotate")["files"]), "0")
-    case.report("`hook session-start`", against_django("session-start"), "≤ 2.5× Django")
-    case.report("`hook statusline`", against_django("statusline"), "≤ 0.5× Django")
+    def asking(case: Case, mode: str) -> Callable[[], Run]:
+        asked = cycle(questions(case.seed, ROUNDS))
+        return lambda: search_once(case.hub, next(asked), mode)
+
+    _time_against_django(cases, jobs)
 
 
-def search(case: Case) -> None:
-    case.embed()
-    runs = medians(
-        {
-            "hybrid": partial(hybrid_search, case.hub, questions(case.seed, 1)[0]),
-            "grep": partial(run, ["grep", "-rin", "invoice cache", case.workspace]),
-        },
-        ROUNDS,
-    )
-    case.report("`search`, hybrid, whole process", duration(runs["hybrid"].seconds))
-    case.report("`grep -rin` for one phrase", duration(runs["grep"].seconds))
-
-
-def hybrid_search(hub: Hub, question: str) -> Run:
-    done = hub.run("search", question, "--json")
+def search_once(hub: Hub, question: str, mode: str) -> Run:
+    done = hub.run("search", question, "--json", *(["--keyword"] if mode == "keyword" else []))
     answer = json.loads(done.output)
-    if answer["mode"] != "hybrid" or not answer["results"]:
-        sys.exit(f"A hybrid search for {question!r} gave: {done.output}")
+    if answer["mode"] != mode or not answer["results"]:
+        sys.exit(f"A {mode} search for {question!r} gave: {done.output}")
     return done
 
 
-def engine(case: Case) -> None:
-    case.embed()
-    for mode in ("keyword", "hybrid"):
-        found = case.hub.inside("probes.searches", mode, case.seed, 60)
-        case.report(f"Engine, {mode}: p95", duration(found["p95"]))
-        case.report(f"Engine, {mode}: first search of a process", duration(found["first"]))
-        case.report(f"Engine, {mode}: peak memory", f"{found['megabytes']:,.0f} MB")
+def _time_against_django(
+    cases: list[Case], jobs_of: Callable[[Case], Mapping[str, Callable[[], Run]]]
+) -> None:
+    """Time each case's jobs in turns with the least that a Django command can cost."""
+    bare = (-1, "A bare Django start")
+    jobs = {(index, row): job for index, case in enumerate(cases) for row, job in jobs_of(case).items()}
+    runs = medians({bare: partial(run, [sys.executable, "-c", _BARE_DJANGO]), **jobs}, ROUNDS)
+    note(", ".join(f"{row} used {duration(each.cpu_seconds)} of CPU" for (_, row), each in runs.items()))
+    django = runs.pop(bare).seconds
+    for (index, row), each in runs.items():
+        remark = f"{times(each.seconds / django)} Django's {duration(django)}"
+        cases[index].report(row, each.seconds, remark=remark)

@@ -1,6 +1,5 @@
 """Whole processes, timed from outside."""
 
-import json
 import math
 import os
 import subprocess
@@ -10,10 +9,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 REPOSITORY = Path(__file__).parents[2]
-MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+_Name = TypeVar("_Name")
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,7 @@ def run(
     environment: Mapping[str, str] | None = None,
     text: str = "",
     check: bool = True,
+    folder: Path = REPOSITORY,
 ) -> Run:
     """A failure ends the benchmark: a command that gives up early would look fast."""
     arguments = list(map(str, command))
@@ -36,7 +36,7 @@ def run(
         given.write(text)
         given.seek(0)
         start = time.perf_counter()
-        process = subprocess.Popen(arguments, stdin=given, stdout=output, env=environment, cwd=REPOSITORY)
+        process = subprocess.Popen(arguments, stdin=given, stdout=output, env=environment, cwd=folder)
         cpu_seconds, megabytes = reap(process)
         seconds = time.perf_counter() - start
         output.seek(0)
@@ -49,10 +49,10 @@ def reap(process: subprocess.Popen[Any]) -> tuple[float, float]:
     """Its processor time and peak memory. The latter starts at our own, so this process stays small."""
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * MAXRSS_BYTES / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def medians(jobs: Mapping[str, Callable[[], Run]], rounds: int) -> dict[str, Run]:
+def medians(jobs: Mapping[_Name, Callable[[], Run]], rounds: int) -> dict[_Name, Run]:
     """The jobs take turns, so that a busy moment weighs on all of them."""
     runs = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
     middle = {name: sorted((each[name] for each in runs), key=lambda one: one.seconds) for name in jobs}
@@ -66,29 +66,3 @@ def p95(values: Sequence[float]) -> float:
 def note(text: str) -> None:
     """Progress and detail. Standard output holds the tables alone."""
     print(time.strftime("%H:%M:%S"), text, file=sys.stderr, flush=True)
-
-
-@dataclass(frozen=True)
-class Hub:
-    home: Path
-    database_url: str | None = None
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """Nothing of the user's own hub reaches it."""
-        # An installed package has its bytecode, so a checkout may write its own.
-        theirs = ("MEMORYHUB_", "DATABASE_URL", "DJANGO_", "PG", "PYTHONDONTWRITEBYTECODE")
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
-        database = {"DATABASE_URL": self.database_url} if self.database_url else {}
-        return inherited | database | {"MEMORYHUB_HOME": str(self.home)}
-
-    def command(self, *arguments: object) -> list[str]:
-        return [sys.executable, str(REPOSITORY / "manage.py"), *map(str, arguments)]
-
-    def run(self, *arguments: object, text: str = "") -> Run:
-        return run(self.command(*arguments), self.environment, text)
-
-    def inside(self, job: str, *arguments: object) -> Any:
-        """Calls a function of `benchmarks.scale.inside` in a process of this hub's."""
-        command = [sys.executable, "-m", "benchmarks.scale.inside", job, json.dumps(arguments, default=str)]
-        return json.loads(run(command, self.environment).output)

@@ -1,174 +1,97 @@
-"""The rows that are measured against a real `serve`, over loopback, with its background work running."""
+"""The rows that time a server's answers to one client."""
 
 import json
-import random
-import re
-import subprocess
 import sys
-import threading
-import time
-from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
 from statistics import median
-from urllib.parse import urlencode
 
-from benchmarks.scale.case import Case
-from benchmarks.scale.processes import note, p95, reap
-from benchmarks.scale.prose import Prose, questions
-from benchmarks.scale.table import duration
-from benchmarks.scale.workspace import LOG_PROJECT
+from benchmarks.scale.case import Bench, Case
+from benchmarks.scale.processes import note, p95
+from benchmarks.scale.prose import questions
+from benchmarks.scale.server import Server, search_address, serving
+from benchmarks.scale.table import duration, megabytes, number, times
 
 SEARCHES = 100
 VISITS = 20
-CLIENTS = 20
-LOAD_SECONDS = 60
+# Six projects of so many sessions have about 1,000 passages.
+SMALL_SESSIONS = 14
+_WARMING_SEARCHES = 10
 
 
-@dataclass
-class _Server:
-    port: int
-    headers: dict[str, str]
-    log: Path
-    megabytes: float = 0
-
-    def ask(self, address: str, body: dict[str, str] | None = None) -> tuple[float, bytes]:
-        """The seconds to the answer's last byte, and the answer."""
-        method, payload = ("POST", json.dumps(body)) if body else ("GET", None)
-        headers = self.headers | {"Content-Type": "application/json"}
-        start = time.perf_counter()
-        with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
-            connection.request(method, address, payload, headers)
-            response = connection.getresponse()
-            content = response.read()
-        if response.status not in (200, 201):
-            raise HTTPException(f"{address} answered {response.status}: {content[:200]!r}")
-        return time.perf_counter() - start, content
+def searches(_: Bench, cases: list[Case]) -> None:
+    for case in cases:
+        case.embed()
+        # It builds the files that a worker would have.
+        case.hub.run("search", questions(case.seed, 1)[0])
+        with serving(case.hub, with_worker=False) as server:
+            largest = 0.0
+            for mode in ("keyword", "hybrid"):
+                (seconds,), size = _search_in_turns([server], mode, case.seed)
+                remark = f"median {duration(median(seconds))}"
+                case.report(f"Served search, {mode}, p95", p95(seconds), remark=remark)
+                largest = max(largest, size)
+        case.report("A web process's own memory", largest, megabytes)
 
 
-@contextmanager
-def _serving(case: Case, headers: dict[str, str]) -> Iterator[_Server]:
-    log = case.hub.home / "serve.log"
-    with log.open("w") as errors:
-        command = case.hub.command("serve", "--port", 0)
-        process = subprocess.Popen(
-            command, env=case.hub.environment, stdout=subprocess.PIPE, stderr=errors, encoding="utf-8"
-        )
-    server = _Server(0, headers, log)
-    try:
-        links = (re.search(r"http://127\.0\.0\.1:(\d+)", line) for line in process.stdout or ())
-        if not (link := next(filter(None, links), None)):
-            sys.exit(f"`serve` did not start:\n{log.read_text()}")
-        server.port = int(link[1])
-        yield server
-    finally:
-        process.kill()
-        if process.returncode is None:
-            _, server.megabytes = reap(process)
+def growth(bench: Bench, cases: list[Case]) -> None:
+    """Compare a served search with the same one in a small hub."""
+    with bench.cases(SMALL_SESSIONS, bench.table("The small hub")) as small_cases:
+        for small, case in zip(small_cases, cases, strict=True):
+            with ExitStack() as stack:
+                pair = [stack.enter_context(serving(each.hub, with_worker=False)) for each in (small, case)]
+                few, many = map(median, _search_in_turns(pair, "keyword", case.seed)[0])
+            row = "Served keyword search, median, against 1,000 passages"
+            case.report(row, many / few, times, f"{duration(many)} against {duration(few)}")
 
 
-def _prepare(case: Case) -> tuple[dict[str, str], dict[str, str]]:
-    """The owner's headers, and the pages' addresses."""
+def _search_in_turns(servers: Sequence[Server], mode: str, seed: int) -> tuple[list[list[float]], float]:
+    """Give each server's times for the same questions, and the most memory that any held between them."""
+    seconds: list[list[float]] = [[] for _ in servers]
+    largest, notices = 0.0, Counter[str]()
+    for question in questions(seed, _WARMING_SEARCHES + SEARCHES):
+        for server, taken in zip(servers, seconds, strict=True):
+            elapsed, content = server.ask(search_address(question, mode))
+            answer = json.loads(content)
+            if answer["mode"] != mode:
+                sys.exit(f"The server did not search in {mode} mode: {answer['notices']}")
+            taken.append(elapsed)
+            notices.update(answer["notices"] if answer["results"] else ["Nothing was found."])
+            largest = max(largest, server.own_megabytes())
+    for notice, count in notices.most_common(3):
+        note(f"  {count} answers said: {notice}")
+    return [taken[_WARMING_SEARCHES:] for taken in seconds], largest
+
+
+def find_pages(case: Case) -> dict[str, tuple[str, int]]:
+    """Prepare the hub for its pages, and give each one's address and number of queries, by name."""
     case.distil()
     case.embed()
-    headers = case.hub.inside("prepare.headers")
-    pages = case.hub.inside("pages.query_counts", headers)
-    case.query_counts = {name: count for name, (_, count) in pages.items()}
-    return headers, {name: address for name, (address, _) in pages.items()}
+    found = case.hub.inside("pages.query_counts", case.hub.inside("prepare.headers"))
+    return {name: (address, count) for name, (address, count) in found.items()}
 
 
-def _search_address(question: str, mode: str) -> str:
-    return f"/api/v1/search?{urlencode({'q': question, 'mode': mode, 'limit': 10})}"
+def pages(_: Bench, cases: list[Case]) -> None:
+    for case in cases:
+        found, visits = find_pages(case), defaultdict(list)
+        with serving(case.hub, with_worker=True) as server:
+            for _visit in range(1 + VISITS):
+                for name, (address, _count) in found.items():
+                    visits[name].append(server.ask(address)[0])
+        # The first visit loads templates and the model.
+        _report_pages(case, {name: seconds[1:] for name, seconds in visits.items()}, found)
 
 
-def server(case: Case) -> None:
-    headers, pages = _prepare(case)
-    with _serving(case, headers) as running:
-        for address in pages.values():  # templates, the model and the arrays are loaded once
-            running.ask(address)
-        for mode, target in (("keyword", "< 150 ms"), ("hybrid", "< 300 ms")):
-            answers = [running.ask(_search_address(each, mode)) for each in questions(case.seed, SEARCHES)]
-            if any(json.loads(content)["mode"] != mode for _, content in answers):
-                sys.exit(f"The server did not search in {mode} mode.")
-            slow = p95([seconds for seconds, _ in answers])
-            case.report(f"Search in the server, {mode}, p95", duration(slow), target)
-        visits = defaultdict(list)
-        for _ in range(VISITS):
-            for name, address in pages.items():
-                visits[name].append(running.ask(address)[0])
-    _report_pages(case, visits)
-    case.report("Server, peak memory", f"{running.megabytes:.0f} MB")
-
-
-def _report_pages(case: Case, visits: dict[str, list[float]]) -> None:
-    counts = case.query_counts
+def _report_pages(case: Case, visits: dict[str, list[float]], found: dict[str, tuple[str, int]]) -> None:
     slow = {name: p95(seconds) for name, seconds in visits.items()}
     for name in sorted(slow, key=slow.__getitem__):
         usual = duration(median(visits[name]))
-        note(f"  {name}: p50 {usual}, p95 {duration(slow[name])}, {counts[name]} queries")
-    for row, route in (("Review inbox", "review"), ("Themes", "themes")):
+        note(f"  {name}: p50 {usual}, p95 {duration(slow[name])}, {found[name][1]} queries")
+    for row, route in (("Overview", "portfolio"), ("Review inbox", "review"), ("Themes", "themes")):
         worst = max(seconds for name, seconds in slow.items() if name.partition("?")[0] == route)
-        case.report(f"{row}, p95", duration(worst), "< 200 ms")
+        case.report(f"{row}, p95", worst)
     slowest = max(slow, key=slow.__getitem__)
-    cell = f"{duration(slow[slowest])} ({slowest.partition('?')[0]})"
-    case.report(f"Slowest of {len(slow)} pages, p95", cell, "< 200 ms")
-
-    cell = f"{min(counts.values())} to {max(counts.values())}"
-    if before := case.smaller and case.smaller.query_counts:
-        grown = [f"{name} +{count - before[name]}" for name, count in counts.items() if count > before[name]]
-        cell += f"; grew: {', '.join(grown) or 'none'}"
-    case.report("Queries a page", cell, "no growth")
-
-
-def load(case: Case) -> None:
-    """Clients that never pause read pages, search and write, while new sessions are ingested."""
-    if not case.hub.database_url:
-        return
-    headers, pages = _prepare(case)
-    stop, errors = threading.Event(), []
-
-    def client(number: int) -> list[float]:
-        prose, seconds = Prose(f"{case.seed} client {number}"), []
-        while not stop.is_set():
-            try:
-                seconds.append(running.ask(*_request(prose, list(pages.values())))[0])
-            except (OSError, HTTPException) as error:
-                errors.append(repr(error))
-        return seconds
-
-    with _serving(case, headers) as running, ThreadPoolExecutor(CLIENTS) as pool:
-        clients, ingests = pool.map(client, range(CLIENTS)), 0
-        deadline = time.monotonic() + LOAD_SECONDS
-        try:
-            while time.monotonic() < deadline:
-                for project in case.projects.values():
-                    project.add_session()
-                case.hub.run("ingest")
-                ingests += 1
-        finally:
-            stop.set()
-        answered = [each for seconds in clients for each in seconds]
-    errors += [line for line in running.log.read_text().splitlines() if re.search(r"\bERROR\b", line)]
-    for error in errors[:20]:
-        note(error)
-    case.report(
-        f"{CLIENTS} clients for {LOAD_SECONDS} s, during ingests",
-        f"{len(errors)} errors; {len(answered):,} requests, {ingests} ingests; p95 {duration(p95(answered))}",
-        "no errors",
-    )
-
-
-def _request(prose: Prose, pages: list[str]) -> tuple[str, dict[str, str] | None]:
-    dice: random.Random = prose.random
-    prose.change_subject()
-    match dice.choices(["page", "search", "notes", "proposals"], [6, 3, 0.5, 0.5]):
-        case ["page"]:
-            return dice.choice(pages), None
-        case ["search"]:
-            return _search_address(prose.say("question"), "hybrid"), None
-        case written:
-            return f"/api/v1/projects/{LOG_PROJECT}/{written[0]}", {"text": prose.say("finding")}
+    case.report("The slowest page, p95", slow[slowest], remark=f"`{slowest}`, of {len(slow)}")
+    busiest = max(found, key=lambda name: found[name][1])
+    case.report("The most queries of a page", found[busiest][1], number, f"`{busiest}`")

@@ -1,25 +1,9 @@
 """The figures, as Markdown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-
-@dataclass
-class Table:
-    """Rows and columns stand in the order in which they were first filled."""
-
-    title: str
-    columns: dict[str, dict[str, str]] = field(default_factory=dict)
-    targets: dict[str, str] = field(default_factory=dict)
-
-    def put(self, row: str, column: str, cell: str, target: str = "") -> None:
-        self.columns.setdefault(column, {})[row] = cell
-        self.targets[row] = target
-
-    def __str__(self) -> str:
-        lines = [[self.title, "Target", *self.columns], ["---"] * (len(self.columns) + 2)]
-        for row, target in self.targets.items():
-            lines.append([row, target, *(cells.get(row, "") for cells in self.columns.values())])
-        return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+from benchmarks.scale.processes import note
 
 
 def duration(seconds: float) -> str:
@@ -29,4 +13,38 @@ def duration(seconds: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:.{2 if ratio < 1 else 1}f}×"
+    return f"{ratio:.2f}×" if ratio >= 0.1 else f"{ratio:.3f}×"
+
+
+def megabytes(size: float) -> str:
+    return f"{size:,.0f} MB"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+@dataclass
+class Table:
+    """A column for each program and, where there are two, one for the second's figure over the first's."""
+
+    title: str
+    columns: list[str]
+    _rows: dict[str, dict[str, tuple[float, str]]] = field(default_factory=dict)
+
+    def put(
+        self, row: str, column: str, value: float, show: Callable[[float], str] = duration, remark: str = ""
+    ) -> None:
+        cell = f"{show(value)} ({remark})" if remark else show(value)
+        note(f"{self.title}, {column}: {row}: {cell}")
+        self._rows.setdefault(row, {})[column] = value, cell
+
+    def __str__(self) -> str:
+        is_pair = len(self.columns) == 2
+        head = [self.title, *self.columns, *(["Ratio"] if is_pair else [])]
+        lines = [head, ["---"] * len(head)]
+        for row, cells in self._rows.items():
+            values, shown = zip(*(cells.get(column, (0, "")) for column in self.columns), strict=True)
+            ratio = [times(values[1] / values[0]) if all(values) else ""] if is_pair else []
+            lines.append([row, *shown, *ratio])
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -1,7 +1,9 @@
 """Six projects, grown one session a day and rotated on the way, as a team that uses the hub has them."""
 
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import repeat
 from pathlib import Path
 
 from benchmarks.scale.prose import Prose
@@ -12,6 +14,8 @@ from memoryhub.formats.plan import Surroundings
 from memoryhub.formats.policy import Policy
 
 LEDGER_PROJECT, LOG_PROJECT = "atlas", "ember"
+# Sessions. Fewer are written sooner than processes start.
+_PARALLEL_FROM = 100
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,20 @@ class DailyLogs(Project):
         self._write(f"memory/{day}.md", log.encode())
 
 
+class _LongLogs(Project):
+    def add_session(self) -> None:
+        day = self._next_day()
+        log = self._heading(1, str(day))
+        for _ in range(30):
+            self.prose.change_subject()
+            section = self._heading(2, self.prose.say("heading")) + self._paragraph()
+            while len(section) < 620:
+                detail = self._detail()
+                section += detail if len(section + detail) < 760 else f"{self.prose.sentence()}\n\n"
+            log += section
+        self._write(f"memory/{day}.md", log.encode())
+
+
 class AgentsFolder(Project):
     """Each session is told in INDEX, the history, the task archive and a file of its own."""
 
@@ -153,10 +171,19 @@ _PROJECTS = {
 def write_workspace(folder: Path, sessions: int, seed: int, last_day: date) -> dict[str, Project]:
     """By slug. Each can be given further sessions."""
     first_day = last_day - timedelta(days=sessions - 1)
-    projects = {
-        slug: layout(folder / slug, markup, seed, first_day) for slug, (layout, markup) in _PROJECTS.items()
-    }
-    for project in projects.values():
-        for _ in range(sessions):
-            project.add_session()
-    return projects
+    empty = [layout(folder / slug, markup, seed, first_day) for slug, (layout, markup) in _PROJECTS.items()]
+    if sessions < _PARALLEL_FROM:
+        return {project.root.name: _grown(project, sessions) for project in empty}
+    with ProcessPoolExecutor() as pool:
+        return dict(zip(_PROJECTS, pool.map(_grown, empty, repeat(sessions)), strict=True))
+
+
+def write_long_logs(root: Path, days: int, seed: int, last_day: date) -> None:
+    """Write one project of daily logs, of about 21 KB and 30 passages each."""
+    _grown(_LongLogs(root, _MARKDOWN, seed, last_day - timedelta(days=days - 1)), days)
+
+
+def _grown(project: Project, sessions: int) -> Project:
+    for _ in range(sessions):
+        project.add_session()
+    return project

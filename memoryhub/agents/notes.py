@@ -17,8 +17,8 @@ from memoryhub.core.text import fold_name
 from memoryhub.folders.disk import append_text, update_file
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.places import log_path, working_memory_path
-from memoryhub.formats.working import update_sections
 from memoryhub.formats.working.body import headings_in, in_bold, without_own_heading
+from memoryhub.formats.working.edit import update_sections
 
 MAX_TITLE_CHARACTERS = 200
 

@@ -12,9 +12,7 @@ from memoryhub import __version__
 from memoryhub.archive.checkout_progress import why_rotations_wait
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.models.projects import UnitSize
-from memoryhub.archive.notices import damage_notices, upkeep_notices
 from memoryhub.archive.reading import batches, read_documents
-from memoryhub.archive.sessions import update_sessions
 from memoryhub.archive.store import note_change
 from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.checksums import wave_digest
@@ -42,6 +40,8 @@ _ASSESSED = [
 def assess(checkout: Checkout) -> None:
     if checkout.assessed_from == _basis(checkout):
         return
+    from memoryhub.archive.notices import damage_notices, upkeep_notices
+
     files = Files(_classify_again(checkout), read_documents(checkout), checkout.project.today())
     basis, around = _basis(checkout), _surroundings(checkout)
     sizes: list[UnitSize] = []
@@ -122,6 +122,8 @@ def _basis(checkout: Checkout) -> str:
 
 def _classify_again(checkout: Checkout) -> dict[str, MemoryFile]:
     """Tell what each live file is. Its text, a choice or an upgrade may show it to be of another kind."""
+    from memoryhub.archive.sessions import update_sessions
+
     kinds = dict(checkout.documents.live().values_list("path", "kind"))
     logbooks = {*checkout.known_logbooks, *checkout.project.chosen_logbooks}
     found = classify_all(kinds, logbooks, read_documents(checkout))

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.checkouts import drop_checkout
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.store import known_files, note_change
 from memoryhub.core.git import read_git_state
@@ -50,6 +49,8 @@ def follow_folder(checkout: Checkout) -> bool:
     if renamed and is_storable(str(renamed)) and not Checkout.objects.local().filter(path=renamed).exists():
         relocate(Actor.shell(), checkout, str(renamed))
     elif not checkout.is_primary:
+        from memoryhub.archive.checkouts import drop_checkout
+
         drop_checkout(Actor.shell(), checkout)
         return False
     return True

@@ -86,7 +86,7 @@ class Screen:
             if file.sha256 in replaced or (name != path and self.scrubber.text(path) != path):
                 redacted.append(name)
                 # Without a signature it is read, and reported, each time.
-                file = replace(file, sha256=replaced.get(file.sha256, file.sha256), signature="")
+                file = file._replace(sha256=replaced.get(file.sha256, file.sha256), signature="")
             elif name != path:
                 masked[name] = path
             files[name] = file

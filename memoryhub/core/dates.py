@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 
 # A dot stands for an accented letter, which a file that is not UTF-8 has lost by now.
 _MONTHS = (
@@ -93,6 +93,8 @@ def find_date_span(text: str) -> tuple[int, int] | None:
     return match.span() if (match := _first_match(text)) else None
 
 
+# Several readers ask about one heading in turn.
+@lru_cache(maxsize=16)
 def _first_match(text: str) -> re.Match[str] | None:
     if not _ANY_YEAR.search(text):
         return None

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
 from memoryhub.core.markup.tables import Row, is_separator, split_rows
-from memoryhub.core.memory_items import EntryKind, one_line, read_text, split_label
+from memoryhub.core.memory_items import one_line, read_text, split_label
 from memoryhub.core.statements.parts import CODE_SPAN, code_span
 
 _IS_CODE = "Code of several lines, or with nothing to introduce it, cannot be one line of memory."
@@ -229,7 +230,7 @@ def _split_at_margin(block: Block, lines: Sequence[str]) -> list[Block]:
         return [block]
     starts = [number for number in range(block.start + 1, block.end + 1) if lines[number - 1][0] not in " \t"]
     first, *others = pairwise([block.start, *starts, block.end + 1])
-    return [replace(block, end=first[1] - 1), *(Block(BlockKind.PARAGRAPH, a, b - 1) for a, b in others)]
+    return [block._replace(end=first[1] - 1), *(Block(BlockKind.PARAGRAPH, a, b - 1) for a, b in others)]
 
 
 def _bullet(block: Block) -> str:

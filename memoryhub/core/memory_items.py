@@ -2,28 +2,14 @@
 
 import re
 import unicodedata
-from enum import StrEnum
 
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.layout import Markup
 from memoryhub.core.statements.asciidoc import read_asciidoc, write_asciidoc
 from memoryhub.core.statements.invisible import without_invisible
 from memoryhub.core.statements.markdown import read_markdown, write_markdown
 from memoryhub.core.statements.parts import BOLD, CODE, fill, split_statement
 from memoryhub.core.text import sha256
-
-
-class EntryKind(StrEnum):
-    RULE = "rule"
-    LESSON = "lesson"
-    DECISION = "decision"
-    FACT = "fact"
-    TOOL = "tool"
-    IDENTITY = "identity"
-
-    @property
-    def label(self) -> str:
-        return "Tool note" if self is EntryKind.TOOL else self.capitalize()
-
 
 _KIND_BY_LABEL = {kind.label.lower(): kind for kind in EntryKind}
 _LABEL = re.compile(rf"(?:[-*] )?({'|'.join(_KIND_BY_LABEL)}) ?: ", re.IGNORECASE | re.ASCII)

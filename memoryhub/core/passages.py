@@ -5,11 +5,13 @@ rotating another session's entry away, leaves it as it was.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, compress, count
 
 from memoryhub.core.layout import Markup
-from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
+from memoryhub.core.markup.blocks import Block, BlockKind, iter_blocks
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.core.text import sha256
 
@@ -20,8 +22,8 @@ MAX_HEADING_CHARACTERS = 160
 # A repeat shorter than this is punctuation or chance, not a note written twice.
 MIN_REPEAT_CHARACTERS = 12
 
-_LEAD_INS = (BlockKind.HEADING, BlockKind.CAPTION, BlockKind.ATTRIBUTE)
-_WORDLESS = (BlockKind.BLANK, BlockKind.RULE, BlockKind.DELIMITER)
+_LEAD_INS = {BlockKind.HEADING, BlockKind.CAPTION, BlockKind.ATTRIBUTE}
+_WORDLESS = {BlockKind.BLANK, BlockKind.RULE, BlockKind.DELIMITER}
 _HAS_WORD = re.compile(r"[^\W_]").search
 _PIECE = re.compile(
     rf"(?s).{{1,{MAX_CHARACTERS}}}$"
@@ -61,18 +63,19 @@ def cut_passages(lines: Sequence[str], markup: Markup, cuts: Collection[int] = (
     No passage runs from above a line in `cuts` into it: give the edges of session entries.
     """
     repeated = _repeated_lines(lines)
-    walls = {*cuts, *(number + 1 for number in repeated)}
+    # The last lies beyond the end, so that there is always a next one.
+    walls = sorted({*cuts, *(number + 1 for number in repeated), len(lines) + 1})
     packed: list[_Span] = []
-    previous_end = 0
+    next_wall = 0
     for span in _spans(lines, markup, walls, repeated):
-        walled = any(number in walls for number in range(previous_end + 1, span.start + 1))
-        if packed and not walled and _fits(packed[-1], span):
+        if span.start < next_wall and _fits(packed[-1], span):
             last = packed[-1]
             last.end, last.size, last.headings = span.end, last.size + span.size, span.headings
             last.leads_in = last.leads_in and span.leads_in
         else:
             packed.append(span)
-        previous_end = span.end
+        if span.end >= next_wall:
+            next_wall = walls[bisect_right(walls, span.end)]
     return [
         Excerpt(span.start, span.end, span.headings, text)
         for span in packed
@@ -94,44 +97,49 @@ def _texts(lines: Sequence[str], span: _Span) -> list[str]:
     return _PIECE.findall(text) if span.start == span.end else [text]
 
 
-def _spans(lines: Sequence[str], markup: Markup, walls: set[int], repeated: set[int]) -> Iterator[_Span]:
+def _spans(lines: Sequence[str], markup: Markup, walls: list[int], repeated: set[int]) -> Iterator[_Span]:
     """The smallest things that a passage holds whole: blocks or, of a large or divided block, lines."""
     trail: list[Block] = []
     headings: tuple[str, ...] = ()
-    for block in scan_blocks(lines, markup):
-        if block.kind in _WORDLESS:
+    characters = [0, *accumulate(map(len, lines))]
+    for block in iter_blocks(lines, markup):
+        if (kind := block.kind) in _WORDLESS:
             continue
-        is_heading = block.kind is BlockKind.HEADING
-        if is_heading:
-            trail = [*(above for above in trail if above.level < block.level), block]
-            headings = (*headings[: len(trail) - 1], strip_markup(block.text[:MAX_HEADING_CHARACTERS]))
-        numbers = range(block.start, block.end + 1)
-        size = sum(len(line) + 1 for line in block.lines_of(lines))
-        if size <= MAX_CHARACTERS and walls.isdisjoint(numbers[1:]) and repeated.isdisjoint(numbers):
-            yield _Span(block.start, block.end, size, headings, is_heading, block.kind in _LEAD_INS)
+        leads_in = kind in _LEAD_INS
+        if is_heading := leads_in and kind is BlockKind.HEADING:
+            while trail and trail[-1].level >= block.level:
+                trail.pop()
+            headings = (*headings[: len(trail)], strip_markup(block.text[:MAX_HEADING_CHARACTERS]))
+            trail.append(block)
+        start, end = block.start, block.end
+        size = characters[end] - characters[start - 1] + end - start + 1
+        is_divided = start < end and walls[bisect_right(walls, start)] <= end
+        is_repeated = repeated and not repeated.isdisjoint(range(start, end + 1))
+        if size <= MAX_CHARACTERS and not is_divided and not is_repeated:
+            yield _Span(start, end, size, headings, is_heading, leads_in)
             continue
-        for number in numbers:
+        for number in range(start, end + 1):
             if number not in repeated and lines[number - 1].strip():
                 yield _Span(number, number, len(lines[number - 1]) + 1, headings, is_heading, False)
 
 
 def _repeated_lines(lines: Sequence[str]) -> set[int]:
     """Lines that say again, in full, what comes just before them: a log that went from A to A, A, B."""
-    numbers = [number for number, line in enumerate(lines, 1) if _HAS_WORD(line)]
+    numbers = list(compress(count(1), map(_HAS_WORD, lines)))
     texts = [lines[number - 1].rstrip() for number in numbers]
     first_seen: dict[str, int] = {}
     last_seen: dict[str, int] = {}
     repeated: set[int] = set()
     resume = 0
     for here, text in enumerate(texts):
-        if here >= resume and text in first_seen:
-            for earlier in (first_seen[text], last_seen[text]):
-                end = 2 * here - earlier
-                if end <= len(texts) and _says_again(texts, earlier, here):
-                    repeated.update(range(numbers[here], numbers[end - 1] + 1))
-                    resume = end
-                    break
-        first_seen.setdefault(text, here)
+        if (first := first_seen.setdefault(text, here)) == here:
+            continue
+        for earlier in (first, last_seen.get(text, first)) if here >= resume else ():
+            end = 2 * here - earlier
+            if end <= len(texts) and _says_again(texts, earlier, here):
+                repeated.update(range(numbers[here], numbers[end - 1] + 1))
+                resume = end
+                break
         last_seen[text] = here
     return repeated
 

@@ -45,7 +45,11 @@ def read_lines(data: bytes) -> list[str]:
     text, _ = webencodings.decode(data, "utf-8")
     if ";base64," in text:
         text = _INLINE_DATA.sub(lambda found: f"[{len(found[0]) * 3 // 4:,}-bytes-of-data]", text)
-    lines = [line.rstrip("\r\n") for line in split_lines(text.replace("\0", "\ufffd"))]
+    text = text.replace("\0", "\ufffd")
+    if "\r" in text or not text:
+        lines = [line.rstrip("\r\n") for line in split_lines(text)]
+    else:
+        lines = text.removesuffix("\n").split("\n")
     return [_COLOUR_CODE.sub("", line) for line in lines] if "\x1b" in text else lines
 
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property, partial
 from pathlib import Path
 
+from memoryhub.core.entry_traits import Route
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.memory_block import (
@@ -25,20 +26,9 @@ from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
 from memoryhub.formats.places import memory_path
 from memoryhub.formats.registry import classify
-from memoryhub.tools.registry import limits_on
 
 NAMED_CHARACTERS = 80
 NAMED_ITEMS = 10
-
-
-class Route(StrEnum):
-    MEMORY = "memory"
-    TOOLS = "tools"
-    AGENTS = "agents"
-
-    @property
-    def label(self) -> str:
-        return "MEMORY" if self is Route.MEMORY else f"{self.upper()}.md"
 
 
 class Hold(StrEnum):
@@ -187,6 +177,8 @@ def block_paths(paths: Collection[str]) -> list[str]:
 
 
 def plan_file(path: str, before: bytes | None, items: Sequence[Item], publication: Publication) -> FilePlan:
+    from memoryhub.tools.registry import limits_on
+
     as_it_is = FilePlan(path, before, before)
     if not items and b"memoryhub:" not in (before or b"").replace(b"\0", b""):
         return as_it_is

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import GitState, read_git_state
@@ -21,8 +22,7 @@ _SECOND = 1_000_000_000
 _FINE_TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
 
 
-@dataclass(frozen=True)
-class SeenFile:
+class SeenFile(NamedTuple):
     sha256: str
     # Empty if the file has to be read again next time.
     signature: str = ""

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memoryhub.core.layout import Tier
 from memoryhub.core.notices import Notice
-from memoryhub.formats.facts import Facts
 from memoryhub.formats.kinds import Kind, MemoryFile
 
 if TYPE_CHECKING:
-    from memoryhub.formats.briefing import Material
+    from memoryhub.formats.briefing.material import Material
     from memoryhub.formats.checklist import Checklist
+    from memoryhub.formats.facts import Facts
     from memoryhub.formats.plan import RotationUnit
 
 # Gives the lines of those files that can be read.
@@ -27,7 +27,7 @@ class SessionText:
     label: str
     start: int
     end: int
-    facts: Facts
+    facts: "Facts"
     number: int | None = None
     # Sorts the sessions that have neither a number nor a day of their own, oldest first.
     position: str = ""
@@ -79,7 +79,10 @@ class Files:
 
 
 class Format:
-    """One way of keeping memory in files. A format overrides what applies to it, and touches no disk."""
+    """One way of keeping memory in files. A format overrides what applies to it, and touches no disk.
+
+    Every command loads every format, for its kinds and paths. So a method imports the parsers that it needs.
+    """
 
     kinds: Sequence[Kind] = ()
     # The folders, from a project's root, that exist to hold its files.

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from memoryhub.core.layout import AGENTS_FOLDER, Markup, Tier, markup_of, stem_of
 from memoryhub.formats.base import Files, Format
-from memoryhub.formats.briefing import Material, Part
 from memoryhub.formats.kinds import Kind, MemoryFile
+
+if TYPE_CHECKING:
+    from memoryhub.formats.briefing.material import Material
 
 INSTRUCTIONS = Kind(
     "instructions",
@@ -65,7 +68,9 @@ class CommonFiles(Format):
     def classify_sealed(self, wave: str, path: str) -> MemoryFile:
         return MemoryFile.of(_kind_named(path) or REFERENCE)
 
-    def brief(self, files: Files, material: Material) -> None:
+    def brief(self, files: Files, material: "Material") -> None:
+        from memoryhub.formats.briefing.text import Part
+
         by_hand = [path for path in files.of(MEMORY) if not files.found[path].is_logbook]
         material.memory += (text.put_old_facts_last() for text in material.read(Part.MEMORY, by_hand))
         for text in material.read(Part.RULES, files.of(INSTRUCTIONS)):

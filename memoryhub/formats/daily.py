@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from memoryhub.core.layout import Markup, Tier, markup_of, stem_of
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.formats.base import Files, Format, SessionText, Stray
-from memoryhub.formats.briefing import BriefedText, Material
-from memoryhub.formats.briefing.dating import is_future
-from memoryhub.formats.briefing.days import compaction_of, open_in_logs, read_day
-from memoryhub.formats.checklist import Checklist, check_written
-from memoryhub.formats.facts import describe_session_file
 from memoryhub.formats.kinds import Kind, MemoryFile, Sessions
 from memoryhub.formats.names import day_in_name
+
+if TYPE_CHECKING:
+    from memoryhub.formats.briefing.material import Material
+    from memoryhub.formats.checklist import Checklist
 
 LOG = Kind(
     "log",
@@ -55,6 +55,8 @@ class DailyLogs(Format):
         return _log(path.rpartition("/")[2])
 
     def sessions(self, path: str, file: MemoryFile, lines: Sequence[str]) -> Iterator[SessionText]:
+        from memoryhub.formats.facts import describe_session_file
+
         facts = replace(describe_session_file(path, lines), date=file.day)
         yield SessionText(str(file.day), str(file.day), 1, max(len(lines), 1), facts)
 
@@ -67,7 +69,10 @@ class DailyLogs(Format):
                 notice = Notice.about(NoticeKind.STRAY, path, message, "If that is a slip, rename it")
                 yield Stray(str(day), notice if path in own else None)
 
-    def brief(self, files: Files, material: Material) -> None:
+    def brief(self, files: Files, material: "Material") -> None:
+        from memoryhub.formats.briefing.days import compaction_of, open_in_logs, read_day
+        from memoryhub.formats.briefing.text import BriefedText
+
         days, yesterday = own_logs(files.found), files.today - _ONE_DAY
         paths = material.logs = _newest_first(days, files.today)
         material.future.update(days.keys() - set(paths))
@@ -85,7 +90,9 @@ class DailyLogs(Format):
         material.latest[:0] = told[:1]
         material.tasks_in_sessions += open_in_logs(told)
 
-    def check(self, files: Files) -> Checklist | None:
+    def check(self, files: Files) -> "Checklist | None":
+        from memoryhub.formats.checklist import Checklist, check_written
+
         if not (days := own_logs(files.found)):
             return None
         folder = _newest_first(days, files.today)[0].rpartition("/")[0]
@@ -122,5 +129,7 @@ def _log(name: str) -> MemoryFile | None:
 
 
 def _newest_first(days: Mapping[str, date], today: date) -> list[str]:
+    from memoryhub.formats.briefing.dating import is_future
+
     paths = sorted(days, key=lambda path: (days[path], stem_of(path)), reverse=True)
     return [path for path in paths if not is_future(days[path], today)] or paths

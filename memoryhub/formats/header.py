@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import chain, tee
 
 from memoryhub.core.dates import find_date, find_date_span
 from memoryhub.core.layout import markup_of
-from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
+from memoryhub.core.markup.blocks import Block, BlockKind, iter_blocks, may_hold_title
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.core.markup.tables import split_rows
 
@@ -42,29 +43,37 @@ _Section = tuple[Block | None, list[Block]]
 def document_date(path: str, lines: Sequence[str]) -> date | None:
     """Read a document's own date. None if it gives none, or one that can mean two days."""
     lines = [line[:_LINE_CHARACTERS] for line in lines[:_OPENING_LINES]]
-    sections: list[_Section] = [(None, [])]
-    for block in scan_blocks(lines, markup_of(path)):
-        if block.kind is BlockKind.HEADING:
-            sections.append((block, []))
-        elif block.kind not in _NOT_HEADER:
-            sections[-1][1].append(block)
-    header = _header(sections, lines)
+    header = _header(_sections(path, lines), lines)
     titles = (heading.text for heading, _ in header[1:2] if heading)
     unlabelled = map(find_date, [*titles, path.rpartition("/")[2]])
     return _labelled_date(header, lines) or next(filter(None, unlabelled), None)
 
 
-def _header(sections: Sequence[_Section], lines: Sequence[str]) -> list[_Section]:
+def _sections(path: str, lines: Sequence[str]) -> Iterator[_Section]:
+    """Give what precedes the first heading, and then each heading with its text."""
+    section: _Section = (None, [])
+    for block in iter_blocks(lines, markup_of(path)):
+        if block.kind is BlockKind.HEADING:
+            yield section
+            section = (block, [])
+        elif block.kind not in _NOT_HEADER:
+            section[1].append(block)
+    yield section
+
+
+def _header(sections: Iterator[_Section], lines: Sequence[str]) -> list[_Section]:
     """Take what stands above the first section. The date of one entry among several is not the file's."""
-    opening, *headed = sections
-    if not headed or not (first := headed[0][0]):
+    opening, top = next(sections), next(sections, None)
+    if not top or not (first := top[0]):
         return [opening]
-    peers = [(heading, body) for heading, body in headed[1:] if heading and heading.level <= first.level]
-    is_entry = (peers and first.level > 1) or any(
-        find_date(heading.text) or _labelled_date([(heading, body)], lines) for heading, body in peers
+    others, following = tee(sections)
+    is_entry = (first.level > 1 or may_hold_title(lines[first.end :])) and any(
+        first.level > 1 or find_date(heading.text) or _labelled_date([(heading, body)], lines)
+        for heading, body in others
+        if heading and heading.level <= first.level
     )
-    header = [opening] if is_entry else [opening, headed[0]]
-    for heading, body in headed[len(header) - 1 :]:
+    header = [opening] if is_entry else [opening, top]
+    for heading, body in chain([top] if is_entry else [], following):
         title = strip_markup(heading.text) if heading else ""
         if not _METADATA.fullmatch(title) and _rank(title.partition(":")[0]) is None:
             break

@@ -15,8 +15,10 @@ class Sessions(Enum):
     MANY = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
+    """There is one of each, so kinds compare by identity."""
+
     # Stored with each document, and taken by `search --kind`.
     name: str
     label: str

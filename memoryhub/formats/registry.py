@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from memoryhub.core import limits
 from memoryhub.core.layout import (
@@ -16,16 +17,18 @@ from memoryhub.core.layout import (
     lies_within,
 )
 from memoryhub.formats.base import Files, Format, Reader, SessionText, Stray
-from memoryhub.formats.briefing import Material
-from memoryhub.formats.checklist import Checklist
 from memoryhub.formats.common import ATTACHMENT, COMMIT, CommonFiles
 from memoryhub.formats.daily import DailyLogs
 from memoryhub.formats.kinds import Kind, MemoryFile
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
 from memoryhub.formats.logbook.format import LOGBOOK, Logbooks
 from memoryhub.formats.numbered.format import NumberedSessions
-from memoryhub.formats.plan import RotationUnit
 from memoryhub.formats.working.format import WorkingDocuments
+
+if TYPE_CHECKING:
+    from memoryhub.formats.briefing.material import Material
+    from memoryhub.formats.checklist import Checklist
+    from memoryhub.formats.plan import RotationUnit
 
 # A path goes to the first that claims it, and they add to a briefing in this order.
 FORMATS: Sequence[Format] = (Logbooks(), NumberedSessions(), DailyLogs(), WorkingDocuments(), CommonFiles())
@@ -130,14 +133,14 @@ def find_strays(files: Files) -> Iterator[Stray]:
     return (stray for each in FORMATS for stray in each.strays(files))
 
 
-def rotation_units(files: Mapping[str, MemoryFile]) -> list[RotationUnit]:
+def rotation_units(files: Mapping[str, MemoryFile]) -> "list[RotationUnit]":
     """List what could rotate. The ledgers come first, even where there are none."""
     return sorted(
         (unit for each in FORMATS for unit in each.rotation_units(files)), key=lambda unit: unit.logbook
     )
 
 
-def gather_material(material: Material) -> Material:
+def gather_material(material: "Material") -> "Material":
     for each in FORMATS:
         each.brief(material.files, material)
     material.rules.sort(key=lambda text: text.rank)
@@ -145,7 +148,9 @@ def gather_material(material: Material) -> Material:
     return material
 
 
-def check_steps(files: Files) -> Checklist:
+def check_steps(files: Files) -> "Checklist":
+    from memoryhub.formats.checklist import Checklist
+
     return next(filter(None, (each.check(files) for each in FORMATS)), Checklist(None, []))
 
 

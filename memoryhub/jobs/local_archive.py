@@ -11,7 +11,6 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assessment_of
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Revision
-from memoryhub.archive.rotation_record import record_rotation
 from memoryhub.archive.waves import seal_digests, waves_on_disk
 from memoryhub.core.notices import OF_EXPORT, Notice
 from memoryhub.core.text import sha256
@@ -64,6 +63,8 @@ class LocalArchive:
         return seal_digests(self.checkout.project)
 
     def record(self, outcome: Outcome) -> None:
+        from memoryhub.archive.rotation_record import record_rotation
+
         record_rotation(self.checkout, outcome)
 
     def export(self, write: Callable[[Publication], Exported], circumstances: str) -> Exported:

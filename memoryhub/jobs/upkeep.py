@@ -18,8 +18,6 @@ from memoryhub.archive.status import ProjectStatus
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.notices import Notice
-from memoryhub.distill.export.preview import preview_export
-from memoryhub.distill.export.seen import require_as_seen
 from memoryhub.distill.recheck.gone_files import watch_named_files
 from memoryhub.distill.review.cadence import claim_reminders, due_reviews
 from memoryhub.folders.disk import ProjectBusyError, project_lock
@@ -102,6 +100,9 @@ def rotate_logbooks(root: Path, request: Request) -> Result:
 
 def publish(actor: Actor, project: Project, stamp: str) -> list[Result]:
     """Write the very change that a person previewed under this stamp."""
+    from memoryhub.distill.export.preview import preview_export
+    from memoryhub.distill.export.seen import require_as_seen
+
     actor.require(Role.CURATOR, project)
     with ExitStack() as locks:
         for checkout in project.checkouts.local():

@@ -11,7 +11,6 @@ from memoryhub.core.text import read_lines
 from memoryhub.folders.discovery import root_for_logbook
 from memoryhub.folders.disk import read_file
 from memoryhub.folders.listing import is_storable
-from memoryhub.formats.logbook.rotation import read_entries
 from memoryhub.formats.registry import is_memory, may_be_logbook
 
 
@@ -46,6 +45,8 @@ def sort_names(names: Iterable[str], roots: Collection[Path]) -> NamedFiles:
 
 
 def _why_not(root: Path, path: str) -> str:
+    from memoryhub.formats.logbook.rotation import read_entries
+
     if not is_storable(str(root / path)):
         return f"{os.fsencode(root / path)!r} was left as it is: its name is not UTF-8"
     if not may_be_logbook(path):

@@ -8,6 +8,7 @@ from functools import partial
 from memoryhub.agents.interface import Opener, ProjectMemory
 from memoryhub.core.errors import HubDownError
 from memoryhub.core.full_disk import full_disk
+from memoryhub.management.starting import loading_for_good
 
 HOOK_LOCK_SECONDS = 0.5
 
@@ -36,7 +37,8 @@ def open_memory(name: str | None, wait: float = 10) -> Iterator[ProjectMemory]:
     from django.db import Error, connection
 
     if not apps.ready:
-        django.setup()
+        with loading_for_good():
+            django.setup()
     from memoryhub.agents.operations.local import LocalAgent, LocalMemory
     from memoryhub.archive.projects import find_checkout
     from memoryhub.management.database import ensure_database

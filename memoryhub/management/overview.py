@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 
 import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
@@ -11,6 +10,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 import memoryhub
 from memoryhub.core.errors import DiskFullError
 from memoryhub.core.full_disk import explain_full_disk
+from memoryhub.management.starting import loading_for_good
 
 GROUPS = {
     "Everyday": ["serve", "ingest", "rotate", "status", "search", "embed", "remember", "export"],
@@ -44,9 +44,16 @@ def exit_on_full_disk() -> Iterator[None]:
 
 
 def run_command(arguments: list[str]) -> None:
-    django.setup()
     name = arguments[1]
+    with loading_for_good():
+        django.setup()
+        command = load_command_class("memoryhub", name) if get_commands().get(name) == "memoryhub" else None
+    if command:
+        command.run_from_argv(arguments)
+        return
     if name != "help" and name not in get_commands():
+        from difflib import get_close_matches
+
         guesses = get_close_matches(name, get_commands(), n=1)
         hint = f"Did you mean {guesses[0]}?" if guesses else "--help lists them."
         print(f"There is no command {name!r}. {hint}", file=sys.stderr)

@@ -22,6 +22,7 @@ class Run:
     request: Request
     result: Result
     assessment: Assessment = field(init=False)
+    _units: dict[str, RotationUnit] | None = field(default=None, init=False)
 
     @property
     def root(self) -> Path:
@@ -34,15 +35,20 @@ class Run:
 
     def store(self, cause: Cause) -> None:
         self.assessment = self.archive.store(cause)
+        self._units = None
         self.result.is_primary = self.assessment.is_primary
         self.result.folder_notices = list(self.assessment.notices)
 
     def units(self) -> dict[str, RotationUnit]:
         """Give what may rotate, by its logbook. A file that is not stored as it is now must stay put."""
-        skipped, logbooks = self.assessment.skipped, {*self.assessment.chosen, *self.request.only}
-        paths = (path for path in self.archive.live_files() if not lies_within(path, skipped))
-        units = rotation_units(classify_all(paths, logbooks))
-        return {unit.logbook: unit for unit in units if not unit.logbook or unit.logbook in logbooks}
+        if self._units is None:
+            skipped, logbooks = self.assessment.skipped, {*self.assessment.chosen, *self.request.only}
+            paths = (path for path in self.archive.live_files() if not lies_within(path, skipped))
+            units = rotation_units(classify_all(paths, logbooks))
+            self._units = {
+                unit.logbook: unit for unit in units if not unit.logbook or unit.logbook in logbooks
+            }
+        return self._units
 
     def why_wait(self, paths: Collection[str], logbook: str = "", *, is_own_act: bool) -> Wait | None:
         if is_own_act:

@@ -16,11 +16,10 @@ from typing_extensions import TypedDict
 
 from memoryhub.agents.arguments import Arguments
 from memoryhub.core.checksums import wave_digest
+from memoryhub.core.entry_traits import EntryKind, Route
 from memoryhub.core.limits import MAX_DEPTH, MAX_ENTRY_CHARACTERS, MAX_FILES_PER_PROJECT
-from memoryhub.core.memory_items import EntryKind
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.waves import WaveFolder
-from memoryhub.folders.memory_export import Route
 from memoryhub.folders.named_files import MAX_NAMES, Whereabouts
 from memoryhub.folders.past_reading import MAX_AUTHOR_CHARACTERS, MAX_COMMITS_A_BATCH
 from memoryhub.formats.plan import Trigger

@@ -1,9 +1,10 @@
 """OpenClaw, which loads a workspace's files by name and needs no connecting."""
 
+from memoryhub.tools import ANY_FILE_BYTES
 from memoryhub.tools.base import Loader
 from memoryhub.tools.loading import Limit, Load, Workspace
 
-FILE = Limit(20_000, "characters", tail_share=0.25)
+FILE = Limit(ANY_FILE_BYTES, "characters", tail_share=0.25)
 _USER_FILE = Limit(4_000, "characters", tail_share=0.25)
 _ALL_CHARACTERS = 60_000
 # In the order in which they take the room.

@@ -8,7 +8,7 @@ from memoryhub.tools.base import Loader, Tool
 from memoryhub.tools.claude_code import ClaudeCode
 from memoryhub.tools.codex import HOOK_OUTPUT, Codex
 from memoryhub.tools.loading import Limit
-from memoryhub.tools.openclaw import FILE, OpenClaw
+from memoryhub.tools.openclaw import OpenClaw
 from memoryhub.tools.opencode import Opencode
 
 TOOLS: dict[str, Tool] = {tool.name: tool for tool in (ClaudeCode(), Codex(), Opencode())}
@@ -23,7 +23,6 @@ ANY_MCP_ANSWER = Limit(
     "bytes",
     lines=min(filter(None, (tool.mcp_answer.lines for tool in TOOLS.values()))),
 )
-ANY_FILE_BYTES = FILE.size
 
 
 def running_tool() -> Tool | None:

@@ -53,6 +53,9 @@ def test_under_cron_a_killed_run_is_finished_by_the_next_and_then_all_is_quiet(h
     imported = {line.rpartition("|")[2].strip() for line in idle.stderr.splitlines()}
     assert idle.stdout == ""
     assert not imported & {"memoryhub.search.indexing", "numpy", "onnxruntime", "tqdm"}
+    # Nor anything that reads a text, plans a rotation or records a change.
+    unneeded = "core.secrets.scanning formats.briefing formats.numbered.ledgers archive.recording"
+    assert not imported & {f"memoryhub.{name}" for name in unneeded.split()}
 
 
 def test_a_terminal_gets_a_table(hub, tmp_path):

@@ -8,11 +8,12 @@ from memoryhub.core.layout import markup_of
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.markup.tables import split_rows
 from memoryhub.formats.facts import describe_session_file
-from memoryhub.formats.numbered.ledgers import scan_ledger
+from memoryhub.formats.numbered.ledgers.ledger import scan_ledger
 from memoryhub.formats.numbered.rotation.planner import plan_rotation
 from memoryhub.formats.plan import Surroundings, diff_plan
 from memoryhub.formats.policy import Policy
-from memoryhub.formats.working import compare_checkpoints, parse_working_memory
+from memoryhub.formats.working.changes import compare_checkpoints
+from memoryhub.formats.working.parse import parse_working_memory
 
 PIECES = [
     *(

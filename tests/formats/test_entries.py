@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 
 from memoryhub.formats.facts import Facts, describe_session_file
-from memoryhub.formats.numbered.ledgers import Form, LedgerEntry, scan_ledger
+from memoryhub.formats.numbered.ledgers.ledger import scan_ledger
+from memoryhub.formats.numbered.ledgers.model import Form, LedgerEntry
 
 MAY_3 = date(2026, 5, 3)
 TABLE = "|===\n| # | Date | Type | Sujet | Score\n"

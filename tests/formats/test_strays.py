@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memoryhub.agents.notes import write_checkpoint
 from memoryhub.archive.models import Session
-from memoryhub.formats.numbered.ledgers import scan_ledger
+from memoryhub.formats.numbered.ledgers.ledger import scan_ledger
 from tests.archive.rotating import DUE, WAVE, reports, run
 from tests.in_git.team import briefing
 from tests.projects import numbered_sessions, write

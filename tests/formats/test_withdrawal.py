@@ -4,13 +4,10 @@ import random
 
 import pytest
 
-from memoryhub.formats.working import (
-    Topic,
-    compare_checkpoints,
-    compare_other_lines,
-    parse_working_memory,
-    update_section,
-)
+from memoryhub.formats.working.changes import compare_checkpoints, compare_other_lines
+from memoryhub.formats.working.edit import update_section
+from memoryhub.formats.working.parse import parse_working_memory
+from memoryhub.formats.working.topics import Topic
 
 KEPT = "- Poll every second\n"
 REDIS = "- Use Redis for the cache — it is fast\n"

@@ -1,8 +1,10 @@
 import pytest
 
 from memoryhub.core.errors import HubError
-from memoryhub.formats.working import Topic, compare_checkpoints, parse_working_memory, update_section
-from memoryhub.formats.working.topics import topic_of
+from memoryhub.formats.working.changes import compare_checkpoints
+from memoryhub.formats.working.edit import update_section
+from memoryhub.formats.working.parse import parse_working_memory
+from memoryhub.formats.working.topics import Topic, topic_of
 
 PATH = "WORKING_MEMORY.md"
 DOCUMENT = """# Kiln controller

@@ -26,10 +26,13 @@ NO_AUTOVACUUM = "autovacuum = off\n"
 class Cluster:
     """Its address is known before it starts, because Django reads its settings first."""
 
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, data=None):
+        """`data` is a folder for databases that outlive it."""
         self.settings = "listen_addresses = ''\n" + ("" if durable else NOT_DURABLE + NO_AUTOVACUUM)
         # Not under pytest's folders: a socket's path is limited to about 100 bytes.
         self.folder = Path(tempfile.mkdtemp(prefix="memoryhub-pg-"))
+        self.data = data or self.folder / "data"
+        self._stop_mode = "fast" if data else "immediate"
         self._numbers = itertools.count(1)
 
     def url(self, database="postgres"):
@@ -40,27 +43,19 @@ class Cluster:
         newest_first = sorted(DEBIAN_VERSIONS.glob("*/bin/initdb"), reverse=True)
         initdb = Path(require_program("initdb", *newest_first)).resolve()
         pg_ctl = initdb.with_name("pg_ctl")
-        data = self.folder / "data"
-        self._run(
-            initdb,
-            "-D",
-            data,
-            "-U",
-            "postgres",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            f"--locale={LOCALE}",
-            "--no-sync",
+        data = self.data
+        if not (data / "PG_VERSION").exists():
+            data.mkdir(mode=0o700, exist_ok=True)
+            contents = ("-U", "postgres", "-A", "trust", "-E", "UTF8", f"--locale={LOCALE}")
+            self._run(initdb, "-D", data, *contents, "--no-sync")
+        (data / "postgresql.auto.conf").write_text(
+            f"{self.settings}unix_socket_directories = '{self.folder}'\n"
         )
-        with open(data / "postgresql.conf", "a") as configuration:
-            configuration.write(f"{self.settings}unix_socket_directories = '{self.folder}'\n")
         self._run(pg_ctl, "start", "-D", data, "-l", self.folder / "log", "--wait")
         try:
             yield self
         finally:
-            self._run(pg_ctl, "stop", "-D", data, "-m", "immediate")
+            self._run(pg_ctl, "stop", "-D", data, "-m", self._stop_mode)
 
     def create_database(self, template=None):
         import psycopg
@@ -83,7 +78,8 @@ class Cluster:
         import pwd
 
         nobody = pwd.getpwnam("nobody")
-        os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+        for folder in (self.folder, self.data):
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
         return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 

@@ -1,6 +1,5 @@
 """Brings a hub to the state that a server and its people would have left it in."""
 
-import shelve
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,9 +21,15 @@ from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.embedder import load_embedder
-from memoryhub.search.model_files import DEFAULT_MODEL, MODEL_FILES, TOKENIZER_FILE, find_model
-from memoryhub.search.models import Passage, Vector
-from memoryhub.search.vectors import embed_passages, store_vectors, waiting_passages
+from memoryhub.search.model_files import (
+    DEFAULT_MODEL,
+    MODEL_FILES,
+    TOKENIZER_FILE,
+    ModelUnavailableError,
+    find_model,
+)
+from memoryhub.search.models import Passage
+from memoryhub.search.vectors import store_vectors, waiting_passages
 
 # So many statements for each that is distilled: about one entry for every fifteen sessions.
 _MENTIONS_AN_ENTRY = 100
@@ -37,22 +42,15 @@ def passages() -> int:
 
 
 def random_vectors() -> None:
-    embedder, random = load_embedder(download=True), np.random.default_rng(0)
+    """Stand in for the model, which would take hours. They change what is found, not the work of finding."""
+    try:
+        embedder = load_embedder(download=False)
+    except ModelUnavailableError:
+        embedder = load_embedder(download=True)
+    random = np.random.default_rng(0)
     dimensions = embedder.embed([""]).shape[1]
     for batch in _in_batches(waiting_passages(embedder.key)):
         store_vectors(batch, random.standard_normal((len(batch), dimensions), np.float32), embedder.key)
-
-
-def real_vectors(cache: str) -> None:
-    """Embedding takes minutes, so `cache` keeps the vectors for the next hub with the same text."""
-    embedder = load_embedder(download=True)
-    with shelve.open(cache) as known:
-        for batch in _in_batches(waiting_passages(embedder.key)):
-            if seen := [passage for passage in batch if passage.text_hash in known]:
-                store_vectors(seen, np.stack([known[passage.text_hash] for passage in seen]), embedder.key)
-        if embed_passages(embedder):
-            for text_hash, data in Vector.objects.values_list("passage__text_hash", "data"):
-                known[text_hash] = np.frombuffer(data, np.int8).astype(np.float32)
 
 
 def _in_batches(passages: QuerySet[Passage]) -> Iterator[list[Passage]]:

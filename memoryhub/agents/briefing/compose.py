@@ -22,7 +22,8 @@ from memoryhub.core.layout import Tier, markup_of
 from memoryhub.core.window import count_tokens
 from memoryhub.folders.memory_export import Publication
 from memoryhub.formats.base import Files, Reader
-from memoryhub.formats.briefing import BriefedText, Material, Reason
+from memoryhub.formats.briefing.material import Material, Reason
+from memoryhub.formats.briefing.text import BriefedText
 from memoryhub.formats.registry import classify, classify_all, gather_material
 
 # The current task and the latest session have first call on this share of the room.

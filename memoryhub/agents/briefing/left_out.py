@@ -11,7 +11,8 @@ from memoryhub.agents.interface import LeftOut
 from memoryhub.core.markup.blocks import BlockKind
 from memoryhub.core.text import count
 from memoryhub.core.window import count_tokens
-from memoryhub.formats.briefing import BriefedText, Material, Reason
+from memoryhub.formats.briefing.material import Material, Reason
+from memoryhub.formats.briefing.text import BriefedText
 
 # Of the room for names, the part that goes to files. The rest goes to the headings of what they lack.
 _FOR_FILES = 0.55

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.memory_block import exported_block, items_in, items_of_lines
-from memoryhub.core.memory_items import EntryKind, fingerprint, one_line
+from memoryhub.core.memory_items import fingerprint, one_line
 from memoryhub.folders.memory_export import Publication
-from memoryhub.formats.briefing import BriefedText, Part, Piece
+from memoryhub.formats.briefing.pieces import Piece
+from memoryhub.formats.briefing.text import BriefedText, Part
 
 
 def entries_source(memory: Publication | None) -> list[BriefedText]:

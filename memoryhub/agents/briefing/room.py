@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from memoryhub.agents.briefing.budget import Budget
-from memoryhub.formats.briefing import BriefedText, Piece
+from memoryhub.formats.briefing.pieces import Piece
+from memoryhub.formats.briefing.text import BriefedText
 
 _GAP_MARK = len("\n[lines 100-200 left out]\n")
 # Of the room that is left, what a text may take before those after it have had their turn.

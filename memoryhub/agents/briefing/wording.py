@@ -10,7 +10,7 @@ from memoryhub.agents.briefing.budget import Budget
 from memoryhub.agents.briefing.left_out import Group, say_what_is_left_out
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.text import count
-from memoryhub.formats.briefing import BriefedText, Part
+from memoryhub.formats.briefing.text import BriefedText, Part
 
 # At the smallest budget, these parts of it leave room for the rest of a frame that names nothing.
 _TITLE_SHARE, _NOTICE_SHARE = 0.1, 0.35

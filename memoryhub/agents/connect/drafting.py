@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from memoryhub.core.entry_traits import Route
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import Repository
 from memoryhub.core.layout import markup_of
@@ -14,7 +15,6 @@ from memoryhub.folders.disk import Edit, Purpose, apply_edits, read_file
 from memoryhub.folders.disk.paths import explain_errors
 from memoryhub.folders.listing import list_memory
 from memoryhub.folders.logbooks import find_logbooks
-from memoryhub.folders.memory_export import Route
 from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
 from memoryhub.formats.places import memory_path
 from memoryhub.formats.registry import classify

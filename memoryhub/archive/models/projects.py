@@ -14,7 +14,7 @@ from memoryhub.accounts.models import Token, User
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.formats.policy import Policy
 from memoryhub.rotation.policy import GitPolicy
-from memoryhub.tools.registry import ANY_FILE_BYTES
+from memoryhub.tools import ANY_FILE_BYTES
 
 _AT_LEAST_ONE = [MinValueValidator(1)]
 _PERCENT = [MaxValueValidator(100)]

@@ -7,9 +7,11 @@ cannot mistake, and a block that is never closed stops at the next heading.
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.tables import is_row, is_separator, is_table_delimiter
@@ -31,8 +33,12 @@ class BlockKind(StrEnum):
     DELIMITER = "delimiter"  # no text of its own: `====`, `____`, `--`, `+`, a stray `|===`
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+# The commonest, by name: in Python 3.11, looking a member up in its class costs as much as reading a line.
+_BLANK, _HEADING, _PARAGRAPH = BlockKind.BLANK, BlockKind.HEADING, BlockKind.PARAGRAPH
+_LIST_ITEM, _CAPTION = BlockKind.LIST_ITEM, BlockKind.CAPTION
+
+
+class Block(NamedTuple):
     kind: BlockKind
     start: int
     end: int
@@ -49,18 +55,22 @@ class Block:
         return lines[self.start - 1 : self.end]
 
 
-_HEADING = re.compile(r" {0,3}(#{1,6}|={1,6})[ \t\u00a0]+(?=\S)")
-_LIST_ITEM = re.compile(r"([ \t]*)(\*{1,5}|\.{1,5}|[-+•]|[0-9]{1,9}[.)])[ \t\u00a0]+(?=\S)")
+_HEADING_LINE = re.compile(r" {0,3}(#{1,6}|={1,6})[ \t\u00a0]+(?=\S)")
+_LIST_ITEM_LINE = re.compile(r"([ \t]*)(\*{1,5}|\.{1,5}|[-+•]|[0-9]{1,9}[.)])[ \t\u00a0]+(?=\S)")
+_PLAIN_ITEM = re.compile(r" *[-*] [^\s*-]")
 _RULE = re.compile(r"'{3,}|-{3,}|\*{3,}|_{3,}|={3,}|- - -|\* \* \*|<<<")
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)([^`]*)")
 _ASCIIDOC_FENCE = re.compile(r"-{4,}|\.{4,}|\+{4,}|/{4,}")
 _ASCIIDOC_DELIMITER = re.compile(r"={4,}|\*{4,}|_{4,}|--|\+")
 _ATTRIBUTE = re.compile(r":!?\w[\w -]{0,60}!?:(?:\s.*)?|\[\[[^\]]+\]\]|\[(?:[a-zA-Z%#.,][^\[\]]+)\]")
-_CAPTION = re.compile(r"\.[^\W\d_a-z].*")
+_CAPTION_LINE = re.compile(r"\.[^\W\d_a-z].*")
 _SOURCE_STYLE = re.compile(r"\[(?:source|listing|literal|plantuml|mermaid)\b[^,\]]*(?:, *([\w+#-]+))?")
 _FRONT_MATTER_KEY = re.compile(r"[\w\"'-][\w\"' -]*[:=]")
 _SIGN_OF_ASCIIDOC = re.compile(r"^(?:={1,6} |\.{4}$|\|={3}|\[source|// |:[\w-]+:)", re.MULTILINE)
 _MARKUP_LANGUAGES = frozenset({"markdown", "md", "asciidoc", "adoc"})
+# What a line starts with, if it starts a block that is neither a table nor running text.
+_SIGNS = frozenset("`~#=<>/'-*_+.•:[0123456789")
+_FENCE_STARTS = frozenset(3 * sign for sign in "`~-.+/")
 
 
 def scan_blocks(lines: Sequence[str], markup: Markup) -> list[Block]:
@@ -68,13 +78,17 @@ def scan_blocks(lines: Sequence[str], markup: Markup) -> list[Block]:
 
     `lines` have no line ends. Plain text is read as Markdown, which is how people write it.
     """
-    scanner = _Scanner(lines, markup is Markup.ASCIIDOC)
-    blocks: list[Block] = []
-    position = 0
-    while position < len(lines):
-        blocks.append(scanner.read_block(position))
-        position = blocks[-1].end
-    return blocks
+    return list(iter_blocks(lines, markup))
+
+
+def iter_blocks(lines: Sequence[str], markup: Markup) -> Iterator[Block]:
+    """Give the blocks of `scan_blocks` one at a time, for a reader that may stop early."""
+    return _Scanner(lines, markup is Markup.ASCIIDOC).blocks()
+
+
+def may_hold_title(lines: Sequence[str]) -> bool:
+    """Tell, without scanning them, whether these lines could hold a heading of level 1."""
+    return any(line.startswith(("=", "# ", "#\t", "#\u00a0")) for line in map(str.lstrip, lines) if line)
 
 
 def scan_passage(text: str) -> list[Block]:
@@ -94,55 +108,75 @@ class _Scanner:
 
     def __init__(self, lines: Sequence[str], asciidoc: bool) -> None:
         self.lines = lines
-        self.bare = [line.strip() for line in lines]
+        # With an empty line after the last, which ends a run of text.
+        self.bare = [*map(str.strip, lines), ""]
         self.asciidoc = asciidoc
         self.in_list = False
-        # Looking closers up, rather than searching for them, keeps a file full of openers linear.
-        self.closers: dict[str, list[int]] = defaultdict(list)
-        for i, line in enumerate(self.bare):
-            if mark := self._fence_mark(i):
-                self.closers[mark].append(i)
+
+    @cached_property
+    def closers(self) -> dict[str, list[int]]:
+        """Looking closers up, rather than searching for them, keeps a file full of openers linear."""
+        closers = defaultdict(list)
+        for i, line in compress(enumerate(self.bare), self.bare):
+            if line[:3] in _FENCE_STARTS and (mark := self._fence_mark(i)):
+                closers[mark].append(i)
             if "-->" in line:
-                self.closers["<!--"].append(i)
+                closers["<!--"].append(i)
+        return closers
 
-    def read_block(self, i: int) -> Block:
-        if not self.bare[i]:
-            return Block(BlockKind.BLANK, i + 1, self._run(i, lambda j: not self.bare[j]))
-        block = self._front_matter(i) or self._marked_block(i) or self._unmarked_block(i)
-        self.in_list = block.kind is BlockKind.LIST_ITEM or (self.in_list and self.lines[i][0] in " \t")
-        return block
+    def blocks(self) -> Iterator[Block]:
+        i, bare, size = 0, self.bare, len(self.lines)
+        if front_matter := self._front_matter():
+            yield front_matter
+            i = front_matter.end
+        while i < size:
+            if bare[i]:
+                kind = self._kind_at(i)
+                block = self._marked_block(i, kind) if kind else self._unmarked_block(i)
+                self.in_list = kind is _LIST_ITEM or (self.in_list and self.lines[i][0] in " \t")
+            else:
+                end = i + 1
+                while end < size and not bare[end]:
+                    end += 1
+                block = Block(_BLANK, i + 1, end)
+            yield block
+            i = block.end
 
-    def _marked_block(self, i: int) -> Block | None:
-        match self._kind_at(i):
-            case None:
-                return None
+    def _marked_block(self, i: int, kind: BlockKind) -> Block:
+        if kind is _LIST_ITEM:
+            return self._list_item(i)
+        if kind is _HEADING:
+            return self._heading(i)
+        match kind:
             case BlockKind.CODE:
                 return self._fenced(i)
             case BlockKind.COMMENT:
                 return self._comment(i)
             case BlockKind.TABLE:
                 return self._delimited_table(i) if is_table_delimiter(self.bare[i]) else self._bare_table(i)
-            case BlockKind.HEADING:
-                return self._heading(i)
-            case BlockKind.LIST_ITEM:
-                return self._list_item(i)
             case BlockKind.QUOTE:
                 return Block(BlockKind.QUOTE, i + 1, self._run(i, lambda j: self.bare[j].startswith(">")))
             case BlockKind.CAPTION:
-                return Block(BlockKind.CAPTION, i + 1, i + 1, text=self.bare[i][1:])
-            case kind:
+                return Block(_CAPTION, i + 1, i + 1, text=self.bare[i][1:])
+            case _:
                 return Block(kind, i + 1, i + 1)
 
     def _kind_at(self, i: int) -> BlockKind | None:
         """The block that this line starts, or None for running text."""
         line, bare = self.lines[i], self.bare[i]
         if not bare:
-            return BlockKind.BLANK
+            return _BLANK
+        # Nearly all lines are text or plain items, for which the tests below can be spared.
+        if "|" not in bare:
+            if bare[0] not in _SIGNS:
+                return None
+            if _PLAIN_ITEM.match(line):
+                return _LIST_ITEM
+        if _HEADING_LINE.match(line):
+            return _HEADING
         if self._fence_mark(i):
             return BlockKind.CODE
-        if _HEADING.match(line):
-            return BlockKind.HEADING
-        if is_row(line) or is_table_delimiter(bare) or ("|" in bare and is_separator(self._at(i + 1))):
+        if "|" in bare and (is_row(line) or is_table_delimiter(bare) or is_separator(self._at(i + 1))):
             return BlockKind.TABLE
         if bare.startswith("<!--") or (self.asciidoc and line.startswith("//")):
             return BlockKind.COMMENT
@@ -150,32 +184,32 @@ class _Scanner:
             return BlockKind.DELIMITER
         if _RULE.fullmatch(bare):
             return BlockKind.RULE
-        if _LIST_ITEM.match(line):
-            return BlockKind.LIST_ITEM
+        if _LIST_ITEM_LINE.match(line):
+            return _LIST_ITEM
         if self.asciidoc and _ATTRIBUTE.fullmatch(line.rstrip()):
             return BlockKind.ATTRIBUTE
-        if self.asciidoc and _CAPTION.fullmatch(line):
-            return BlockKind.CAPTION
+        if self.asciidoc and _CAPTION_LINE.fullmatch(line):
+            return _CAPTION
         return BlockKind.QUOTE if bare.startswith(">") else None
 
     def _unmarked_block(self, i: int) -> Block:
-        def is_indented(j: int) -> bool:
-            return self.lines[j].startswith(("    ", "\t")) and not self._fence_mark(j)
-
-        if is_indented(i) and not self.in_list:
-            return Block(BlockKind.CODE, i + 1, self._run(i, is_indented))
-        title, underline = self.bare[i], self._at(i + 1)
+        if not self.in_list and self._is_indented(i):
+            return Block(BlockKind.CODE, i + 1, self._run(i, self._is_indented))
+        title, underline = self.bare[i], self.bare[i + 1]
         # Agents put `---` right under text and mean a rule, so dashes must run the title's length.
         if not self.asciidoc and len(underline) >= 3:
             if not underline.strip("="):
-                return Block(BlockKind.HEADING, i + 1, i + 2, 1, title)
+                return Block(_HEADING, i + 1, i + 2, 1, title)
             if not underline.strip("-") and abs(len(underline) - len(title)) <= 3:
-                return Block(BlockKind.HEADING, i + 1, i + 2, 2, title)
-        return Block(BlockKind.PARAGRAPH, i + 1, self._text_end(i))
+                return Block(_HEADING, i + 1, i + 2, 2, title)
+        return Block(_PARAGRAPH, i + 1, self._text_end(i))
 
-    def _front_matter(self, i: int) -> Block | None:
-        mark = self.bare[i]
-        if i or mark not in ("---", "+++") or not _FRONT_MATTER_KEY.match(self._at(1)):
+    def _is_indented(self, i: int) -> bool:
+        return self.lines[i].startswith(("    ", "\t")) and not self._fence_mark(i)
+
+    def _front_matter(self) -> Block | None:
+        mark = self.bare[0]
+        if mark not in ("---", "+++") or not _FRONT_MATTER_KEY.match(self._at(1)):
             return None
         closer = self._run(0, lambda j: self.bare[j] != mark and not self.lines[j].startswith("##"))
         return Block(BlockKind.FRONT_MATTER, 1, closer + 1, marker=mark) if self._at(closer) == mark else None
@@ -184,14 +218,14 @@ class _Scanner:
         mark, text = self.bare[i].split(maxsplit=1)
         unclosed = text.rstrip(mark[0])
         text = unclosed.rstrip() if unclosed.endswith(" ") else text
-        return Block(BlockKind.HEADING, i + 1, i + 1, len(mark), text)
+        return Block(_HEADING, i + 1, i + 1, len(mark), text)
 
     def _list_item(self, i: int) -> Block:
         line = self.lines[i].expandtabs(4)
         marker, text = line.split(maxsplit=1)
         depth = len(marker) if marker[0] in "*." else 1
         level = depth + (len(line) - len(line.lstrip())) // 2
-        return Block(BlockKind.LIST_ITEM, i + 1, self._text_end(i), level, text.rstrip(), marker)
+        return Block(_LIST_ITEM, i + 1, self._text_end(i), level, text.rstrip(), marker)
 
     def _comment(self, i: int) -> Block:
         if not self.bare[i].startswith("<!--"):
@@ -267,7 +301,7 @@ class _Scanner:
         return is_row(self._at(self._run(i, lambda j: not self.bare[j])))
 
     def _heading_level(self, i: int) -> int:
-        return len(heading[1]) if (heading := _HEADING.match(self.lines[i])) else 0
+        return len(heading[1]) if (heading := _HEADING_LINE.match(self.lines[i])) else 0
 
     def _next_closer(self, mark: str, after: int) -> int | None:
         positions = self.closers[mark]
@@ -275,7 +309,10 @@ class _Scanner:
         return positions[found] if found < len(positions) else None
 
     def _text_end(self, i: int) -> int:
-        return self._run(i, lambda j: self._kind_at(j) in (None, BlockKind.CAPTION))
+        i += 1
+        while self.bare[i] and self._kind_at(i) in (None, _CAPTION):
+            i += 1
+        return i
 
     def _run(self, i: int, belongs: Callable[[int], bool]) -> int:
         """The first position after `i` whose line does not belong."""

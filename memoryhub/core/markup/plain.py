@@ -9,8 +9,10 @@ _EMPHASIS = re.compile(r"\*\*+|~~|(?<![\w*])[*_]++(?=\S)|(?<=[^\s*_])[*_]++(?![\
 
 
 def strip_markup(text: str) -> str:
-    text = _MACRO.sub(lambda link: link[2] or link[1], _LINK.sub(r"\1", text))
+    if "[" in text:
+        text = _MACRO.sub(lambda link: link[2] or link[1], _LINK.sub(r"\1", text))
     # Every second piece is a code span, which keeps its stars and underscores.
     pieces = text.split("`")
-    pieces[::2] = _EMPHASIS.sub("", "`".join(pieces[::2])).split("`")
+    if "*" in text or "_" in text or "~~" in text:
+        pieces[::2] = _EMPHASIS.sub("", "`".join(pieces[::2])).split("`")
     return " ".join("".join(pieces).split())

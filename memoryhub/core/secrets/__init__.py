@@ -7,23 +7,10 @@ on its line alone, or else on a table's header or a private key's first line.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
-from memoryhub.core.diff import unified_diff
-from memoryhub.core.secrets.commands import command_passwords
-from memoryhub.core.secrets.headers import http_credentials
-from memoryhub.core.secrets.keys import private_keys, tokens
-from memoryhub.core.secrets.kingfisher import other_keys
-from memoryhub.core.secrets.labels import labelled_values
-from memoryhub.core.secrets.markup import marked_up_values
-from memoryhub.core.secrets.names import labels_by_line
 from memoryhub.core.secrets.paths import mask_path
-from memoryhub.core.secrets.source import Source, Span, merge
-from memoryhub.core.secrets.sql import sql_passwords
-from memoryhub.core.secrets.tables import table_columns
-from memoryhub.core.secrets.urls import url_passwords
-from memoryhub.core.secrets.values import MASK, looks_random
+from memoryhub.core.secrets.source import MASK
 from memoryhub.core.text import read_lines, split_lines
 
 __all__ = [
@@ -53,27 +40,10 @@ class Secret(NamedTuple):
 
 def find_secrets(lines: Sequence[str]) -> list[Secret]:
     """Find the secrets in these lines, in order and never overlapping. The lines come without their ends."""
-    source = Source(lines)
-    labelled = labels_by_line(source)
-    random = set(filter(looks_random, set(source.long_words.values())))
-    random_words = [offset for offset, word in source.long_words.items() if word in random]
-    spans = merge(
-        chain(
-            private_keys(source.text),
-            tokens(source, random_words),
-            url_passwords(source),
-            (span.shifted(source.starts[n]) for n in labelled for span in labelled_values(labelled[n])),
-            source.search(labelled, marked_up_values),
-            table_columns(source, labelled),
-            command_passwords(source),
-            sql_passwords(source),
-            http_credentials(source),
-        )
-    )
-    spans = merge(chain(spans, other_keys(source, random_words, spans)))
-    return [
-        secret for span in spans for part in _around_masks(span, source) for secret in _by_line(part, source)
-    ]
+    # Every command loads this package, and few of them read a new text.
+    from memoryhub.core.secrets.scanning import scan
+
+    return list(map(Secret._make, scan(lines)))
 
 
 def mask(lines: Sequence[str], secrets: Iterable[Secret]) -> list[str]:
@@ -105,24 +75,7 @@ def masked_lines(content: bytes | None) -> list[str]:
 
 def masked_diff(path: str, before: bytes | None, after: bytes | None) -> Iterator[str]:
     """A unified diff. Each side is masked whole and first: a prefix, or a hunk's edge, would hide a key."""
+    from memoryhub.core.diff import unified_diff
+
     source = "/dev/null" if before is None else f"a/{path}"
     return unified_diff(masked_lines(before), masked_lines(after), source, f"b/{path}")
-
-
-def _around_masks(span: Span, source: Source) -> Iterator[Span]:
-    """Leave the marker out of a span, whichever rule took it in: a redacted file holds no secret."""
-    text, start, reach = source.text, span.start, len(MASK) - 1
-    while (found := text.find(MASK, max(start - reach, 0), span.end + reach)) >= 0:
-        if any(map(str.isalnum, text[start:found])):
-            yield span._replace(start=start, end=found)
-        start = found + len(MASK)
-    if start == span.start or any(map(str.isalnum, text[start : span.end])):
-        yield span._replace(start=start)
-
-
-def _by_line(span: Span, source: Source) -> Iterator[Secret]:
-    for index in range(source.line_at(span.start), source.line_at(span.end - 1) + 1):
-        offset, line = source.starts[index], source.lines[index]
-        start, end = max(span.start - offset, 0), min(span.end - offset, len(line))
-        if line[start:end].strip():
-            yield Secret(index + 1, start, end, span.kind)

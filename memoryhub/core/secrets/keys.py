@@ -61,7 +61,7 @@ _HASH = lazy(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 def tokens(source: Source, random_words: Iterable[int]) -> Iterator[Span]:
     words = source.long_words
-    together = " ".join(words.values())
+    together = " ".join(set(words.values()))
     starts = [start for start in _STARTS.split() if start in together]
     for offset in {offset for start in starts for offset, word in words.items() if start in word}:
         yield from (span.shifted(offset) for span in prefixed_tokens(words[offset]))

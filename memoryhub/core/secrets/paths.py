@@ -2,10 +2,7 @@
 
 from functools import lru_cache
 
-from memoryhub.core.secrets.keys import named_tokens, prefixed_tokens
-from memoryhub.core.secrets.kingfisher import scan_path
-from memoryhub.core.secrets.source import lazy, merge
-from memoryhub.core.secrets.values import MASK, looks_random
+from memoryhub.core.secrets.source import MASK, lazy, merge
 
 # Words and dates are shorter. A token that `-` and `_` happen to cut up still has capitals inside its pieces.
 _CUE = lazy(r"[A-Za-z0-9]{15}|[a-z0-9][A-Z][A-Z0-9]")
@@ -20,6 +17,10 @@ def mask_path(path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _masked(path: str) -> str:
+    from memoryhub.core.secrets.keys import named_tokens, prefixed_tokens
+    from memoryhub.core.secrets.kingfisher import scan_path
+    from memoryhub.core.secrets.values import looks_random
+
     spans = [*prefixed_tokens(path), *named_tokens(path)]
     rest = path
     for start, end, _ in spans:

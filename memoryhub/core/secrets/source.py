@@ -9,6 +9,8 @@ from itertools import accumulate, count
 from operator import add
 from typing import NamedTuple
 
+MASK = "[redacted]"
+
 
 class Span(NamedTuple):
     start: int
@@ -51,13 +53,16 @@ class Source:
     """Lines joined into one text. Lines are counted from 0 here."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        # A command that was pasted from a web page has spaces that do not break.
-        self.lines = lines = [line.replace("\u00a0", " ").replace("\u202f", " ") for line in lines]
         self.text = "\n".join(lines)
+        # A command that was pasted from a web page has spaces that do not break.
+        if "\u00a0" in self.text or "\u202f" in self.text:
+            lines = [line.replace("\u00a0", " ").replace("\u202f", " ") for line in lines]
+            self.text = "\n".join(lines)
+        self.lines = lines
         self.starts = [0, *map(add, accumulate(map(len, lines)), count(1))]
         self.plain = self.text.encode("ascii", "replace")  # one byte for each character, so offsets agree
-        shapes = _LONG_WORD.finditer(self.plain.translate(_WORD_SHAPE))
-        self.long_words = {word.start(): self.text[word.start() : word.end()] for word in shapes}  # by offset
+        spans = map(re.Match.span, _LONG_WORD.finditer(self.plain.translate(_WORD_SHAPE)))
+        self.long_words = {start: self.text[start:end] for start, end in spans}  # by offset
         self._letters = b" %b " % self.plain.translate(_LETTERS)
         self._words = set(self._letters.split())  # runs of the letters a to z, in lower case
 

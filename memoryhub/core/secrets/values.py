@@ -5,8 +5,6 @@ import re
 from memoryhub.core.secrets.source import lazy
 from memoryhub.core.secrets.words import FUNCTION_WORDS, LABEL_WORDS, STATE_WORDS, TALK_WORDS
 
-MASK = "[redacted]"
-
 # Scripts that put no space between a value and the rest of the sentence, and their punctuation.
 UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uac00-\ud7af\uff00-\uffef"
 

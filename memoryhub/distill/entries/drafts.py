@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from memoryhub.archive.models import Project
 from memoryhub.archive.screening import scrubber_of
+from memoryhub.core.entry_traits import EntryKind, Route
 from memoryhub.core.errors import UsageError
 from memoryhub.core.limits import MAX_ENTRY_CHARACTERS
-from memoryhub.core.memory_items import EntryKind, one_line, without_label
+from memoryhub.core.memory_items import one_line, without_label
 from memoryhub.core.secrets import find_secrets
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.scope import Scope
-from memoryhub.folders.memory_export import Route
 
 
 @dataclass(frozen=True)

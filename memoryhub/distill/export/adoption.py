@@ -7,6 +7,7 @@ from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Document, Project, Role
+from memoryhub.core.entry_traits import Route
 from memoryhub.core.errors import UsageError
 from memoryhub.core.found_items import FoundItem
 from memoryhub.core.layout import Tier
@@ -21,7 +22,6 @@ from memoryhub.distill.export.corrections import ADOPTED, Correction, correction
 from memoryhub.distill.export.seen import moment_in, require_as_seen, stamp_of
 from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
-from memoryhub.folders.memory_export import Route
 from memoryhub.formats.registry import kinds_that
 
 

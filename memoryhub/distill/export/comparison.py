@@ -8,10 +8,11 @@ from enum import StrEnum
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Document
 from memoryhub.archive.reading import shown_lines
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.found_items import FoundItem
 from memoryhub.core.layout import markup_of
 from memoryhub.core.memory_block import MemoryBlock, items_in, items_inside, items_outside, lines_inside
-from memoryhub.core.memory_items import EntryKind, fingerprint, one_line
+from memoryhub.core.memory_items import fingerprint, one_line
 from memoryhub.core.statements.parts import split_statement
 from memoryhub.distill.entries.rewording import closest_to_each, pair_rewordings
 from memoryhub.distill.entries.scope import active_entries, may_curate, may_propose, scope_of

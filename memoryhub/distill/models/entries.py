@@ -5,8 +5,7 @@ from django.db.models.deletion import Collector
 from django.utils import timezone
 
 from memoryhub.archive.models import Blob, Project
-from memoryhub.core.memory_items import EntryKind
-from memoryhub.folders.memory_export import Route
+from memoryhub.core.entry_traits import EntryKind, Route
 
 KIND_CHOICES = [(kind.value, kind.label) for kind in EntryKind]
 ROUTE_CHOICES = [(route.value, route.label) for route in Route]

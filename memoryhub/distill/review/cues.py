@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from memoryhub.core.memory_items import EntryKind
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.search.terms import strip_accents
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memoryhub.core.memory_items import EntryKind
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.distill.review.cues import DECISION, LASTING, PASSING, ROOT_CAUSE, STORY, cues_in, fold
 from memoryhub.distill.review.statements import Statement, cut_statements
 from memoryhub.formats.checklist import COMPACTION_TITLE

@@ -11,7 +11,7 @@ from memoryhub.formats.briefing.pieces import Piece
 from memoryhub.formats.briefing.text import BriefedText, Part
 from memoryhub.formats.checklist import COMPACTION_TITLE
 from memoryhub.formats.names import after_day, natural_order
-from memoryhub.formats.working import Item
+from memoryhub.formats.working.items import Item
 
 _TIME_IN_NAME = r"(?<![0-9])([01][0-9]|2[0-3])[-_.:h]?([0-5][0-9])(?:[-_.:]?([0-5][0-9]))?(?![0-9])"
 # `-2`, `-b`, `-session-10`, `-03-api`

@@ -9,7 +9,7 @@ from memoryhub.core.layout import Tier, markup_of
 from memoryhub.formats.base import Files
 from memoryhub.formats.briefing.pieces import cut_pieces
 from memoryhub.formats.briefing.text import BriefedText, Part
-from memoryhub.formats.working import Item
+from memoryhub.formats.working.items import Item
 
 # Where sections share the room, one stays whole up to this part of the largest piece.
 _SMALL_SECTION = 5

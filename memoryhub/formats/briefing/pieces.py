@@ -1,7 +1,7 @@
 """Cuts a document into whole pieces, of which a briefing shows some."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import Block, BlockKind, scan_blocks
@@ -87,7 +87,7 @@ def _cut(
     elif rest:
         yield piece
     elif first.kind is BlockKind.TABLE and not first.marker and first.end > first.start + 2:
-        header = replace(first, end=first.start + 1)
+        header = first._replace(end=first.start + 1)
         yield from _from_lines(first, range(header.end + 1, first.end + 1), (*above, header))
     elif first.kind is BlockKind.PARAGRAPH:
         # Notes of a line each, which start with their date or time, read as one paragraph.
@@ -100,7 +100,7 @@ def _cut(
 
 def _from_lines(block: Block, starts: Sequence[int], above: tuple[Block, ...]) -> Iterator[Piece]:
     for start, following in zip(starts, [*starts[1:], block.end + 1], strict=True):
-        yield Piece(start, following - 1, above, (replace(block, start=start, end=following - 1),))
+        yield Piece(start, following - 1, above, (block._replace(start=start, end=following - 1),))
 
 
 def _indent(line: str) -> int:

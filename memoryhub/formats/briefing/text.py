@@ -17,8 +17,9 @@ from memoryhub.formats.briefing.pieces import Piece
 from memoryhub.formats.briefing.sharing import share_room
 from memoryhub.formats.header import document_date
 from memoryhub.formats.mentions import find_mention
-from memoryhub.formats.working import Item, Topic, parse_working_memory
-from memoryhub.formats.working.topics import plain_words, topic_of
+from memoryhub.formats.working.items import Item
+from memoryhub.formats.working.parse import parse_working_memory
+from memoryhub.formats.working.topics import Topic, plain_words, topic_of
 
 # A dot stands for an accented letter.
 _RULES = re.compile(

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from memoryhub.core.layout import is_document
-from memoryhub.formats.logbook.scan import scan_logbook
 
 FEWEST_ENTRIES = 3
 DEEPEST_FOLDER = 3
@@ -41,5 +40,7 @@ def is_usual_path(path: str) -> bool:
 
 def holds_entries(path: str, lines: Sequence[str]) -> bool:
     """Whether it has enough entries to be taken for a logbook, or has been rotated as one."""
+    from memoryhub.formats.logbook.scan import scan_logbook
+
     book = scan_logbook(path, lines)
     return len(book.entries) >= FEWEST_ENTRIES or bool(book.pointers)

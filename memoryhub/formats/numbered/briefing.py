@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.formats.base import Files
-from memoryhub.formats.briefing import BriefedText, Material, Part, Piece
+from memoryhub.formats.briefing.material import Material
+from memoryhub.formats.briefing.pieces import Piece
+from memoryhub.formats.briefing.text import BriefedText, Part
 from memoryhub.formats.facts import describe_session_file
 from memoryhub.formats.mentions import find_mention
 from memoryhub.formats.numbered.kinds import HANDOFF, HISTORY, INDEX

@@ -11,7 +11,7 @@ from memoryhub.formats.common import REFERENCE
 from memoryhub.formats.kinds import SessionLabel
 from memoryhub.formats.mentions import find_mention
 from memoryhub.formats.numbered.kinds import HANDOFF, HISTORY, INDEX, TASKS
-from memoryhub.formats.numbered.ledgers import LedgerEntry
+from memoryhub.formats.numbered.ledgers.model import LedgerEntry
 from memoryhub.formats.numbered.sessions import LiveSessions
 
 Reader = Callable[[str], Sequence[str]]

@@ -1,24 +1,17 @@
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from memoryhub.core.layout import AGENTS_FOLDER
 from memoryhub.core.notices import Notice, NoticeKind
-from memoryhub.formats.base import Files, Format, Pointer, SessionText, Stray
-from memoryhub.formats.briefing import Material
-from memoryhub.formats.checklist import Checklist
-from memoryhub.formats.facts import Facts, describe_session_file
+from memoryhub.formats.base import Files, Format, SessionText, Stray
 from memoryhub.formats.kinds import Kind, MemoryFile
 from memoryhub.formats.numbered import kinds
-from memoryhub.formats.numbered.briefing import brief_sessions
-from memoryhub.formats.numbered.checklist import check_steps
 from memoryhub.formats.numbered.kinds import HANDOFF, HISTORY, INDEX, LEDGERS, OLD_HISTORY, SESSION, TASKS
-from memoryhub.formats.numbered.ledgers import scan_ledger
-from memoryhub.formats.numbered.rotation.cut import without_spare_pointers
-from memoryhub.formats.numbered.rotation.ledger_files import measure_hot
-from memoryhub.formats.numbered.rotation.planner import plan_rotation
-from memoryhub.formats.numbered.sessions import LiveSessions
-from memoryhub.formats.plan import Plan, RotationUnit, Size, Surroundings
-from memoryhub.formats.policy import Policy
+
+if TYPE_CHECKING:
+    from memoryhub.formats.briefing.material import Material
+    from memoryhub.formats.checklist import Checklist
+    from memoryhub.formats.plan import RotationUnit
 
 
 class NumberedSessions(Format):
@@ -32,6 +25,9 @@ class NumberedSessions(Format):
         return kinds.classify_sealed(path)
 
     def sessions(self, path: str, file: MemoryFile, lines: Sequence[str]) -> Iterator[SessionText]:
+        from memoryhub.formats.facts import Facts, describe_session_file
+        from memoryhub.formats.numbered.ledgers.ledger import scan_ledger
+
         if label := file.label:
             facts = describe_session_file(path, lines)
             yield SessionText(
@@ -45,6 +41,8 @@ class NumberedSessions(Format):
                 )
 
     def strays(self, files: Files) -> Iterator[Stray]:
+        from memoryhub.formats.numbered.sessions import LiveSessions
+
         live = LiveSessions(files)
         for label in sorted(live.stray_labels, key=lambda each: (each.number, each.suffix)):
             place = live.strays[label.number]
@@ -52,42 +50,22 @@ class NumberedSessions(Format):
             remedy = "It stays where it is. Renumber it, or rename it if it is no session"
             yield Stray(f"{label.number}{label.suffix}", Notice(NoticeKind.STRAY, message, remedy, (place,)))
 
-    def rotation_units(self, files: Mapping[str, MemoryFile]) -> Iterator[RotationUnit]:
+    def rotation_units(self, files: Mapping[str, MemoryFile]) -> "Iterator[RotationUnit]":
+        from memoryhub.formats.numbered.rotation.unit import Ledgers
+
         def paths_of(*wanted: Kind) -> tuple[str, ...]:
             return tuple(
                 sorted(path for path, file in files.items() if file.kind in wanted and not file.wave)
             )
 
-        yield _Ledgers(paths_of(*LEDGERS, HANDOFF, SESSION), paths_of(*LEDGERS), paths_of(INDEX))
+        yield Ledgers(paths_of(*LEDGERS, HANDOFF, SESSION), paths_of(*LEDGERS), paths_of(INDEX))
 
-    def brief(self, files: Files, material: Material) -> None:
+    def brief(self, files: Files, material: "Material") -> None:
+        from memoryhub.formats.numbered.briefing import brief_sessions
+
         brief_sessions(files, material)
 
-    def check(self, files: Files) -> Checklist | None:
+    def check(self, files: Files) -> "Checklist | None":
+        from memoryhub.formats.numbered.checklist import check_steps
+
         return check_steps(files)
-
-
-@dataclass(frozen=True)
-class _Ledgers(RotationUnit):
-    def plan(
-        self, files: Mapping[str, bytes], around: Surroundings, policy: Policy, *, manual: bool = False
-    ) -> Plan:
-        return plan_rotation(files, around, policy, manual=manual)
-
-    def pointers(self, path: str, lines: Sequence[str]) -> Sequence[Pointer]:
-        return scan_ledger(path, lines).pointers
-
-    def without_spare_pointers(self, path: str, content: bytes) -> bytes:
-        return without_spare_pointers(path, content)
-
-    def size(self, files: Mapping[str, bytes]) -> Size:
-        return measure_hot(files)
-
-    def needs(self, path: str) -> bool:
-        """Tell whether a path is a ledger, or a folder whose files rotate.
-
-        With a ledger unread, the window would be wrong and the wave would lack it.
-        """
-        return kinds.is_rotating_folder(path) or bool(
-            (file := kinds.classify_path(path)) and file.kind in LEDGERS
-        )

@@ -3,7 +3,7 @@
 from memoryhub.formats.base import Files
 from memoryhub.formats.kinds import SessionLabel
 from memoryhub.formats.numbered.kinds import LEDGERS, SESSION
-from memoryhub.formats.numbered.ledgers import scan_ledger
+from memoryhub.formats.numbered.ledgers.ledger import scan_ledger
 from memoryhub.formats.numbered.strays import find_strays
 
 

@@ -9,7 +9,7 @@ from memoryhub.core.markup.plain import strip_markup
 from memoryhub.core.notices import Place
 from memoryhub.formats.facts import describe_session_file
 from memoryhub.formats.mentions import find_mention
-from memoryhub.formats.numbered.ledgers import LedgerEntry
+from memoryhub.formats.numbered.ledgers.model import LedgerEntry
 
 _FAR = 10
 # More numbers than this, close together, are a run of their own.

@@ -1,10 +1,13 @@
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from memoryhub.core.layout import Markup, Tier, markup_of, stem_of
 from memoryhub.formats.base import Files, Format
-from memoryhub.formats.briefing import Material, Part
 from memoryhub.formats.kinds import Kind, MemoryFile
+
+if TYPE_CHECKING:
+    from memoryhub.formats.briefing.material import Material
 
 WORKING = Kind(
     "working",
@@ -38,7 +41,9 @@ class WorkingDocuments(Format):
     def classify_sealed(self, wave: str, path: str) -> MemoryFile | None:
         return MemoryFile.of(WORKING) if _STEM.fullmatch(stem_of(path)) else None
 
-    def brief(self, files: Files, material: Material) -> None:
+    def brief(self, files: Files, material: "Material") -> None:
+        from memoryhub.formats.briefing.text import Part
+
         files.load(paths := files.of(WORKING))
         task = [path for path in paths if not _is_in_bank(path) or stem_of(path) in _TASK_IN_BANK]
         material.task[:0] = (

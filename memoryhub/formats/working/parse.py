@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
@@ -94,7 +94,7 @@ def _as_heading(lines: Sequence[str], block: Block) -> Block:
     bold = block.kind is BlockKind.PARAGRAPH and _BOLD_LINE.fullmatch(" ".join(block.lines_of(lines)))
     if not bold or not (bold[0].rstrip("* ").endswith(":") or bold[1] in PLAIN_TITLES.values()):
         return block
-    return replace(block, kind=BlockKind.HEADING, level=2, text=bold[1].rstrip(": "))
+    return block._replace(kind=BlockKind.HEADING, level=2, text=bold[1].rstrip(": "))
 
 
 def _is_title(headings: list[Block]) -> bool:

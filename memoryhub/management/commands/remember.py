@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.projects import find_checkout
-from memoryhub.core.memory_items import EntryKind
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry
 from memoryhub.distill.entries.scope import TEAM, Scope

@@ -8,7 +8,6 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.projects import select_projects
 from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import count
@@ -89,7 +88,11 @@ class Command(HubCommand):
                 )
             return self._search_remotely(words, project or [], mode, options)
         ensure_database()
-        projects = select_projects(project) if project else None
+        projects = None
+        if project:
+            from memoryhub.archive.projects import select_projects
+
+            projects = select_projects(project)
         period = (
             read_period(when, projects[0].today() if projects else timezone.localdate()) if when else None
         )

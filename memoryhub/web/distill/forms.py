@@ -5,11 +5,11 @@ from django import forms
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Role
+from memoryhub.core.entry_traits import Route
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.scope import TEAM, Scope
 from memoryhub.distill.models.entries import KIND_CHOICES, ROUTE_CHOICES
-from memoryhub.folders.memory_export import Route
 
 
 class EntryForm(forms.Form):

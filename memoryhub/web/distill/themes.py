@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from memoryhub.archive.models import Role
+from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.errors import ConflictError, NotFoundError
-from memoryhub.core.memory_items import EntryKind
 from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
 from memoryhub.distill.review.signals import guess_kind
 from memoryhub.distill.review.themes import Instance, Theme, instances_of, load_themes, open_themes

@@ -10,16 +10,10 @@ from memoryhub.archive.models import Document, Revision
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.markup.render import render_document
-from memoryhub.formats.working import (
-    Change,
-    Item,
-    Section,
-    Topic,
-    WorkingMemory,
-    compare_checkpoints,
-    compare_other_lines,
-    parse_working_memory,
-)
+from memoryhub.formats.working.changes import Change, compare_checkpoints, compare_other_lines
+from memoryhub.formats.working.items import Item
+from memoryhub.formats.working.parse import Section, WorkingMemory, parse_working_memory
+from memoryhub.formats.working.topics import Topic
 
 # What a reviewer must weigh comes first.
 _READING_ORDER = [Topic.DECISIONS, Topic.QUESTIONS, Topic.PENDING, Topic.COMPLETED, Topic.FILES]

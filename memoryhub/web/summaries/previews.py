@@ -6,7 +6,7 @@ from memoryhub.archive.models import Document, Session, SessionPart
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.markup.plain import strip_markup
 from memoryhub.formats.registry import kinds_that
-from memoryhub.formats.working import WorkingMemory, parse_working_memory
+from memoryhub.formats.working.parse import WorkingMemory, parse_working_memory
 
 _OPENING_CHARACTERS = 160
 _FEWEST_WORDS = 4

@@ -7,7 +7,7 @@ from memoryhub.core.layout import Markup, markup_of
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.markup.tables import is_table_delimiter
 from memoryhub.formats.numbered.kinds import INDEX
-from memoryhub.formats.numbered.ledgers import Form, LedgerEntry
+from memoryhub.formats.numbered.ledgers.model import Form, LedgerEntry
 from memoryhub.formats.numbered.rotation.ledger_files import LedgerFile
 from memoryhub.formats.plan.cutting import editable, with_spacing
 

@@ -7,7 +7,8 @@ from memoryhub.core.text import read_lines
 from memoryhub.formats.facts import describe_session_file
 from memoryhub.formats.kinds import Kind
 from memoryhub.formats.numbered.kinds import LEDGERS, TASKS, classify_path
-from memoryhub.formats.numbered.ledgers import LedgerEntry, scan_ledger
+from memoryhub.formats.numbered.ledgers.ledger import scan_ledger
+from memoryhub.formats.numbered.ledgers.model import LedgerEntry
 from memoryhub.formats.numbered.strays import find_strays
 from memoryhub.formats.plan import Size, measure
 from memoryhub.formats.plan.cutting import refuse_conflicts

@@ -10,7 +10,7 @@ from memoryhub.core.notices import Notice, NoticeKind, Place, name_some
 from memoryhub.core.secrets import find_secrets, mask, mask_text
 from memoryhub.core.text import estimate_tokens, read_lines
 from memoryhub.formats.numbered.kinds import INDEX, classify_path
-from memoryhub.formats.numbered.ledgers import Form
+from memoryhub.formats.numbered.ledgers.model import Form
 from memoryhub.formats.numbered.rotation.cut import spare_pointers
 from memoryhub.formats.numbered.rotation.ledger_files import Folder, is_measured
 from memoryhub.formats.plan.cutting import SECOND_POINTER
