@@ -43,3 +43,31 @@ def test_it_creates_and_migrates_the_database(empty_hub, tmp_path, command, stat
     assert shown in done.stdout
     assert "database" not in done.stderr
     empty_hub.run("migrate", "--check", "--skip-checks")
+
+
+DESCRIBE = """
+from django.db import connection
+
+look, cursor = connection.introspection, connection.cursor()
+for table in look.table_names():
+    for column in sorted(look.get_table_description(cursor, table)):
+        print(table, column.name, column.type_code, column.null_ok, column.default)
+    rules = look.get_constraints(cursor, table).values()
+    facts = "columns", "unique", "foreign_key", "check", "index"
+    print(sorted(str([rule[fact] for fact in facts]) for rule in rules))
+on_sqlite = "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+on_postgresql = "SELECT tgname FROM pg_trigger WHERE NOT tgisinternal"
+cursor.execute(on_sqlite if connection.vendor == "sqlite" else on_postgresql)
+print(sorted(cursor.fetchall()))
+cursor.execute("SELECT app, name FROM django_migrations")
+print(sorted(cursor.fetchall()))
+"""
+
+
+def test_a_new_database_is_as_its_migrations_would_make_it(hub, empty_hub):
+    empty_hub.run("migrate", "--skip-checks")
+    made, migrated = (
+        each.run("shell", "--no-imports", "--command", DESCRIBE).stdout for each in (hub, empty_hub)
+    )
+    assert "archive_blob_no_" in made
+    assert made.splitlines() == migrated.splitlines()

@@ -1,20 +1,14 @@
 """Moves the keywords out of the database. Passages keep their vectors, and are filed again by the next search."""
 
+from importlib import import_module
+
 import django.db.models.deletion
 from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models.functions import Cast
 
-DROP = {
-    "sqlite": ["DROP TRIGGER search_fts_insert", "DROP TRIGGER search_fts_delete", "DROP TABLE search_fts"],
-    "postgresql": ["DROP INDEX search_fts"],
-}
-
-
-def drop_full_text(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
-    for statement in DROP[editor.connection.vendor]:
-        editor.execute(statement)
+_full_text = import_module("memoryhub.search.migrations.0002_full_text")
 
 
 def outdate_sources(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
@@ -26,8 +20,12 @@ class Migration(migrations.Migration):
     dependencies = [("search", "0004_leftovers_and_dates")]
 
     operations = [
-        migrations.RunPython(drop_full_text),
+        migrations.RunPython(_full_text.drop, _full_text.create),
         migrations.DeleteModel(name="Keywords"),
+        # With a default, so that the way back has one.
+        migrations.AlterField(
+            model_name="passage", name="term_count", field=models.PositiveIntegerField(default=0)
+        ),
         migrations.RemoveField(model_name="passage", name="term_count"),
         migrations.AddField(model_name="passage", name="facets", field=models.TextField(default="")),
         migrations.CreateModel(
@@ -51,5 +49,5 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.RunPython(outdate_sources),
+        migrations.RunPython(outdate_sources, migrations.RunPython.noop),
     ]
