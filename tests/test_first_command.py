@@ -49,7 +49,8 @@ DESCRIBE = """
 from django.db import connection
 
 look, cursor = connection.introspection, connection.cursor()
-for table in look.table_names():
+# Django widens the id of this table, which we never use, only when it migrates.
+for table in sorted({*look.table_names()} - {"auth_group_permissions"}):
     for column in sorted(look.get_table_description(cursor, table)):
         print(table, column.name, column.type_code, column.null_ok, column.default)
     rules = look.get_constraints(cursor, table).values()

@@ -19,7 +19,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U
 _INDIC_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowels
 SPACED_LETTER = rf"[^\W_{_UNSPACED}]|[{_INDIC_SIGNS}]"
 # `C#`, `C++` and `C` are three words.
-_WORD = rf"(?:[A-Za-z](?:#|\+\+)(?![A-Za-z#+])|(?:{SPACED_LETTER})+)"
+# Runs of ASCII come first, being much quicker to match.
+_WORD = rf"(?:[A-Za-z](?:#|\+\+)(?![A-Za-z#+])|(?:[A-Za-z0-9]++|{SPACED_LETTER})++)"
 WORD = re.compile(_WORD)
 # A run of an unspaced script, or words tied by punctuation: `pre-edit`, `src/a.ts`, `don't`.
 TOKEN = re.compile(rf"[{_UNSPACED}]+|{_WORD}(?:[-_./:'’]{_WORD})*")
@@ -79,10 +80,11 @@ def words_of(token: str) -> list[str]:
     """
     if is_unspaced(token):
         return [first + second for first, second in pairwise(token)] or [token]
-    pieces = WORD.findall(_CLITICS.sub("", token))
+    bare = _CLITICS.sub("", token) if "'" in token or "’" in token else token
+    pieces = WORD.findall(bare)
     words = []
     for piece in pieces:
-        humps = _CAMEL_HUMP.split(piece)
+        humps = [piece] if piece.islower() else _CAMEL_HUMP.split(piece)
         words += [*humps, piece] if len(humps) > 1 else humps
     if len(pieces) > 1:
         # Digits stay apart, or 20.04 would be the year 2004.
