@@ -37,8 +37,12 @@ _ASSESSED = [
 ]
 
 
+def is_assessed(checkout: Checkout) -> bool:
+    return checkout.assessed_from == _basis(checkout)
+
+
 def assess(checkout: Checkout) -> None:
-    if checkout.assessed_from == _basis(checkout):
+    if is_assessed(checkout):
         return
     from memoryhub.archive.notices import damage_notices, upkeep_notices
 

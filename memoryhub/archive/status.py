@@ -1,19 +1,18 @@
 """Where projects stand, in a number of queries that does not grow with them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef
 
 from memoryhub.archive.assess import assess
 from memoryhub.archive.losses.listing import ListedLoss, listed, loss_notices, losses_of
-from memoryhub.archive.models import Checkout, ColdWave, Document, Loss, Project, Session
+from memoryhub.archive.models import Checkout, ColdWave, Loss, Project, Session
 from memoryhub.archive.scheduling import primary_notices, with_right_to_sync
-from memoryhub.core.layout import Tier
+from memoryhub.archive.totals import Totals, totals_of
 from memoryhub.core.notices import OF_LOSSES, Notice, NoticeKind, as_json, sentences
-from memoryhub.formats.checklist import COMPACTION_TITLE
 
 _STOPPAGES = {
     NoticeKind.BLOCK_HELD: "Memory block on hold",
@@ -26,14 +25,24 @@ _STOPPAGES = {
 class ProjectStatus:
     project: Project
     checkouts: list[Checkout]
-    bytes_by_tier: dict[str, int]
-    documents: int
-    sessions: int
+    totals: Totals
     waves: int
     latest_session: Session | None
     # What the job last said in the primary checkout, or would say now.
     job_notices: list[Notice]
     losses: list[ListedLoss]
+
+    @property
+    def bytes_by_tier(self) -> dict[str, int]:
+        return self.totals.bytes_by_tier
+
+    @property
+    def documents(self) -> int:
+        return self.totals.documents
+
+    @property
+    def sessions(self) -> int:
+        return self.totals.sessions
 
     @property
     def checkout(self) -> Checkout:
@@ -122,20 +131,11 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
             assess(checkout)  # a migration has discarded what was derived
         checkouts[checkout.project_id].append(checkout)
 
-    sizes = {project.pk: {tier.value: 0 for tier in Tier} for project in projects}
-    documents: Counter[int] = Counter()
-    present = Document.objects.present().filter(project__in=projects, checkout__is_leading=True)
-    for pk, tier, files, size in present.values_list("project", "tier").annotate(
-        Count("pk"), Sum("blob__size")
-    ):
-        sizes[pk][tier] = int(size)
-        documents[pk] += files
-
-    own_sessions = Session.objects.filter(project__in=projects).order_by()
-    sessions = dict(own_sessions.values_list("project").annotate(Count("pk")))
+    totals = totals_of(projects)
     own_waves = ColdWave.objects.filter(project__in=projects).order_by()
     waves = dict(own_waves.values_list("project").annotate(Count("name", distinct=True)))
-    latest = _latest_sessions(projects)
+    last_ones = Session.objects.filter(pk__in=[each.latest_session_id for each in totals.values()])
+    latest = {session.project_id: session for session in last_ones.order_by()}
     losses = defaultdict(list)
     for loss in listed(losses_of(losing).open()):
         losses[loss.document.project_id].append(loss)
@@ -143,35 +143,12 @@ def project_statuses(projects: Iterable[Project]) -> list[ProjectStatus]:
         ProjectStatus(
             project=project,
             checkouts=checkouts[project.pk],
-            bytes_by_tier=sizes[project.pk],
-            documents=documents[project.pk],
-            sessions=sessions.get(project.pk, 0),
+            totals=totals[project.pk],
             waves=waves.get(project.pk, 0),
             latest_session=latest.get(project.pk),
             job_notices=checkouts[project.pk][0].last_job_notices,
             losses=losses[project.pk],
         )
         for project in projects
-        if checkouts[project.pk]
+        if checkouts[project.pk] and project.pk in totals
     ]
-
-
-def _latest_sessions(projects: list[Project]) -> dict[int, Session]:
-    """Find each project's latest session. It may keep several formats, each with a last one."""
-    own = Session.objects.filter(project=OuterRef("pk"), is_stray=False)
-    chosen = Project.objects.filter(pk__in=[each.pk for each in projects])
-    last_ones = Q()
-    for of_one_format in (Q(number__isnull=False), Q(day__isnull=False), ~Q(position="")):
-        last_ones |= Q(pk__in=chosen.values(id_=Subquery(own.filter(of_one_format).values("pk")[:1])))
-    latest: dict[int, Session] = {}
-    for session in Session.objects.filter(last_ones).order_by(F("number").desc(nulls_last=True), "position"):
-        rival = latest.get(session.project_id)
-        if not rival or rival.title.endswith(COMPACTION_TITLE) or _follows(session, rival):
-            latest[session.project_id] = session
-    return latest
-
-
-def _follows(session: Session, rival: Session) -> bool:
-    if session.title.endswith(COMPACTION_TITLE):
-        return False
-    return bool(session.date and not (rival.date and rival.date >= session.date))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.layout import Markup
@@ -30,6 +31,7 @@ def one_line(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
+@lru_cache(maxsize=5_000)
 def fingerprint(text: str) -> str:
     """Hash a statement, whatever its bullet, label, bold, backticks, last stop or capitals in prose.
 

@@ -14,7 +14,6 @@ from memoryhub.archive.logbooks import choose_logbooks
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.projects import register_folder
 from memoryhub.archive.scheduling import keep_job_notices, note_cron_run
-from memoryhub.archive.status import ProjectStatus
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.notices import Notice
@@ -122,15 +121,3 @@ def store_folders(project: Project) -> dict[Checkout, str]:
     """Store what a project's folders on this machine hold now. Returns those that it could not, with why."""
     results = (try_ingest(checkout, wait=_LOOK_SECONDS) for checkout in project.checkouts.local())
     return {result.checkout: result.error for result in results if result.error}
-
-
-def look_at_git(status: ProjectStatus) -> None:
-    """Replace what the job last said of waiting and committing by what it would say now."""
-    primary = status.primary
-    is_in_git = primary.is_local and primary.is_in_git and not primary.error
-    if not (is_in_git and (primary.due or status.waves or status.job_notices)):
-        return
-    request = Request(dry_run=True, export=False)
-    result = run_in(primary, request, wait=_LOOK_SECONDS)
-    if not isinstance(result.failure, ProjectBusyError):
-        status.job_notices = result.notices_to_keep(request, status.job_notices)

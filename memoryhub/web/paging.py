@@ -1,6 +1,7 @@
 """Long lists: filtered, and a page at a time."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -36,7 +37,8 @@ def matching_words(text: str, *fields: str) -> Q:
     return matches
 
 
-def in_reading_order(path: str) -> list[str]:
+@lru_cache(maxsize=20_000)
+def in_reading_order(path: str) -> str:
     """A sort key that puts `2-login.md` before `10-search.md`, and a folder's files before its folders."""
     *folders, name = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), path.casefold()).split("/")
-    return [*folders, "", name]
+    return "\0".join([*folders, "", name])

@@ -1,7 +1,7 @@
 """Template tags and filters. They are built in: no template needs to load them."""
 
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django import template
@@ -54,6 +54,7 @@ def as_shown(shown: Shown) -> str:
 
 
 @register.simple_tag
+@cache
 def tier_badge(tier: str) -> str:
     return format_html('<span class="badge {0}">{1}{0}</span>', tier, icon(tier))
 
@@ -107,12 +108,16 @@ def counted(count: int, noun: str) -> str:
 def ago(moment: datetime | None) -> str:
     if not moment:
         return "never"
-    is_fresh = timezone.now() - moment < timedelta(minutes=1)
+    return _time_tag(moment, (timezone.now() - moment) // timedelta(minutes=1))
+
+
+@lru_cache(maxsize=2_000)
+def _time_tag(moment: datetime, minutes_ago: int) -> str:
     return format_html(
         '<time datetime="{}" title="{}">{}</time>',
         moment.isoformat(timespec="seconds"),
         date_format(timezone.localtime(moment), "j M Y, H:i T"),
-        "just now" if is_fresh else f"{timesince(moment, depth=1)} ago",
+        "just now" if minutes_ago < 1 else f"{timesince(moment, depth=1)} ago",
     )
 
 

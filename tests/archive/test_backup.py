@@ -75,8 +75,9 @@ def test_every_table_of_ours_is_held_but_the_search_index_its_ranking_and_sent_f
     ours = {model for model in apps.get_models(True) if model.__module__.startswith("memoryhub.")}
     left_out = {model._meta.label for model in ours - set(backed_up_models(apps))}
     index = {model._meta.label for model in apps.get_app_config("search").get_models()}
-    ranking = {"distill.RankState", "distill.Candidate", "distill.Mention"}
-    assert left_out == index | ranking | {"accounts.Submission"}
+    ranking = {"distill.RankState", "distill.Candidate", "distill.Mention", "distill.DroppedList"}
+    ranking |= {"distill.Term", "distill.CountedMention", "distill.ThemeShare", "distill.StaleTheme"}
+    assert left_out == index | ranking | {"accounts.Submission", "archive.StoredTotals"}
 
 
 def test_only_an_empty_hub_is_loaded(backup):

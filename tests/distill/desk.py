@@ -96,3 +96,9 @@ def card_of(project, words):
 
 def waits(actor, words, **filters):
     return any(words in text for text in waiting(actor, **filters))
+
+
+def caught_up(client, address):
+    """A page, once the background work has been done."""
+    refresh_desk()
+    return client.get(address)

@@ -18,6 +18,7 @@ from tests.distill.desk import (
     DECISION,
     FIRST,
     TELLINGS,
+    caught_up,
     draft,
     inbox_of,
     lines,
@@ -60,7 +61,7 @@ def keep_form(client, page):
 
 
 def test_a_card_offers_one_statement_in_its_passage_and_keep_cites_only_that(depot, owner, client):
-    page = client.get("/review/")
+    page = caught_up(client, "/review/")
     assert (page.context["candidate"].text, LABELS in page.text) == (LOCK, True)
     assert re.findall(r'data-lines="([\d-]+)" data-offered', page.text) == ["6-6"]
     client.post("/distil/", keep_form(client, page))
@@ -73,7 +74,7 @@ def test_a_card_offers_one_statement_in_its_passage_and_keep_cites_only_that(dep
 def test_keep_leaves_open_the_other_statements_on_the_same_line(db, tmp_path, owner, client):
     first, second = f"{LOCK} {STATUS} {STATUS}", f"{LABELS} {LABELS.replace('label', 'page')} {STATUS}"
     ingested(tmp_path / "depot", logs([f"{first} {second}"]))
-    before, page = waiting(owner), client.get("/review/")
+    before, page = waiting(owner), caught_up(client, "/review/")
     client.post("/distil/", keep_form(client, page) | {"text": "In other words"})
     assert len(before) > 1
     assert waiting(owner) == before[1:]
@@ -127,12 +128,12 @@ def test_what_was_put_off_opens_the_next_review(depot, owner, monkeypatch, days)
     }
     ingested(root_of(depot), today)
     client = client_of(owner.user)
-    page = client.get("/review/?period=week")
+    page = caught_up(client, "/review/?period=week")
     assert (page.context["candidate"].text, "Put off before" in page.text) == (STATUS, True)
     page = give(client, page, "skip")
     assert "pallets" in page.context["candidate"].text
     client.post(f"/review/undo/{page.context['last_step'].pk}/")
-    assert client.get("/review/").context["candidate"].text == STATUS
+    assert caught_up(client, "/review/").context["candidate"].text == STATUS
 
 
 def test_a_late_review_reaches_back_to_the_last_one(depot, owner, monkeypatch):
@@ -144,7 +145,7 @@ def test_a_late_review_reaches_back_to_the_last_one(depot, owner, monkeypatch):
         root_of(depot),
         {f"memory/{timezone.localdate()}.md": "Always sweep the dock before the first lorry comes.\n"},
     )
-    inbox = client_of(owner.user).get("/review/").context["inbox"]
+    inbox = caught_up(client_of(owner.user), "/review/").context["inbox"]
     assert inbox.candidates().filter(text=missed).exists()
     assert not inbox.candidates().filter(text=LOCK).exists()
 
@@ -152,7 +153,7 @@ def test_a_late_review_reaches_back_to_the_last_one(depot, owner, monkeypatch):
 @pytest.mark.parametrize("first", ["skip", "later", "keep"])
 @pytest.mark.parametrize("second", ["skip", "later", "keep", "merge"])
 def test_a_card_takes_one_verdict(depot, owner, client, first, second):
-    other, page = remember("Something else", depot), client.get("/review/")
+    other, page = remember("Something else", depot), caught_up(client, "/review/")
     form = keep_form(client, page)
 
     def post(verdict, text):
@@ -174,7 +175,7 @@ def test_a_card_takes_one_verdict(depot, owner, client, first, second):
 
 
 def test_a_verdict_on_a_statement_that_is_gone_changes_nothing(depot, owner, client):
-    page = client.get("/review/")
+    page = caught_up(client, "/review/")
     drop_index([depot])
     assert "has changed since it was shown" in give(client, page, "skip").text
     assert not Step.objects.exists()
@@ -182,7 +183,7 @@ def test_a_verdict_on_a_statement_that_is_gone_changes_nothing(depot, owner, cli
 
 def test_skipping_in_bulk_takes_only_what_was_counted_and_only_once(depot, owner, client):
     ingested(root_of(depot), {"memory/2026-02-02.md": "- src/a.py\n- src/b.py\n"})
-    page = client.get("/review/")
+    page = caught_up(client, "/review/")
     ingested(root_of(depot), {"memory/2026-02-03.md": "- src/c.py\n- src/d.py\n"})
     inbox_of(owner)
     assert "Skipped 1 card." in give(client, page, "skip-noise").text
@@ -196,19 +197,19 @@ def test_a_theme_is_dismissed_as_it_was_shown_and_once(db, tmp_path, owner, clie
         return client.post("/themes/", form, follow=True)
 
     told = ingested(tmp_path / "told", logs(TELLINGS)).project
-    stale = client.get("/themes/")
+    stale = caught_up(client, "/themes/")
     ingested(
         root_of(told), logs(["Carts emptied because somebody switched the Redis eviction policy back."], 9)
     )
-    fresh = client.get("/themes/")
+    fresh = caught_up(client, "/themes/")
     assert "has changed since it was shown" in dismiss(stale).text
     assert "No themes waiting" in dismiss(fresh).text
     assert ("nothing changed" in dismiss(fresh).text, Step.objects.count()) == (True, 1)
 
 
 def test_undo_names_its_step_and_takes_back_no_other(depot, owner, client):
-    give(client, client.get("/review/"), "skip")
-    page = give(client, client.get("/review/"), "later")
+    give(client, caught_up(client, "/review/"), "skip")
+    page = give(client, caught_up(client, "/review/"), "later")
     assert "Put off “The label printer" in page.text
     address = f"/review/undo/{page.context['last_step'].pk}/"
     assert "Undone: Put off “The label printer" in client.post(address, follow=True).text

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from memoryhub.distill.entries.lifecycle import edit_entry, propose_entry
 from memoryhub.distill.models import MemoryEntry, Status
+from memoryhub.distill.review.ranking import refresh_desk
 from tests.distill.desk import DECISION, LESSON, draft, remember
 from tests.distill.test_in_browser import entry_field, press
 
@@ -76,6 +77,7 @@ def test_a_draft_can_be_discarded(page, shop):
 def test_enter_in_merge_answers_what_was_typed(page, shop, word, enters):
     remember("Mind the level crossing", shop)
     meant, _ = remember("Stop at the zebra crossing", shop), remember(LESSON.replace("twice", "late"), shop)
+    refresh_desk()
     page.goto("/review/")
     press(page, "m")
     expect(page.locator(".similar").first).to_contain_text("webhook")
@@ -91,6 +93,7 @@ def test_enter_in_merge_answers_what_was_typed(page, shop, word, enters):
 
 @pytest.mark.parametrize("slow", ["**/distil/", "**/review/?*"])
 def test_keys_straight_after_a_keep_wait_for_the_next_card(page, owner, slow):
+    refresh_desk()
     page.goto("/review/")
     press(page, "k")
     expect(entry_field(page)).to_have_value(LESSON)
@@ -107,6 +110,7 @@ def test_keys_straight_after_a_keep_wait_for_the_next_card(page, owner, slow):
 def test_a_slow_double_click_acts_once(page, shop, owner, name):
     for text in ("Use tabs", "Use rust", "Use yarn"):
         propose_entry(owner, draft(text, shop))
+    refresh_desk()
     page.goto("/memory/?show=proposed")
     box = page.get_by_role("button", name=name).first.bounding_box()
     page.mouse.click(box["x"] + 10, box["y"] + 10)
@@ -120,6 +124,7 @@ def test_a_slow_double_click_acts_once(page, shop, owner, name):
 
 
 def test_a_key_that_is_held_down_acts_once(page, owner):
+    refresh_desk()
     page.goto("/review/")
     page.keyboard.down("s")
     expect(page.locator(".passage")).to_contain_text(DECISION)

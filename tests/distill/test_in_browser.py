@@ -150,6 +150,7 @@ def test_a_selection_keeps_its_code_spans(page, sign_in, shop, owner):
 
 def test_typing_before_the_panel_arrives_skips_nothing(page, sign_in, shop, owner):
     sign_in(owner.user)
+    refresh_desk()
     page.goto("/review/")
     delayed = []
     page.route("**/distil/?*", lambda route: delayed.append(route))
@@ -182,6 +183,7 @@ def test_a_search_result_is_distilled_where_it_stands(page, sign_in, shop, owner
 def test_the_panel_leaves_the_page_in_sight(page, sign_in, shop, owner, width):
     sign_in(owner.user)
     page.set_viewport_size({"width": width, "height": 800})
+    refresh_desk()
     page.goto("/review/")
     page.get_by_role("link", name="Keep").click()
     entry_field(page)
@@ -195,6 +197,7 @@ def test_the_panel_leaves_the_page_in_sight(page, sign_in, shop, owner, width):
 def test_in_the_inbox_undo_takes_back_the_latest_step_not_the_toast_s(page, sign_in, shop, owner):
     sign_in(owner.user)
     page.set_viewport_size({"width": 1100, "height": 800})
+    refresh_desk()
     page.goto("/review/")
     press(page, "d", "ArrowDown", "ArrowDown", "d")
     entry_field(page)

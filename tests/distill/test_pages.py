@@ -23,6 +23,7 @@ from tests.distill.desk import (
     MEMORY,
     PRIVATE,
     TELLINGS,
+    caught_up,
     draft,
     lines,
     logs,
@@ -113,7 +114,7 @@ def test_a_reader_may_look_and_propose_and_nothing_else(shop, reader):
 def test_a_batch_of_ten_has_an_end(db, tmp_path, owner):
     ingested(tmp_path / "shop", logs(f"We decided to rename the {'z' * n} table soon." for n in range(1, 13)))
     client = client_of(owner.user)
-    page = client.get("/review/")
+    page = caught_up(client, "/review/")
     for number in range(1, 11):
         assert f"{number} of 10" in page.text
         page = client.post(page.context["address"], fields_of(page) | {"verdict": "skip"}, follow=True)
@@ -124,7 +125,7 @@ def test_a_batch_of_ten_has_an_end(db, tmp_path, owner):
 def test_a_theme_is_distilled_in_one_step_with_all_its_passages_cited(db, tmp_path, owner):
     ingested(tmp_path / "shop", logs(TELLINGS))
     client = client_of(owner.user)
-    panel = client.get(link_in(client.get("/themes/"), "/distil/"))
+    panel = client.get(link_in(caught_up(client, "/themes/"), "/distil/"))
     sources = re.findall(r'name="source" value="([^"]+)"', panel.text)
     client.post("/distil/", TEAM_FORM | {"source": sources})
     assert MemoryEntry.objects.get().citations.count() == 3

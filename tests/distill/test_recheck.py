@@ -17,8 +17,8 @@ from memoryhub.distill.recheck.listing import Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.projects.joining.merge import join_projects
 from memoryhub.projects.joining.plan import plan_join
-from memoryhub.search.indexing import drop_index
-from tests.distill.desk import draft, lines, logs, remember, root_of
+from memoryhub.search.indexing import drop_index, refresh_index
+from tests.distill.desk import caught_up, draft, lines, logs, remember, root_of
 from tests.projects import commit_all, git, ingested, numbered_sessions, rotate_checkout, run_job, write
 from tests.web.browsing import client_of
 
@@ -29,7 +29,8 @@ SEED = "Run `scripts/seed.sh` before the tests."
 
 
 def rechecks(actor=None):
-    return Rechecks(ActiveMemory(actor or Actor.shell()), seconds=60).everywhere()
+    refresh_index()
+    return Rechecks(ActiveMemory(actor or Actor.shell())).everywhere()
 
 
 def doubts(actor=None):
@@ -212,7 +213,7 @@ def test_evidence_is_only_from_projects_that_the_person_reads(shop, blog, owner,
     remember("Pack the nightly bundle with zopfli.", blog)
     log_today(blog, DROPPED)
     log_today(shop, "We stopped using brotli.")
-    page = client_of(curator.user).get(address).text
+    page = caught_up(client_of(curator.user), address).text
     assert "We stopped using brotli." in page
     assert "mirror" not in page
     assert "zopfli" not in page
@@ -263,14 +264,14 @@ def test_the_list_is_short_and_takes_no_more_queries_as_it_grows(shop, blog, own
     many, page = queries(2, 12)
     assert many == few
     assert "1 of 12" in page
-    assert client.get("/review/?again=all").text.count('value="confirm"') == 12
+    assert caught_up(client, "/review/?again=all").text.count('value="confirm"') == 12
 
 
 def test_a_review_card_tells_what_was_said_later(db, tmp_path, owner):
     ingested(
         tmp_path, logs(["Lesson: always pack the nightly bundle with brotli, or it is refused.", DROPPED])
     )
-    page = client_of(owner.user).get("/review/").text
+    page = caught_up(client_of(owner.user), "/review/").text
     assert "Later, perhaps reversed" in page
     assert DROPPED in page
 

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from memoryhub.archive.models import Project
 from memoryhub.distill.models import MemoryEntry, Status
+from memoryhub.distill.review.ranking import refresh_desk
 from tests.distill.desk import logs, remember
 from tests.distill.test_in_browser import press
 from tests.projects import ingested
@@ -19,6 +20,9 @@ def test_one_key_confirms_supersedes_or_retires(page, sign_in, live_server, owne
     squash, _, packed, tabs, _ = (remember(text, shop) for text in texts)
     sign_in(owner.user)
     page.goto(f"{live_server.url}/projects/shop/memory/")
+    expect(page.get_by_text("still being read")).to_be_visible()
+    refresh_desk()
+    expect(page.get_by_text("still being read")).to_be_hidden(timeout=15_000)
     rows = page.locator(".look-again [data-row]")
     expect(rows).to_have_count(3)
     assert_accessible(page)

@@ -2,14 +2,14 @@ import pytest
 
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.ranking import refresh_desk
-from memoryhub.distill.review.themes import open_themes
+from memoryhub.distill.review.themes import load_themes, open_themes
 from tests.distill.desk import TELLINGS, logs, remember, root_of
 from tests.projects import ingested
 
 
 def themes(*projects):
     refresh_desk()
-    return open_themes(projects)
+    return load_themes(projects, open_themes(projects))
 
 
 @pytest.fixture

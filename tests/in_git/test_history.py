@@ -221,6 +221,10 @@ def test_dropped_text_is_listed_without_rewordings_until_it_is_distilled(root):
         drops = client.get("/projects/shop/dropped/").context["drops"]
         return drops, [text for drop in drops for _, text, is_gone in drop.lines if is_gone]
 
+    for _ in range(2):  # the index, and then the list that the page has asked for
+        assert "being brought up to date" in client.get("/projects/shop/dropped/").text
+        refresh_desk()
+    assert "being brought up to date" not in client.get("/projects/shop/dropped/").text
     drops, lines = listed()
     assert lines == [DROPPED, "Buy a walrus for the quarterly aquarium launch party."]
     assert DROPPED in client.get(drops[0].distil_url).text

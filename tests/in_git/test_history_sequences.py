@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.distill.desk import caught_up
 from tests.in_git.past import DROPPED, NOTES, commit_on, read_history
 from tests.in_git.test_history import restored
 from tests.projects import git, ingested
@@ -41,7 +42,9 @@ def test_text_that_a_merged_branch_dropped_is_listed(root):
     git(root, "checkout", "-q", "main")
     git(root, "merge", "-q", "feature")
     read_history(root)
-    assert DROPPED in owner_client().get("/projects/shop/dropped/").text
+    client = owner_client()
+    caught_up(client, "/projects/shop/dropped/")  # asks for the list
+    assert DROPPED in caught_up(client, "/projects/shop/dropped/").text
 
 
 def test_a_commit_dated_in_the_future_counts_from_its_child(root, tmp_path):

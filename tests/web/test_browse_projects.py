@@ -1,12 +1,14 @@
 """The portfolio, a project's overview and settings, and rotation."""
 
 import re
+import shutil
 from datetime import date, timedelta
 
 import pytest
 from django.contrib.messages import get_messages
 from django.utils import timezone
 
+from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import ColdWave, Project, Role
 from memoryhub.archive.projects import register_checkout
 from memoryhub.web.summaries.shares import tier_shares
@@ -148,8 +150,9 @@ def test_pages_show_the_checkout_that_is_ahead_of_the_primary(owner, tmp_path):
     for path in ["documents/", "documents/.agents/INDEX.md", "briefing/"]:
         assert re.search("work 3|003-work", owner.get(f"/projects/shop/{path}").text), path
     assert "checkout=" not in owner.get("/projects/shop/sessions/3/").text
-    (tmp_path / "shop").rename(tmp_path / "elsewhere")
+    shutil.rmtree(tmp_path / "shop")
     assert "shop is gone." in owner.get("/projects/shop/").text
+    try_ingest(project.checkouts.get(is_primary=True))
     assert "unreadable" in owner.get("/").text
 
 

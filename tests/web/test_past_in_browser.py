@@ -1,4 +1,5 @@
 from memoryhub.archive.models import Commit
+from memoryhub.distill.review.ranking import refresh_desk
 from tests.archive.test_redact import SECRET, SESSION, holders_on_disk, leaky_files
 from tests.in_git.past import DROPPED, with_a_past
 from tests.projects import ingested
@@ -18,6 +19,9 @@ def test_the_overview_reads_the_history_and_leads_to_what_was_dropped(
     page.get_by_role("button", name="Read the history").click()
     page.get_by_role("link", name="Dropped text").click()
     assert Commit.objects.count() == 4
+    while page.get_by_text("being brought up to date").is_visible() or not page.locator(".hits").count():
+        refresh_desk()
+        page.wait_for_timeout(300)
     page.get_by_role("link", name="Distil").first.click()
     page.locator(".editor").get_by_text(DROPPED).first.wait_for()
     page.keyboard.press("Escape")

@@ -76,6 +76,7 @@ FAILURES = {
 def test_what_could_not_be_read_gets_no_all_clear(client, root, tmp_path_factory, monkeypatch, obstacle):
     away = tmp_path_factory.mktemp("away") / "it"
     if obstacle in FAILURES:
+        tamper(root)
         monkeypatch.setattr("memoryhub.archive.ingest.ingest_checkout", Mock(side_effect=FAILURES[obstacle]))
     elif obstacle == "gone":
         root.rename(away)

@@ -11,8 +11,10 @@ from django.urls import get_resolver, reverse
 from benchmarks.scale.processes import note
 from benchmarks.scale.workspace import LEDGER_PROJECT, LOG_PROJECT
 from memoryhub.accounts.people import hub_owner
-from memoryhub.archive.models import Project
+from memoryhub.archive.ingest import ingest_checkout
+from memoryhub.archive.models import Loss, Project
 from memoryhub.distill.models import MemoryEntry
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.freshness import THOROUGH, catch_up
 
 # The states of a page that do other work than its first.
@@ -29,8 +31,10 @@ _IN_LOG_PROJECT = ["project", "sessions", "session", "documents", "document", "b
 def query_counts(headers: dict[str, str]) -> dict[str, tuple[str, int]]:
     """The address and the number of queries of each page, by a name that is the same in every hub."""
     client, found = Client(headers=headers | {"Host": "localhost"}), {}
+    _lose_a_file(Project.objects.get(slug=LEDGER_PROJECT))
     # A process's first look at large folders is spread over several searches.
     catch_up(list(Project.objects.all()), THOROUGH)
+    refresh_desk()
     for name, address in _addresses():
         # The first visit also does whatever is worked out once after a change.
         first = client.get(address)
@@ -43,6 +47,21 @@ def query_counts(headers: dict[str, str]) -> dict[str, tuple[str, int]]:
         elif first.status_code not in (200, 302, 405):
             note(f"Not measured: {address} answers {first.status_code}")
     return found
+
+
+def _lose_a_file(project: Project) -> None:
+    """Give a loss's page something to show, and leave the folder with the bytes that it had."""
+    if Loss.objects.filter(document__project=project).exists():
+        return
+    checkout = project.leading_checkout()
+    path = checkout.root / checkout.documents.live().filter(kind="session").earliest("path").path
+    content = path.read_bytes()
+    try:
+        path.unlink()
+        ingest_checkout(checkout)
+    finally:
+        path.write_bytes(content)
+    ingest_checkout(checkout)
 
 
 def _addresses() -> Iterator[tuple[str, str]]:
@@ -76,6 +95,8 @@ def _examples(project: Project) -> dict[str, Any]:
         "user_id": hub_owner().pk,
         "entry_id": MemoryEntry.objects.latest("pk").pk,
     }
+    if loss := Loss.objects.filter(document__project=project).last():
+        examples["loss_id"] = loss.pk
     if wave := project.waves.last():
         examples |= {"name": wave.name, "sealed": wave.files.latest("blob__size").path}
     return examples

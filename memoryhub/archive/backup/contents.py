@@ -14,8 +14,8 @@ VERSION = 1
 
 # The search index is rebuilt from the archive. Django's own tables hold only sign-in cookies and caches.
 _LEFT_OUT = frozenset({"search", "auth", "contenttypes", "sessions"})
-# Forms expire with the sessions.
-_TRANSIENT = frozenset({"accounts.submission"})
+# Forms expire with the sessions, and totals are counted again.
+_TRANSIENT = frozenset({"accounts.submission", "archive.storedtotals"})
 _MAX_HEADER_BYTES = 1024 * 1024
 
 
@@ -26,10 +26,10 @@ def backed_up_models(registry: Apps) -> list[type[Model]]:
     """
 
     def is_kept(model: type[Model]) -> bool:
-        if model._meta.label_lower in _TRANSIENT:
+        if model._meta.label_lower in _TRANSIENT or model._meta.app_label in _LEFT_OUT:
             return False
-        targets = [field.related_model for field in model._meta.concrete_fields if field.related_model]
-        return model._meta.managed and not any(m._meta.app_label in _LEFT_OUT for m in (model, *targets))
+        targets = {field.related_model for field in model._meta.concrete_fields if field.related_model}
+        return model._meta.managed and all(map(is_kept, targets - {model}))
 
     models = filter(is_kept, registry.get_models(include_auto_created=True))
     return sorted((model for model in models if not model._meta.proxy), key=lambda m: m._meta.label_lower)

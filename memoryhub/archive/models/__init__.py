@@ -14,6 +14,7 @@ from memoryhub.archive.models.projects import (
 )
 from memoryhub.archive.models.redactions import Redaction, Replacement
 from memoryhub.archive.models.sessions import Session, SessionPart
+from memoryhub.archive.models.totals import StoredTotals
 from memoryhub.archive.models.waves import ColdWave, Forgetting, HotSize, Rotation, RotationFile, WaveFile
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "RotationFile",
     "Session",
     "SessionPart",
+    "StoredTotals",
     "Upload",
     "WaveFile",
 ]

@@ -62,6 +62,10 @@ class Document(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("checkout", "path", name="one_document_a_path")]
+        indexes = [
+            models.Index(fields=["checkout", "tier", "absence"], name="documents_by_tier"),
+            models.Index(fields=["project", "changed_at"], name="documents_by_change"),
+        ]
 
     @property
     def traits(self) -> Kind:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -83,10 +84,13 @@ def visible_history(actor: Actor, entry: MemoryEntry) -> list[EntryChange]:
 def with_details(actor: Actor, entries: QuerySet[MemoryEntry]) -> QuerySet[MemoryEntry]:
     """Add `visible_projects` and `visible_citations`: show those, never `projects` or `citations`."""
     return entries.prefetch_related(
-        "projects",
-        Prefetch("projects", actor.projects(), to_attr="visible_projects"),
-        Prefetch("citations", visible_citations(actor), to_attr="visible_citations"),
+        *reach_lookups(actor), Prefetch("citations", visible_citations(actor), to_attr="visible_citations")
     )
+
+
+def reach_lookups(actor: Actor) -> list[Any]:
+    """List what to prefetch to show where entries reach."""
+    return ["projects", Prefetch("projects", actor.projects(), to_attr="visible_projects")]
 
 
 def find_entry(actor: Actor, pk: int) -> MemoryEntry:

@@ -18,8 +18,9 @@ from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry, edit_entry
 from memoryhub.distill.entries.scope import Scope, active_entries, entries_in, scope_of
-from memoryhub.distill.export.corrections import ADOPTED, Correction, corrections_in, hand_written
-from memoryhub.distill.export.seen import moment_in, require_as_seen, stamp_of
+from memoryhub.distill.export.corrections import Correction, corrections_in, hand_written
+from memoryhub.distill.export.facts import ADOPTED, ExportFacts
+from memoryhub.distill.export.seen import require_as_seen, stamp_of, this_moment
 from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
 from memoryhub.formats.registry import kinds_that
@@ -47,16 +48,18 @@ class Offer:
 
 
 def memory_documents(project: Project) -> list[Document]:
-    documents = project.documents.present().filter(
-        kind__in=kinds_that(lambda kind: kind.is_semantic), tier=Tier.HOT, checkout__is_leading=True
+    leading = project.checkouts.filter(is_leading=True)
+    documents = Document.objects.present().filter(
+        kind__in=kinds_that(lambda kind: kind.is_semantic), tier=Tier.HOT, checkout__in=leading
     )
     return list(documents.select_related("blob", "project", "checkout__project").order_by("path"))
 
 
 def offer_for(document: Document) -> Offer:
     """Sort what is written outside the block, and was never an entry of this project."""
-    moment = moment_in(document.project)
-    found = [each for each in corrections_in(document.checkout) if each.document == document]
+    moment = this_moment()
+    facts = ExportFacts.of(document.checkout)
+    found = [each for each in corrections_in(document.checkout, facts) if each.document == document]
     stated = _stated(document.project) if found else set()
     corrections = [_screened(each, stated) for each in found]
     passed_over = ever_said(document.project) | {fingerprint(each.item.text) for each in corrections}

@@ -17,7 +17,7 @@ from memoryhub.core.statements.parts import split_statement
 from memoryhub.distill.entries.rewording import closest_to_each, pair_rewordings
 from memoryhub.distill.entries.scope import active_entries, may_curate, may_propose, scope_of
 from memoryhub.distill.export.adoption import ever_said, route_of, with_problem
-from memoryhub.distill.export.releases import block_documents
+from memoryhub.distill.export.facts import ExportFacts
 from memoryhub.distill.export.written import Written, written_lines
 from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
@@ -128,7 +128,8 @@ class _Comparison:
 
     def _said_elsewhere(self) -> dict[str, str]:
         said: dict[str, str] = {}
-        for other in block_documents(self.document.checkout):
+        checkout = self.document.checkout
+        for other in ExportFacts.of(checkout).block_documents[checkout.pk].values():
             is_same = other == self.document
             read = items_outside if is_same else items_in
             for item in read(shown_lines(other.blob), markup_of(other.path)):

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Subquery
-
 from memoryhub.archive.models import Blob, Checkout, Document
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.found_items import FoundItem
@@ -14,11 +12,9 @@ from memoryhub.core.layout import markup_of
 from memoryhub.core.memory_block import DamagedBlockError, items_in, items_outside
 from memoryhub.core.memory_items import fingerprint
 from memoryhub.distill.entries.rewording import pair_rewordings
-from memoryhub.distill.entries.scope import active_entries
-from memoryhub.distill.export.releases import block_documents
-from memoryhub.distill.models import Citation, EntryChange, MemoryEntry
+from memoryhub.distill.export.facts import ExportFacts
+from memoryhub.distill.models import MemoryEntry
 
-ADOPTED = "adopted"
 _VERSIONS_SEARCHED = 50
 
 
@@ -35,18 +31,14 @@ class Correction(NamedTuple):
         return fingerprint(self.entry.text) == fingerprint(self.item.own_text)
 
 
-def corrections_in(checkout: Checkout) -> list[Correction]:
+def corrections_in(checkout: Checkout, facts: ExportFacts) -> list[Correction]:
     """Compare the lines that a project's entries were adopted from with what a checkout has in their place.
 
     A line that was only deleted is no correction, and neither is one whose entry has been reworded since.
     """
-    active = active_entries(checkout.project)
-    adoption = EntryChange.objects.filter(entry=OuterRef("entry"), verb=ADOPTED).values("fingerprint")[:1]
-    cited = Citation.objects.filter(project=checkout.project, entry__in=active.values("pk"))
-    adopted = cited.annotate(adopted_as=Subquery(adoption)).filter(adopted_as__isnull=False)
-    if not (citations := list(adopted.select_related("entry"))):
+    if not (adoptions := facts.adoptions[checkout.project_id]):
         return []
-    documents = {each.path: each for each in block_documents(checkout)}
+    documents = facts.block_documents[checkout.pk]
     # By hand, or because the block has taken over.
     said = {
         fingerprint(item.text)
@@ -54,16 +46,17 @@ def corrections_in(checkout: Checkout) -> list[Correction]:
         for item in items_in(shown_lines(document.blob), markup_of(path))
     }
     by_version: dict[tuple[str, str], dict[int, tuple[MemoryEntry, str]]] = defaultdict(dict)
-    for each in {each.entry_id: each for each in citations if each.path in documents}.values():
+    by_entry = {each.entry_id: (each, mark) for each, mark in adoptions if each.path in documents}
+    for each, adopted_as in by_entry.values():
         if fingerprint(each.entry.text) not in said:
-            by_version[each.path, each.blob_id][each.start_line] = each.entry, each.adopted_as
+            by_version[each.path, each.blob_id][each.start_line] = each.entry, adopted_as
     found = [
         correction
         for (path, blob_id), entries in by_version.items()
         for correction in _follow(documents[path], blob_id, entries)
     ]
     # A person has kept both.
-    kept = {fingerprint(each.entry.text) for each in citations}
+    kept = {fingerprint(each.entry.text) for each, _ in adoptions}
     found = [each for each in found if each.is_of_context or fingerprint(each.item.text) not in kept]
     return sorted(found, key=lambda each: (each.document.path, each.item.start))
 

@@ -1,15 +1,16 @@
 """What an export would change, for a person to look at first."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import ignored_paths
 from memoryhub.core.notices import Notice
-from memoryhub.distill.export.publication import block_for, live_files
-from memoryhub.distill.export.seen import moment_in, stamp_of
+from memoryhub.distill.export.facts import ExportFacts, possible_block_paths
+from memoryhub.distill.export.publication import block_for
+from memoryhub.distill.export.seen import stamp_of, this_moment
 from memoryhub.folders.disk import read_file
 from memoryhub.folders.memory_export import FilePlan, Hold, Publication, items_by_file, plan_file
 
@@ -50,12 +51,26 @@ class Preview:
 
 
 def preview_export(project: Project) -> Preview:
-    moment = moment_in(project)
-    publications = {checkout: block_for(checkout) for checkout in project.checkouts.with_folder()}
+    return preview_exports([project])[0]
+
+
+def preview_exports(projects: Sequence[Project]) -> list[Preview]:
+    """Preview each project's export, in a number of queries that does not grow with them."""
+    moment, by_id = this_moment(), {project.pk: project for project in projects}
+    checkouts: dict[int, list[Checkout]] = {pk: [] for pk in by_id}
+    for checkout in Checkout.objects.with_folder().filter(project__in=projects):
+        checkout.project = by_id[checkout.project_id]
+        checkouts[checkout.project_id].append(checkout)
+    facts = ExportFacts(projects, [checkout for own in checkouts.values() for checkout in own])
+    return [_preview(project, moment, checkouts[project.pk], facts) for project in projects]
+
+
+def _preview(project: Project, moment: str, checkouts: Sequence[Checkout], facts: ExportFacts) -> Preview:
+    publications = {checkout: block_for(checkout, facts) for checkout in checkouts}
     files, left_to_pull = [], []
     for checkout, (publication, _) in publications.items():
-        read = partial(_read_from_disk if checkout.is_local else read_stored, checkout)
-        for plan in plan_checkout(checkout, publication, read):
+        read = partial(_read_from_disk if checkout.is_local else facts.read_stored, checkout)
+        for plan in plan_checkout(facts.live_paths[checkout.pk], publication, read):
             if plan.changes and _follows_by_pull(checkout, plan.path):
                 left_to_pull.append((checkout, plan))
             else:
@@ -64,20 +79,40 @@ def preview_export(project: Project) -> Preview:
     return Preview(project, moment, files, left_to_pull, list(warnings), publications)
 
 
-def plan_checkout(checkout: Checkout, publication: Publication, read: Reader) -> Iterator[FilePlan]:
+def plan_checkout(paths: frozenset[str], publication: Publication, read: Reader) -> Sequence[FilePlan]:
     """Plan each of a checkout's files that has entries to get, or a block to mend or to decide about."""
-    for path, items in items_by_file(publication, live_files(checkout), read).items():
+    contents: list[tuple[str, bytes | str | None]] = []
+    for path in possible_block_paths(paths):
+        try:
+            contents.append((path, read(path)))
+        except HubError as error:
+            contents.append((path, str(error)))
+    lists = {
+        name: tuple(getattr(publication, name)) for name in ("items", "released", "published", "logbooks")
+    }
+    return _plan_files(paths, replace(publication, **lists), tuple(contents))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=64)
+def _plan_files(
+    paths: frozenset[str], publication: Publication, contents: tuple[tuple[str, bytes | str | None], ...]
+) -> Sequence[FilePlan]:
+    """Plan from each file's bytes, or from why it cannot be read. Pages ask the same at every visit."""
+
+    def read(path: str) -> bytes | None:
+        if isinstance(content := dict(contents)[path], str):
+            raise HubError(content)
+        return content
+
+    plans = []
+    for path, items in items_by_file(publication, paths, read).items():
         try:
             plan = plan_file(path, read(path), items, publication)
         except HubError as error:
             plan = FilePlan(path, None, None, hold=Hold.DAMAGED, reason=str(error))
         if items or plan.changes or plan.hold:
-            yield plan
-
-
-def read_stored(checkout: Checkout, path: str) -> bytes | None:
-    document = checkout.documents.present().filter(path=path).select_related("blob").first()
-    return document.blob.content if document else None
+            plans.append(plan)
+    return tuple(plans)
 
 
 def _read_from_disk(checkout: Checkout, path: str) -> bytes | None:

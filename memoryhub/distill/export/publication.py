@@ -2,28 +2,33 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.models import Checkout, Hub, Project
+from memoryhub.archive.models import Checkout, Project
 from memoryhub.core.layout import Tier
 from memoryhub.core.memory_items import fingerprint
 from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.secrets import find_secrets
 from memoryhub.core.text import count
-from memoryhub.distill.entries.scope import active_entries
 from memoryhub.distill.export.corrections import corrections_in
+from memoryhub.distill.export.facts import ExportFacts
 from memoryhub.distill.export.releases import released_in
 from memoryhub.distill.models import PublishedLine
 from memoryhub.folders.memory_export import Item, Publication
 from memoryhub.tools.claude_code import AUTO_MEMORY, is_auto_memory
 
 
-def publication_for(project: Project, checkout: Checkout | None = None) -> tuple[Publication, list[Notice]]:
+def publication_for(
+    project: Project, checkout: Checkout | None = None, facts: ExportFacts | None = None
+) -> tuple[Publication, list[Notice]]:
     """Give what may leave the hub for a checkout, by default the leading one, and notices of what may not."""
     checkout = checkout or project.checkouts.filter(is_leading=True).first()
-    whole, corrections = unscreened_publication(project), corrections_in(checkout) if checkout else []
+    facts = facts or ExportFacts([project], [checkout] if checkout else [])
+    whole = unscreened_publication(project, facts)
+    corrections = corrections_in(checkout, facts) if checkout else []
     # Secrets are refused when an entry is written, but a later version may know more of them.
-    secret = {item.id for item in whole.items if find_secrets([item.text])}
+    secret = {item.id for item in whole.items if _holds_a_secret(item.text)}
     messages = (f"entry #{pk} seems to hold a secret and was not exported" for pk in sorted(secret))
     notices = [Notice(NoticeKind.NOT_EXPORTED, message) for message in messages]
     if corrections:
@@ -38,15 +43,15 @@ def publication_for(project: Project, checkout: Checkout | None = None) -> tuple
     return replace(
         whole,
         items=_distinct(item for item in whole.items if item.id not in withheld),
-        published=sorted(project.published_lines.values_list("digest", flat=True)),
-        released=sorted(released_in(checkout)) if checkout else [],
+        published=sorted(facts.published[project.pk]),
+        released=sorted(released_in(checkout, facts)) if checkout else [],
     ), notices
 
 
-def block_for(checkout: Checkout) -> tuple[Publication, list[Notice]]:
+def block_for(checkout: Checkout, facts: ExportFacts | None = None) -> tuple[Publication, list[Notice]]:
     """Give what goes into a project's memory block: nothing, until a person has said that it gets one."""
     project = checkout.project
-    publication, notices = publication_for(project, checkout)
+    publication, notices = publication_for(project, checkout, facts)
     if project.memory_block or not publication.items:
         return publication, notices
     message = "No memory block is written here, so entries reach agents by the briefing alone"
@@ -72,17 +77,15 @@ def record_publication(actor: Actor, checkout: Checkout, paths: Iterable[str], *
     )
 
 
-def unscreened_publication(project: Project) -> Publication:
+def unscreened_publication(project: Project, facts: ExportFacts | None = None) -> Publication:
     """Gather a project's active entries for export, withholding none.
 
     It is quick to make, and so good for telling whether anything has changed.
     """
-    rows = active_entries(project).values_list("pk", "kind", "text", "route", "pinned", "stated_at")
+    facts = facts or ExportFacts([project])
     return Publication(
-        hub=Hub.current().uuid.hex,
-        items=[
-            Item(pk, kind, text, route, pinned, at.timestamp()) for pk, kind, text, route, pinned, at in rows
-        ],
+        hub=facts.hub,
+        items=facts.items[project.pk],
         # No file has more lines than bytes.
         max_lines=project.memory_max_lines or project.memory_max_bytes,
         max_bytes=project.memory_max_bytes,
@@ -93,6 +96,11 @@ def unscreened_publication(project: Project) -> Publication:
 def live_files(checkout: Checkout) -> dict[str, str]:
     """The hash of each file outside the cold tier."""
     return dict(checkout.documents.present().exclude(tier=Tier.COLD).values_list("path", "blob"))
+
+
+@lru_cache(maxsize=5_000)
+def _holds_a_secret(text: str) -> bool:
+    return bool(find_secrets([text]))
 
 
 def _distinct(items: Iterable[Item]) -> list[Item]:

@@ -12,7 +12,7 @@ from memoryhub.archive.reading import load_blobs
 from memoryhub.core.errors import HubError
 from memoryhub.core.memory_block import MemoryBlock, find_block
 from memoryhub.core.text import EditableText
-from memoryhub.folders.memory_export import block_paths
+from memoryhub.distill.export.facts import ExportFacts
 
 
 def block_in(blob: Blob) -> MemoryBlock | None:
@@ -28,23 +28,16 @@ def release(actor: Actor, project: Project, block: MemoryBlock) -> None:
     project.released_blocks.update_or_create(block_hash=block.actual_hash, defaults=decision)
 
 
-def released_in(checkout: Checkout) -> Iterator[str]:
+def released_in(checkout: Checkout, facts: ExportFacts) -> Iterator[str]:
     """Give the hashes of a checkout's blocks that were decided about.
 
     A decision holds in every checkout, but once only: whoever makes the same edit again is heard again.
     """
-    if decided := dict(checkout.project.released_blocks.values_list("block_hash", "at")):
-        for document in block_documents(checkout):
+    if decided := facts.released[checkout.project_id]:
+        for document in facts.block_documents[checkout.pk].values():
             block = block_in(document.blob)
             if block and (at := decided.get(block.actual_hash)) and not _is_made_again(document, block, at):
                 yield block.actual_hash
-
-
-def block_documents(checkout: Checkout) -> list[Document]:
-    """List a checkout's stored files that may hold a block."""
-    live = checkout.documents.live()
-    paths = block_paths(set(live.values_list("path", flat=True)))
-    return list(live.filter(path__in=paths).select_related("blob"))
 
 
 def _is_made_again(document: Document, block: MemoryBlock, decided_at: datetime) -> bool:

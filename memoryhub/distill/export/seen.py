@@ -19,11 +19,11 @@ _STAMP = re.compile(r"([0-9a-f]{16})-([0-9]{1,15})-([0-9]{1,15})")
 _LINES_NAMED = 2
 
 
-def moment_in(project: Project) -> str:
-    """Note how far the histories of a project's entries and files have got, before a page reads them."""
-    last_change = _changes(project).aggregate(last=Max("pk"))["last"]
-    last_revision = Revision.objects.filter(document__project=project).aggregate(last=Max("pk"))["last"]
-    return f"{last_change or 0}-{last_revision or 0}"
+def this_moment() -> str:
+    """Note how far the histories of entries and files have got, before a page reads them."""
+    last_change = EntryChange.objects.aggregate(last=Max("pk", default=0))["last"]
+    last_revision = Revision.with_past.aggregate(last=Max("pk", default=0))["last"]
+    return f"{last_change}-{last_revision}"
 
 
 def stamp_of(shown: object, moment: str) -> str:

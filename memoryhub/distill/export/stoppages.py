@@ -9,35 +9,31 @@ from django.db.models import Count, Max
 from memoryhub.archive.models import Checkout
 from memoryhub.archive.status import ProjectStatus
 from memoryhub.core.notices import MEMORY_STOPPAGES, Notice
-from memoryhub.distill.export.preview import plan_checkout, read_stored
-from memoryhub.distill.export.publication import block_for, live_files
+from memoryhub.distill.export.facts import ExportFacts
+from memoryhub.distill.export.preview import plan_checkout
+from memoryhub.distill.export.publication import block_for
 from memoryhub.distill.models import EntryChange, ReleasedBlock
-from memoryhub.folders.memory_export import block_paths
 
 
 def note_stoppages(statuses: Sequence[ProjectStatus]) -> None:
     """Replace what the job last said of held and full blocks by what holds of the stored files now.
 
-    While nothing changes it takes two queries, however many the projects.
+    Its queries do not grow with the projects, and are two while nothing changes.
     """
     changes = EntryChange.objects.aggregate(Count("pk"), Max("at"))
     if not changes["pk__count"]:
         return
     desk = changes, ReleasedBlock.objects.aggregate(Max("at"))
+    states = {status.primary: (desk, _state_of(status)) for status in statuses}
+    known = {primary: cache.get(f"stoppages-{primary.project_id}") for primary in states}
+    changed = [primary for primary, last in known.items() if not last or last[0] != states[primary]]
+    facts = ExportFacts([primary.project for primary in changed], changed)
+    for primary in changed:
+        known[primary] = (states[primary], *_stoppages(primary, facts))
+        cache.set(f"stoppages-{primary.project_id}", known[primary], timeout=None)
     for status in statuses:
-        project, primary = status.project, status.primary
-        settings = (
-            project.team_memory,
-            project.memory_block,
-            project.memory_max_lines,
-            project.memory_max_bytes,
-        )
-        state = desk, project.created_at, project.generation, settings, project.chosen_logbooks, primary.pk
-        key = f"stoppages-{project.pk}"
-        known = cache.get(key)
-        if not known or known[0] != state:
-            cache.set(key, known := (state, *_stoppages(primary)), timeout=None)
-        _, notices, stored = known
+        primary = status.primary
+        _, notices, stored = known[primary]
         # Of a file that a teammate keeps from the hub, only the job can tell.
         kept = (
             notice
@@ -48,12 +44,17 @@ def note_stoppages(statuses: Sequence[ProjectStatus]) -> None:
         status.job_notices = [*notices, *kept]
 
 
-def _stoppages(checkout: Checkout) -> tuple[list[Notice], list[str]]:
+def _state_of(status: ProjectStatus) -> tuple[object, ...]:
+    project = status.project
+    settings = project.team_memory, project.memory_block, project.memory_max_lines, project.memory_max_bytes
+    return project.created_at, project.generation, settings, project.chosen_logbooks, status.primary.pk
+
+
+def _stoppages(checkout: Checkout, facts: ExportFacts) -> tuple[list[Notice], list[str]]:
     if not checkout.has_folder:
         return [], []
-    publication, notices = block_for(checkout)
-    plans = plan_checkout(checkout, publication, partial(read_stored, checkout))
+    publication, notices = block_for(checkout, facts)
+    plans = plan_checkout(facts.live_paths[checkout.pk], publication, partial(facts.read_stored, checkout))
     notices += [notice for plan in plans for notice in plan.summary]
-    return [notice for notice in notices if notice.kind in MEMORY_STOPPAGES], block_paths(
-        live_files(checkout)
-    )
+    stoppages = [notice for notice in notices if notice.kind in MEMORY_STOPPAGES]
+    return stoppages, list(facts.block_documents[checkout.pk])

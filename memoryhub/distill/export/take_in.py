@@ -16,7 +16,7 @@ from memoryhub.distill.export.adoption import draft_of, take_turn
 from memoryhub.distill.export.comparison import Action, Change, block_changes
 from memoryhub.distill.export.publication import block_for
 from memoryhub.distill.export.releases import block_in, release
-from memoryhub.distill.export.seen import moment_in, require_as_seen, stamp_of
+from memoryhub.distill.export.seen import require_as_seen, stamp_of, this_moment
 from memoryhub.folders.memory_export import hold_on
 
 
@@ -51,7 +51,7 @@ class Decision:
 
 
 def decision_on(actor: Actor, document: Document) -> Decision:
-    moment = moment_in(document.project)
+    moment = this_moment()
     block, publication = block_in(document.blob), block_for(document.checkout)[0]
     if not (block and hold_on(block, publication)):
         return Decision(document, moment)

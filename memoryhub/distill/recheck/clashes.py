@@ -60,17 +60,32 @@ class ClashFinder:
 
     def __init__(self, entries: Iterable[MemoryEntry]) -> None:
         self._entries = {entry.pk: entry for entry in entries}
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        for pk, entry in self._entries.items():
-            for word in subject_words(entry.text):
-                self._holders[word].append(pk)
+        self._wordings = _wordings(tuple((pk, entry.text) for pk, entry in self._entries.items()))
 
     def clashes_with(self, text: str) -> list[Clash]:
+        return [Clash(self._entries[pk], relation) for pk, relation in self._wordings.related_to(text)]
+
+
+class _Wordings:
+    """Some texts by their ids. Answers are kept, since a page asks of every entry at every key."""
+
+    def __init__(self, texts: tuple[tuple[int, str], ...]) -> None:
+        self._texts = dict(texts)
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for pk, text in texts:
+            for word in subject_words(text):
+                self._holders[word].append(pk)
+        self.related_to = lru_cache(maxsize=len(texts) + 200)(self._related_to)
+
+    def _related_to(self, text: str) -> list[tuple[int, Relation]]:
         shared = Counter(pk for word in subject_words(text) for pk in self._holders.get(word, ()))
         least = _LEAST_LIKENESS * len(subject_words(_claim(text))) / 2
-        others = (self._entries[pk] for pk, count in shared.most_common() if count >= least)
-        found = [Clash(other, relation) for other in others if (relation := relate(text, other.text))]
-        return sorted(found, key=lambda clash: list(Relation).index(clash.relation))
+        others = (pk for pk, count in shared.most_common() if count >= least)
+        found = [(pk, relation) for pk in others if (relation := relate(text, self._texts[pk]))]
+        return sorted(found, key=lambda clash: list(Relation).index(clash[1]))
+
+
+_wordings = lru_cache(maxsize=32)(_Wordings)
 
 
 @lru_cache(maxsize=100_000)

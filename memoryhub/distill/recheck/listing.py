@@ -9,14 +9,13 @@ from typing import Any
 from django.utils import timezone
 
 from memoryhub.archive.models import Project
-from memoryhub.distill.entries.scope import may_curate, scope_of
 from memoryhub.distill.models import Confirmation, MemoryEntry, NamedFile
 from memoryhub.distill.recheck.clashes import Relation
 from memoryhub.distill.recheck.doubts import Clashing, Doubt, FileGone, Reversed, Unconfirmed
 from memoryhub.distill.recheck.gone_files import look_in_folders
 from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.distill.review.ranking import is_index_behind
 from memoryhub.folders.named_files import digest_of_name, names_in
-from memoryhub.search.indexing import refresh_index
 from memoryhub.search.stance import read_stance
 from memoryhub.search.subjects import subject_words
 
@@ -51,16 +50,16 @@ class Recheck:
 
 
 class Rechecks:
-    """The entries to look at again, in a constant number of queries. Indexing may take `seconds`."""
+    """The entries to look at again, in a constant number of queries."""
 
-    def __init__(self, memory: ActiveMemory, *, seconds: float) -> None:
+    def __init__(self, memory: ActiveMemory) -> None:
         self._memory = memory
         self._doubts: list[Doubt] = []
-        # Whether some sessions were not indexed in time, and so were not read.
+        # Whether some sessions are not indexed yet, and so were not read.
         self.is_behind = False
         if not memory.entries:
             return
-        self.is_behind = bool(refresh_index(memory.by_project(), seconds=seconds))
+        self.is_behind = is_index_behind(memory.by_project)
         answered: dict[int, set[str]] = defaultdict(set)
         confirmed_at: dict[int, datetime] = {}
         for each in Confirmation.objects.filter(entry__in=memory.entries).order_by("at"):
@@ -90,8 +89,7 @@ class Rechecks:
         by_entry: dict[MemoryEntry, list[Doubt]] = defaultdict(list)
         for doubt in sorted(doubts, key=_gravity):
             by_entry[doubt.entry].append(doubt)
-        actor = self._memory.actor
-        return [Recheck(entry, own, may_curate(actor, scope_of(entry))) for entry, own in by_entry.items()]
+        return [Recheck(entry, own, self._memory.may_curate(entry)) for entry, own in by_entry.items()]
 
 
 def _gravity(doubt: Doubt) -> int:
@@ -109,24 +107,23 @@ def _gravity(doubt: Doubt) -> int:
 
 def _clashes(memory: ActiveMemory, doubted: Collection[MemoryEntry]) -> Iterator[Clashing]:
     """Tell of each pair once: under the one that the actor may change, that is in doubt, or that is older."""
-    curated = {entry: may_curate(memory.actor, scope_of(entry)) for entry in memory.entries}
+    clashes = {entry: found for entry in memory.entries if (found := memory.clashes_with(entry))}
+    curated = memory.may_curate
     pairs: set[frozenset[MemoryEntry]] = set()
-    for entry in sorted(
-        memory.entries, key=lambda each: (not curated[each], each not in doubted, each.stated_at)
-    ):
-        for other, relation in memory.clashes_with(entry):
+    for entry in sorted(clashes, key=lambda each: (not curated(each), each not in doubted, each.stated_at)):
+        for other, relation in clashes[entry]:
             if (pair := frozenset((entry, other))) not in pairs:
                 pairs.add(pair)
                 reach = memory.reach_of(entry) & memory.reach_of(other)
-                yield Clashing(entry, reach, other, relation, curated[other])
+                yield Clashing(entry, reach, other, relation, curated(other))
 
 
 def _reversals(memory: ActiveMemory) -> Iterator[Reversed]:
     from memoryhub.distill.recheck.origins import Origins  # numpy
     from memoryhub.search.later import said_later
 
-    origins = Origins(memory.entries)
-    asked = [(entry, project) for project, entries in memory.by_project().items() for entry in entries]
+    origins = Origins(memory.actor, memory.entries)
+    asked = [(entry, project) for project, entries in memory.by_project.items() for entry in entries]
     found = said_later([origins.subject(entry, project) for entry, project in asked])
     for (entry, project), said in zip(asked, found, strict=True):
         yield from (Reversed(entry, frozenset([project.pk]), later) for later in said if later.reverses)
@@ -134,12 +131,13 @@ def _reversals(memory: ActiveMemory) -> Iterator[Reversed]:
 
 def gone_files(memory: ActiveMemory) -> Iterator[FileGone]:
     """Look for the files that the entries name, and tell of those that were there and are gone."""
-    by_project = memory.by_project()
+    by_project = memory.by_project
     look_in_folders({project: [entry.text for entry in entries] for project, entries in by_project.items()})
     rows = NamedFile.objects.filter(project__in=list(by_project))
     files = {(row.project_id, row.digest): row for row in rows}
+    losing = {project_id for (project_id, _), file in files.items() if file.gone_on}
     for project, entries in by_project.items():
-        for entry in entries:
+        for entry in entries if project.pk in losing else ():
             for name in names_in([entry.text]):
                 file = files.get((project.pk, digest_of_name(name)))
                 if file and file.gone_on and not _says_it_is_gone(entry.text, name):

@@ -1,49 +1,71 @@
 """When an entry was said: in the last session that it cites, or else on the day of its wording."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import F
 from django.utils.timezone import localdate
 
-from memoryhub.archive.models import Project, Session, SessionPart
+from memoryhub.archive.access import Actor
+from memoryhub.archive.models import Project, SessionPart
 from memoryhub.distill.models import Citation, MemoryEntry
+from memoryhub.formats.registry import kinds_that
 from memoryhub.search.later import Subject
 
 
-class Origins:
-    """Finds the sessions that some entries cite, in one query. They need their `visible_citations`."""
+class _Session(NamedTuple):
+    pk: int
+    project: int
+    date: date | None
+    number: int | None
+    position: str
 
-    def __init__(self, entries: Sequence[MemoryEntry]) -> None:
-        cited = Citation.objects.filter(entry__in=entries)
-        parts = SessionPart.objects.filter(
-            Q(blob__in=cited.values("blob")) | Q(document__path__in=cited.values("path")),
-            session__project__in=cited.values("project"),
+
+class Origins:
+    """Finds the sessions that some entries cite, in the projects that the actor reads."""
+
+    def __init__(self, actor: Actor, entries: Sequence[MemoryEntry]) -> None:
+        cited = Citation.objects.filter(entry__in=entries, project__in=actor.projects()).order_by()
+        self._sessions: dict[int, list[_Session]] = defaultdict(list)
+        at_cited_lines = cited.filter(
+            blob__parts__session__project=F("project"),
+            blob__parts__start_line__lte=F("end_line"),
+            blob__parts__end_line__gte=F("start_line"),
         )
-        self._by_blob: dict[tuple[int, str], list[SessionPart]] = defaultdict(list)
-        self._by_path: dict[tuple[int, str], set[Session]] = defaultdict(set)
-        for part in parts.select_related("session", "document"):
-            self._by_blob[part.session.project_id, part.blob_id].append(part)
-            if part.document.traits.is_one_session:
-                self._by_path[part.session.project_id, part.document.path].add(part.session)
+        fields = [f"session__{name}" for name in _Session._fields]
+        placed = set()
+        for pk, entry_id, *row in at_cited_lines.values_list(
+            "pk", "entry", *(f"blob__parts__{each}" for each in fields)
+        ):
+            self._sessions[entry_id].append(_Session._make(row))
+            placed.add(pk)
+
+        # A file that has been edited since is still its session's.
+        others = list(cited.exclude(pk__in=placed).values_list("entry", "project", "path", "blob"))
+        in_blobs = SessionPart.objects.filter(blob__in={blob for *_, blob in others})
+        held = set(in_blobs.values_list("session__project", "blob").distinct())
+        edited = defaultdict(list)
+        for entry_id, project_id, path, blob in others:
+            if (project_id, blob) not in held:
+                edited[project_id, path].append(entry_id)
+        parts = SessionPart.objects.filter(
+            document__project__in={project_id for project_id, _ in edited},
+            document__path__in={path for _, path in edited},
+            document__kind__in=kinds_that(lambda kind: kind.is_one_session),
+        )
+        for path, *row in parts.values_list("document__path", *fields) if edited else ():
+            session = _Session._make(row)
+            for entry_id in edited[session.project, path]:
+                self._sessions[entry_id].append(session)
 
     def subject(self, entry: MemoryEntry, project: Project) -> Subject:
-        citations: list[Citation] = vars(entry)["visible_citations"]
-        sessions = [session for citation in citations for session in self._sessions_of(citation)]
         last = max(
-            sessions, key=lambda each: (each.date or date.min, each.number or 0, each.position), default=None
+            self._sessions[entry.pk],
+            key=lambda each: (each.date or date.min, each.number or 0, each.position),
+            default=None,
         )
         day = (last and last.date) or localdate(entry.stated_at, project.now().tzinfo)
-        own = last.pk if last and last.project_id == project.pk else None
+        own = last.pk if last and last.project == project.pk else None
         return Subject(entry.text, project.pk, own, day, entry.stated_at)
-
-    def _sessions_of(self, citation: Citation) -> Iterator[Session]:
-        parts = self._by_blob[citation.project_id, citation.blob_id]
-        yield from (
-            part.session
-            for part in parts
-            if part.start_line <= citation.end_line and citation.start_line <= part.end_line
-        )
-        if not parts:  # the file has been edited since
-            yield from self._by_path[citation.project_id, citation.path]

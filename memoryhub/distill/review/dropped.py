@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
-from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 
+from memoryhub.archive.claims import claim
 from memoryhub.archive.models import Project
 from memoryhub.core.memory_block import NOTICE
 from memoryhub.core.memory_items import fingerprint, has_label
-from memoryhub.distill.models import EntryChange
+from memoryhub.distill.models import DroppedList, EntryChange, RankState
 from memoryhub.distill.review.recurrence import subject_words
 from memoryhub.distill.review.signals import offered_statements
-from memoryhub.search.models import IndexState, Occurrence, Passage, Source
+from memoryhub.search.models import Occurrence, Passage, Source
 
 # A line is a rewording if one place holds this share of its words, each weighed by its rarity.
 _REWORDED_SHARE = 0.55
@@ -36,21 +36,48 @@ class Dropped(NamedTuple):
     # How many different words those lines hold.
     substance: int
     # The hashes of the statements on those lines.
-    statements: frozenset[str]
+    statements: list[str]
 
     def is_among(self, judged: set[str]) -> bool:
         """Tell whether these hashes cover it: that of its passage, or those of all its statements."""
-        return self.text_hash in judged or (bool(self.statements) and self.statements <= judged)
+        return self.text_hash in judged or (bool(self.statements) and judged.issuperset(self.statements))
 
 
-def dropped_text(project: Project) -> list[Dropped]:
-    """List what the index knows to have been dropped, the most substantial first."""
-    stamp = IndexState.objects.filter(project=project).values_list("passages_stamp", flat=True).first()
-    return _dropped(project.pk, stamp) if stamp else []
+def dropped_text(project: Project) -> tuple[list[Dropped], bool]:
+    """List what was last found to be dropped, the most substantial first, and tell whether that still holds.
+
+    If it does not, the background work is asked for a new list.
+    """
+    states = RankState.objects.filter(pk=project.pk).select_related("index", "dropped").defer("known_keys")
+    if not (state := states.first()):
+        return [], False
+    stored = getattr(state, "dropped", None) or DroppedList(state=state, is_wanted=False)
+    is_current = stored.passages_stamp == state.index.passages_stamp
+    if not (is_current or stored.is_wanted):
+        DroppedList.objects.bulk_create(
+            [DroppedList(state_id=state.pk, is_wanted=True)],
+            update_conflicts=True,
+            unique_fields=["state"],
+            update_fields=["is_wanted"],
+        )
+    return list(map(Dropped._make, stored.items)), is_current and state.index.generation == project.generation
 
 
-@lru_cache(maxsize=8)
-def _dropped(project_id: int, stamp: UUID) -> list[Dropped]:
+def wanted_drops() -> QuerySet[DroppedList]:
+    return DroppedList.objects.filter(is_wanted=True)
+
+
+def list_wanted_drops() -> None:
+    """Make the lists that pages have asked for, unless another process is at it."""
+    for pk in list(wanted_drops().values_list("pk", flat=True)):
+        with claim("dropped") as is_ours:
+            wanted = wanted_drops().filter(pk=pk)
+            if is_ours and (stamp := wanted.values_list("state__index__passages_stamp", flat=True).first()):
+                # A list that went with its index meanwhile is not stored: it may tell of redacted text.
+                wanted.update(items=_find_dropped(pk), passages_stamp=stamp, is_wanted=False)
+
+
+def _find_dropped(project_id: int) -> list[Dropped]:
     places = Occurrence.objects.filter(source__project=project_id)
     kept = Exists(Occurrence.objects.filter(passage=OuterRef("pk"), source__state__in=_STILL_THERE))
     passages = Passage.objects.filter(project=project_id)
@@ -74,7 +101,7 @@ def _dropped(project_id: int, stamp: UUID) -> list[Dropped]:
         }
         said.add(text)
         if (substance := len(set().union(*lines.values()))) >= _LEAST_WORDS_A_PASSAGE:
-            statements = frozenset(
+            statements = sorted(
                 each.text_hash
                 for each in offered_statements(text, context)
                 if any(each.start <= index <= each.end for index in lines)

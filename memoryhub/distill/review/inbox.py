@@ -17,15 +17,20 @@ from memoryhub.distill.review.signals import LIKELY_SCORE
 from memoryhub.search.models import Occurrence
 
 BATCH_SIZE = 10
+# A backlog is counted no further, so that it does not slow the page.
+MOST_COUNTED = 1_000
 # How long a card stays with the person who has it on screen.
 HOLD = timedelta(minutes=15)
+_STILL_HELD = HOLD - timedelta(minutes=1)
 # Each of a person's last verdicts in a project weighs this much against its next card.
 _TURN_TAKING = 0.08
 _ATTEMPTS = 5
+_SPARE_CARDS = 1_000
 _BEST_FIRST = ("-score", "-passage_id", "pk")
 
 
 class Waiting(NamedTuple):
+    # Each of these two is one more than MOST_COUNTED if there are more than that.
     likely: int
     noise: int
     # How many cards the next batch can have.
@@ -58,10 +63,11 @@ class Inbox:
     def count(self) -> Waiting:
         """Count what waits. Copies of a statement share a verdict, and count once."""
         cards = self.candidates()
+        likely = _count_distinct(cards.filter(score__gte=LIKELY_SCORE), "shape", MOST_COUNTED + 1)
         return Waiting(
-            cards.filter(score__gte=LIKELY_SCORE).values("shape").distinct().count(),
-            self.noise().count(),
-            cards.values("text_hash").distinct()[:BATCH_SIZE].count(),
+            likely,
+            self.noise().values("pk")[: MOST_COUNTED + 1].count(),
+            BATCH_SIZE if likely >= BATCH_SIZE else _count_distinct(cards, "text_hash", BATCH_SIZE),
         )
 
     def has_likely(self) -> bool:
@@ -76,6 +82,13 @@ class Inbox:
             card = _first(self._held()) or _first(self._put_off()) or self._best()
             if card is None:
                 return None
+            # Held a moment ago: to draw the page again need not write.
+            if (
+                card.held_by_id == self.user.pk
+                and card.held_until
+                and card.held_until > timezone.now() + _STILL_HELD
+            ):
+                return card
             copies = Candidate.objects.filter(project=card.project, text_hash=card.text_hash)
             if hold(self.user, copies.filter(self._is_free())):
                 return card
@@ -128,6 +141,15 @@ def days_since_review(projects: Sequence[Project]) -> int:
     rows = Project.objects.filter(pk__in=[project.pk for project in projects])
     last = rows.aggregate(last=Max(Subquery(latest)))["last"]
     return (today.date() - timezone.localdate(last)).days if last else 0
+
+
+def _count_distinct(cards: QuerySet[Candidate], field: str, most: int) -> int:
+    """Count a field's values, up to `most`. PostgreSQL reads every row for a DISTINCT, whatever its limit."""
+    values = cards.values_list(field, flat=True)
+    sample = list(values[: most + _SPARE_CARDS])
+    if len(set(sample)) < most and len(sample) == most + _SPARE_CARDS:
+        return values.distinct()[:most].count()
+    return min(len(set(sample)), most)
 
 
 def _first(cards: QuerySet[Candidate]) -> Candidate | None:

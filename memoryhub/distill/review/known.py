@@ -5,18 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Func, Max, Q, QuerySet, Subquery
 
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import sha256
-from memoryhub.distill.models import Candidate, MemoryEntry, Mention, RankState, Status
+from memoryhub.distill.models import Candidate, EntryChange, MemoryEntry, Mention, RankState, Status
 from memoryhub.distill.review.cues import fold
 from memoryhub.distill.review.recurrence import MIN_TERMS, subject_words
+from memoryhub.distill.review.shares import note_changed_cards
 from memoryhub.distill.review.statements import cut_statements, hash_statement, plain_line
 from memoryhub.formats.registry import kinds_that
 from memoryhub.search.models import IndexState, Occurrence, Source
@@ -61,41 +63,63 @@ def known_lines(projects: Sequence[Project]) -> dict[int, list[KnownLine]]:
     return lines
 
 
+def with_entries_mark(projects: QuerySet[Project]) -> QuerySet[Any]:
+    """Annotate what `entries_mark` reads."""
+    changes = EntryChange.objects.order_by()
+    return projects.annotate(
+        entry_changes=Subquery(changes.values(all=Func("pk", function="COUNT"))),
+        last_entry_change=Subquery(changes.order_by("-pk").values("pk")[:1]),
+    )
+
+
+def entries_mark(project: Any) -> str:
+    """Give a text that changes whenever the entries that reach a project may have."""
+    return f"{project.entry_changes} {project.last_entry_change} {project.team_memory}"
+
+
 def set_aside_known() -> None:
-    """Compare again in each project whose files or entries have changed. If none has, that is two queries."""
-    states = list(RankState.objects.select_related("index__project").defer("known_keys"))
-    entries = _entry_texts([state.index.project for state in states])
-    for state in states:
+    """Compare again in each project whose files or entries have changed, unless another process has it."""
+    projects = {project.pk: project for project in with_entries_mark(Project.objects.all())}
+    states = RankState.objects.filter(pk__in=projects, passages_stamp__isnull=False).defer("known_keys")
+    entries = _entry_texts(projects.values())
+    done = []
+    for state in states.order_by("pk"):
         stamp = sha256("\n".join([str(state.passages_stamp), *entries[state.pk]]).encode())
-        if stamp != state.known_stamp and state.passages_stamp:
-            _compare(state.index.project, stamp)
+        if stamp == state.known_stamp or _compare(projects[state.pk], stamp, state.passages_stamp):
+            state.known_entries = entries_mark(projects[state.pk])
+            done.append(state)
+    RankState.objects.bulk_update(done, ["known_entries"])
 
 
 @transaction.atomic
-def _compare(project: Project, stamp: str) -> None:
+def _compare(project: Project, stamp: str, passages_stamp: UUID | None) -> bool:
     """Compare new statements with every known line, and the others only with the lines that are new."""
-    list(IndexState.objects.select_for_update().filter(project=project))
-    if not (state := RankState.objects.filter(pk=project.pk).first()):
-        return
+    is_ours = list(IndexState.objects.select_for_update(skip_locked=True).filter(project=project))
+    if not (is_ours and (state := RankState.objects.filter(pk=project.pk).first())):
+        return False
     lines = {line.key: line for line in known_lines([project])[project.pk]}
-    own, checked = Q(project=project), Q(pk__lte=state.known_up_to)
-    _mark(own & checked, [lines[key] for key in lines.keys() - set(state.known_keys)])
-    _mark(own & ~checked, [*lines.values()])
+    own = Q(project=project)
+    _mark(own & Q(pk__lte=state.known_up_to), [lines[key] for key in lines.keys() - set(state.known_keys)])
+    _mark(own & Q(pk__gt=state.known_up_to), [*lines.values()])
     for gone in batches(set(state.known_keys) - lines.keys()):
         for freed in batches(
             list(Candidate.objects.filter(own, said_by__in=gone).values_list("pk", flat=True))
         ):
             Candidate.objects.filter(pk__in=freed).update(said_by=None)
+            note_changed_cards(freed)
             _mark(Q(pk__in=freed), [*lines.values()])
-    state.known_stamp, state.known_keys = stamp, sorted(lines)
+    state.known_stamp, state.known_keys, state.known_passages = stamp, sorted(lines), passages_stamp
     state.known_up_to = Candidate.objects.aggregate(last=Max("pk", default=0))["last"]
     state.save()
+    return True
 
 
 def _mark(cards: Q, lines: Sequence[KnownLine]) -> None:
-    for key, ids in _matches(cards, lines).items():
+    matches = _matches(cards, lines)
+    for key, ids in matches.items():
         for batch in batches(ids):
             Candidate.objects.filter(pk__in=batch).update(said_by=key)
+    note_changed_cards(chain.from_iterable(matches.values()))
 
 
 def _matches(cards: Q, lines: Sequence[KnownLine]) -> dict[int, list[int]]:

@@ -1,214 +1,71 @@
-"""Give the statements of each new passage their places in the inbox. An idle run is five queries."""
+"""Keeps the inbox and the themes in step with the index, and tells pages when they are not."""
 
-import hashlib
-import math
-import re
-import time
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import date
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
-from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from memoryhub.archive.models import Project
-from memoryhub.archive.reading import batches
-from memoryhub.core.memory_block import NOTICE
-from memoryhub.core.memory_items import fingerprint, has_label
-from memoryhub.distill.models import Candidate, EntryChange, Mention, RankState
-from memoryhub.distill.review.cadence import UNREVIEWED_KINDS
-from memoryhub.distill.review.known import set_aside_known
-from memoryhub.distill.review.recurrence import MIN_TERMS, compare_new_mentions, subject_words
-from memoryhub.distill.review.signals import LIKELY_SCORE, name_noise, offered_statements, read_signal
-from memoryhub.distill.review.standing import standing_reviews
-from memoryhub.distill.review.statements import without_lead
-from memoryhub.formats.registry import KINDS
-from memoryhub.search.indexing import refresh_index
-from memoryhub.search.models import IndexState, Occurrence, Passage, Source
-from memoryhub.search.terms import strip_accents
+from memoryhub.archive.totals import store_totals, with_totals_basis
+from memoryhub.distill.models import Mention, StaleTheme
+from memoryhub.distill.review.cards import RANK_VERSION, rank_some
+from memoryhub.distill.review.dropped import list_wanted_drops, wanted_drops
+from memoryhub.distill.review.gathering import gather_some
+from memoryhub.distill.review.known import entries_mark, set_aside_known, with_entries_mark
+from memoryhub.search.indexing import INDEX_VERSION, refresh_index
 
-# Raise it when signals or mentions change: each hub then ranks its passages again by itself.
-RANK_VERSION = 2
-# A reference document is read when it is needed. What a session found out is lost unless it is distilled.
-OUTSIDE_SESSIONS_WEIGHT = 0.7
-# What only an earlier version holds was reworded or taken back, and a hand-off is meant for one session.
-PASSING_WEIGHT = 0.5
-# A statement can be part of a theme from the first score up if it has a cue, and from the second without.
-CUED_SCORE, TELLING_SCORE = 1.4, 2.0
-# A page ranks new passages for this long. The server's background work does the rest.
-CATCH_UP_SECONDS = 1.0
-_PASSAGES_A_COMMIT = 500
-_WORDS = re.compile(r"[^\W\d_]+")
+_IS_INDEXED = Q(index_state__generation=F("generation"), index_state__version=INDEX_VERSION)
+_IS_RANKED = Q(
+    index_state__rank_state__passages_stamp=F("index_state__passages_stamp"),
+    index_state__rank_state__version=RANK_VERSION,
+)
+_IS_SIFTED = Q(index_state__rank_state__known_passages=F("index_state__passages_stamp"))
 
 
-class _Place(NamedTuple):
-    kind: str
-    state: str
-    session_id: int | None
-    number: int | None
-    date: date | None
+def refresh_desk() -> None:
+    """Bring the index, the inbox, the themes and the projects' totals up to date.
 
-    @property
-    def is_passing(self) -> bool:
-        return self.state == Source.State.EARLIER or KINDS[self.kind].is_handoff
-
-
-def refresh_desk(*, seconds: float = math.inf) -> bool:
-    """Bring the index, the inbox and the themes up to date. False if some is left after so many seconds."""
-    deadline = time.monotonic() + seconds
-    is_indexed = not refresh_index(seconds=seconds)
-    stale = IndexState.objects.exclude(
-        rank_state__passages_stamp=F("passages_stamp"), rank_state__version=RANK_VERSION
-    )
-    for project_id in list(stale.values_list("pk", flat=True)):
-        after: int | None = 0
-        while after is not None:
-            if time.monotonic() > deadline:
-                return False
-            after = _rank_some(project_id, after)
-    set_aside_known()
-    return compare_new_mentions(deadline) and is_indexed
-
-
-@transaction.atomic
-def _rank_some(project_id: int, after: int) -> int | None:
-    """Rank one batch of passages. Returns the id of the last, or None when there are no more."""
-    # The index's own lock keeps its passages from being deleted under us.
-    if not (index := IndexState.objects.select_for_update().filter(pk=project_id).first()):
-        return None
-    state, _ = RankState.objects.get_or_create(index=index, defaults={"version": RANK_VERSION})
-    if state.version != RANK_VERSION:
-        Mention.objects.filter(project=project_id).delete()
-        Candidate.objects.filter(project=project_id).delete()
-        state = RankState(index=index, version=RANK_VERSION)
-    unranked = Passage.objects.filter(project=project_id, pk__gt=after, candidates=None).order_by("pk")
-    # A passage that only git's history holds waits for no review, until a file holds it again.
-    unranked = unranked.filter(Exists(Occurrence.objects.seen().filter(passage=OuterRef("pk"))))
-    passages = list(unranked[:_PASSAGES_A_COMMIT])
-    if passages:
-        _rank(index.project, passages, is_news=state.build == index.build)
-    is_last = len(passages) < _PASSAGES_A_COMMIT
-    if is_last:
-        state.passages_stamp = index.passages_stamp
-        if index.generation is not None:
-            state.build = index.build
-    state.save()
-    return None if is_last else passages[-1].pk
-
-
-def _rank(project: Project, passages: Sequence[Passage], is_news: bool) -> None:
-    places, exported = _places(passages), _exported_lines(passages)
-    cards = [card for each in passages for card in _cards(project, each, places[each.pk], exported)]
-    _sink_near_copies(project, cards)
-    reviews = standing_reviews(project, [(card.text_hash, card.passage.text_hash) for card in cards])
-    mentions = []
-    for card, review in zip(cards, reviews, strict=True):
-        in_sessions = [place for place in places[card.passage_id] if place.session_id]
-        first = min(in_sessions, key=lambda place: place.date or date.max, default=None)
-        is_telling = card.score >= (CUED_SCORE if card.reasons else TELLING_SCORE)
-        if is_telling and len(terms := sorted(subject_words(without_lead(card.text)))) >= MIN_TERMS:
-            mentions.append(
-                Mention(
-                    candidate=card,
-                    passage=card.passage,
-                    project=project,
-                    occasion=_occasion(first),
-                    text=card.text,
-                    weight=card.score,
-                    terms=" ".join(terms),
-                )
-            )
-        card.score *= 1 if first else OUTSIDE_SESSIONS_WEIGHT
-        if all(place.is_passing for place in places[card.passage_id]):
-            card.score *= PASSING_WEIGHT
-        card.date = (first and first.date) or (project.today() if is_news else None)
-        card.held_until = review.until if review else None
-        card.was_put_off = bool(card.held_until)
-        card.is_open = not card.is_memory and (review is None or card.was_put_off)
-    Candidate.objects.bulk_create(cards)
-    Mention.objects.bulk_create(mentions)
-
-
-def _cards(project: Project, passage: Passage, places: list[_Place], exported: set[str]) -> list[Candidate]:
-    """Make a card of each statement, or else one of the whole passage."""
-    lines = passage.text.split("\n")
-    is_loaded = any(place.kind in UNREVIEWED_KINDS for place in places)
-    cards = []
-    for statement in [] if is_loaded else offered_statements(passage.text, passage.context):
-        if lines[statement.start] not in exported:
-            score, reasons = read_signal(statement)
-            cards.append(
-                Candidate(
-                    passage=passage,
-                    project=project,
-                    text=statement.wording,
-                    text_hash=statement.text_hash,
-                    start=statement.start,
-                    end=statement.end,
-                    score=score,
-                    reasons=reasons,
-                    shape=_shape(statement.text),
-                    is_memory=False,
-                )
-            )
-    return cards or [
-        Candidate(
-            passage=passage,
-            project=project,
-            text_hash=passage.text_hash,
-            start=0,
-            end=len(lines) - 1,
-            score=0,
-            reasons=[name_noise(passage.text, passage.context)],
-            shape=_shape(passage.text),
-            is_memory=is_loaded or not exported.isdisjoint(lines),
-        )
-    ]
-
-
-def _sink_near_copies(project: Project, cards: Sequence[Candidate]) -> None:
-    """Make noise of what differs only in figures from an earlier card.
-
-    A likely one stays, since it may correct that figure. Exact copies stay too: they share one verdict.
+    Each batch is claimed, and one that another process holds is left to it. With nothing to do, this adds
+    one query to the index's own.
     """
-    ordinary = [card for card in cards if 0 < card.score < LIKELY_SCORE]
-    firsts: dict[int, str] = {}
-    for shapes in batches({card.shape for card in ordinary}):
-        earlier = project.candidates.filter(shape__in=shapes, score__gt=0)
-        firsts.update(earlier.values_list("shape", "text_hash"))
-    for card in ordinary:
-        if firsts.setdefault(card.shape, card.text_hash) != card.text_hash:
-            card.score, card.reasons = 0, ["Near copy"]
+    refresh_index()
+    projects = list(_with_work(Project.objects.all()))
+    store_totals(projects)
+    unranked = [project.pk for project in projects if not project.is_ranked]
+    for project_id in unranked:
+        while rank_some(project_id):
+            pass
+    is_sifted = not unranked and all(
+        each.is_sifted and each.known_entries == entries_mark(each) for each in projects
+    )
+    if not is_sifted:
+        set_aside_known()
+    if not is_sifted or any(project.has_new_mentions or project.has_stale_themes for project in projects):
+        while gather_some():
+            pass
+    if any(project.wants_drops for project in projects):
+        list_wanted_drops()
 
 
-def _places(passages: Sequence[Passage]) -> dict[int, list[_Place]]:
-    places = defaultdict(list)
-    rows = Occurrence.objects.seen().filter(passage__in=passages)
-    for pk, *place in rows.values_list(
-        "passage", "source__kind", "source__state", "session", "session__number", "session__date"
-    ):
-        places[pk].append(_Place._make(place))
-    return places
+def is_index_behind(projects: Iterable[Project]) -> bool:
+    return Project.objects.filter(pk__in=[project.pk for project in projects]).exclude(_IS_INDEXED).exists()
 
 
-def _exported_lines(passages: Sequence[Passage]) -> set[str]:
-    """Lines that an agent copied out of its memory block or its briefing."""
-    lines = [line for passage in passages for line in passage.text.split("\n")]
-    labelled = {line: fingerprint(line) for line in lines if has_label(line)}
-    known = set(EntryChange.objects.values_list("fingerprint", flat=True)) if labelled else set()
-    return {NOTICE, *(line for line, mark in labelled.items() if mark in known)}
+def is_desk_behind(projects: Iterable[Project]) -> bool:
+    """Tell whether these projects hold text that the inbox and the themes do not show yet."""
+    chosen = Project.objects.filter(pk__in=[project.pk for project in projects])
+    done = chosen.filter(_IS_INDEXED, _IS_RANKED, _IS_SIFTED).values("pk")
+    uncompared = Exists(Mention.objects.filter(is_compared=False, project=OuterRef("pk")))
+    return chosen.filter(~Q(pk__in=done) | uncompared).exists()
 
 
-def _shape(text: str) -> int:
-    words = " ".join(_WORDS.findall(strip_accents(text).casefold()))
-    return int.from_bytes(hashlib.sha256(words.encode()).digest()[:8], signed=True)
-
-
-def _occasion(place: _Place | None) -> str:
-    if place is None:
-        return ""
-    # A project that was copied from another has the same sessions, and those are no recurrence.
-    if place.number is not None and place.date:
-        return f"{place.number} on {place.date}"
-    return f"session {place.session_id}"
+def _with_work(projects: QuerySet[Project]) -> QuerySet[Any]:
+    annotated: QuerySet[Any] = with_totals_basis(with_entries_mark(projects)).annotate(
+        is_ranked=_IS_RANKED,
+        is_sifted=_IS_SIFTED,
+        known_entries=F("index_state__rank_state__known_entries"),
+        has_new_mentions=Exists(Mention.objects.filter(is_compared=False)),
+        has_stale_themes=Exists(StaleTheme.objects.all()),
+        wants_drops=Exists(wanted_drops()),
+    )
+    return annotated

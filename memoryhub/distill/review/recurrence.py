@@ -5,20 +5,18 @@ needed, the shared words name the theme, and each mention is compared once, with
 """
 
 import math
-import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, combinations
 
-from django.db import transaction
-from django.db.models import F
+from django.db.models import QuerySet, Sum
 
 from memoryhub.archive.reading import batches
-from memoryhub.distill.models import Candidate, Mention
+from memoryhub.distill.models import Mention, RankState
 from memoryhub.distill.review.cues import is_cue
-from memoryhub.search.models import IndexState
+from memoryhub.distill.review.postings import holders_of, spread_of
 from memoryhub.search.stop_words import ENGLISH, FRENCH
 from memoryhub.search.terms import stem, tokens_of, words_of
 
@@ -31,11 +29,8 @@ MIN_CLOSENESS, MIN_CLOSENESS_ACROSS_PROJECTS = 0.18, 0.24
 # The shared words must be about as rare together as this many words that occur once.
 MIN_EVIDENCE = 1.4
 COPY_SHARE = 0.8
-# The best telling of a theme rises in the inbox, and the others sink, so that a batch has it once.
-BEST_TELLING_WEIGHT, OTHER_TELLING_WEIGHT = 1.3, 0.7
-# A session's history entry often retells its own file in other words. The better telling comes first.
+# A session's history entry often retells its own file in other words.
 RETOLD_SHARE = 0.6
-RETOLD_WEIGHT = 0.4
 
 # Every log has these, in one language or another, so they make no subject.
 _DIARY_WORDS = frozenset(
@@ -51,13 +46,9 @@ _DIARY_WORDS = frozenset(
 )
 
 _LEADING_TERMS = 6
-_POSTINGS_A_TERM = 100
 _NEAREST = 20
-_MENTIONS_A_ROUND = 5_000
 # With few mentions every word looks common, so they are weighed as if among this many.
 _SMALLEST_CORPUS = 500
-# A page that is in a hurry leaves loading more mentions than this to the background.
-_MENTIONS_IN_A_HURRY = 5_000
 
 
 @dataclass(eq=False, slots=True)
@@ -97,50 +88,39 @@ def _terms_of_token(token: str) -> tuple[str, ...]:
     )
 
 
-def compare_new_mentions(deadline: float = math.inf) -> bool:
-    """Compare the new mentions with the others, to gather themes. False if some are left at the deadline."""
-    new = list(Mention.objects.filter(is_compared=False).values_list("pk", flat=True))
-    if not new:
-        return True
-    if deadline < math.inf and Mention.objects.all()[_MENTIONS_IN_A_HURRY:].exists():
-        return False
-    corpus = _Corpus()
-    for batch in batches(new, _MENTIONS_A_ROUND):
-        if time.monotonic() > deadline:
-            return False
-        joined = corpus.gather(batch)
-        _save(batch, joined, corpus.weights(batch, joined))
-    return True
+class Neighbourhood:
+    """Some new mentions, and of all the others only those that may be like them."""
 
-
-class _Corpus:
-    def __init__(self) -> None:
-        rows = Mention.objects.order_by("pk").values_list(
-            "pk", "project", "occasion", "terms", "theme", "weight"
-        )
-        self.mentions = {
-            pk: _Mention(pk, project, occasion, frozenset(terms.split()), theme, weight)
-            for pk, project, occasion, terms, theme, weight in rows
-        }
-        self.holders: dict[str, list[_Mention]] = defaultdict(list)
+    def __init__(self, new: Sequence[int]) -> None:
+        self.mentions: dict[int, _Mention] = {}
         self.themes: dict[int, list[_Mention]] = defaultdict(list)
-        for mention in self.mentions.values():
-            for term in mention.terms:
-                self.holders[term].append(mention)
-            if mention.theme:
-                self.themes[mention.theme].append(mention)
-        # Copies make a word no more common.
-        wordings = {mention.terms for mention in self.mentions.values()}
-        self.spread = Counter(chain.from_iterable(wordings))
-        size = max(len(wordings), _SMALLEST_CORPUS)
-        self.rarity = {term: math.log(size / count, size) for term, count in self.spread.items()}
+        self.spread: dict[str, int] = {}
+        self.rarity: dict[str, float] = {}
+        wordings = RankState.objects.aggregate(all=Sum("wordings", default=0))["all"]
+        self._size = max(wordings, _SMALLEST_CORPUS)
 
-    def gather(self, new: Iterable[int]) -> list[_Mention]:
+        self._load_ids(new)
+        self.new = [self.mentions[pk] for pk in new if pk in self.mentions]
+        self._weigh_terms()
+        holders = holders_of(self.spread)
+        self._near, self._near_copies = {}, {}
+        for mention in self.new:
+            widespread = (term for term in mention.terms if self.spread[term] >= MIN_OCCASIONS)
+            repeated = (term for term in mention.terms if len(holders[term]) > 1)
+            self._near[mention] = self._nearest(widespread, _LEADING_TERMS, holders)
+            self._near_copies[mention] = self._nearest(repeated, MIN_TERMS, holders)
+        self._load_ids(set(chain(*self._near.values(), *self._near_copies.values())) - self.mentions.keys())
+        self._weigh_terms()
+
+    def gather(self) -> list[_Mention]:
         """Gather new mentions into themes, and return those that joined one.
 
         The one with most that are like it leads.
         """
-        seeds = {mention: self._alike(mention) for mention in filter(None, map(self.mentions.get, new))}
+        seeds = {mention: self._alike(mention) for mention in self.new}
+        for themes in batches({other.theme for alike in seeds.values() for other in alike if other.theme}):
+            for member in self._load(Mention.objects.filter(theme__in=themes)):
+                self.themes[member.theme or 0].append(member)
         joined = []
         for seed, alike in sorted(seeds.items(), key=lambda pair: -sum(pair[1].values())):
             if seed.theme or not alike:
@@ -159,31 +139,45 @@ class _Corpus:
                 joined += newcomers
         return joined
 
-    def weights(self, new: Iterable[int], joined: Iterable[_Mention]) -> dict[float, list[int]]:
-        """Group the mentions whose cards move in the inbox, by what their scores are multiplied by."""
-        moved: dict[float, list[int]] = defaultdict(list)
-        for mention in joined:
-            is_best = mention is max(self.themes[mention.theme or 0], key=_merit)
-            moved[BEST_TELLING_WEIGHT if is_best else OTHER_TELLING_WEIGHT].append(mention.pk)
-        mentions = filter(None, map(self.mentions.get, new))
-        moved[RETOLD_WEIGHT] += (mention.pk for mention in mentions if self._is_retold(mention))
-        return moved
-
-    def _is_retold(self, mention: _Mention) -> bool:
-        repeated = (term for term in mention.terms if len(self.holders[term]) > 1)
-        return any(
-            other.project == mention.project
-            and _merit(other) > _merit(mention)
+    def retold(self) -> set[int]:
+        """Find the mentions, new or not, that another in their project tells better."""
+        return {
+            min(mention, other, key=_merit).pk
+            for mention in self.new
+            for other in filter(None, map(self.mentions.get, self._near_copies[mention]))
+            if other is not mention
+            and other.project == mention.project
             and len(mention.terms & other.terms)
             >= max(MIN_TERMS, RETOLD_SHARE * min(len(mention.terms), len(other.terms)))
-            for other in self._nearest(repeated, MIN_TERMS)
-        )
+        }
 
-    def _nearest(self, terms: Iterable[str], limit: int) -> list[_Mention]:
+    def _load_ids(self, ids: Collection[int]) -> None:
+        for batch in batches(ids):
+            self._load(Mention.objects.filter(pk__in=batch))
+
+    def _load(self, mentions: QuerySet[Mention]) -> list[_Mention]:
+        rows = mentions.values_list("pk", "project", "occasion", "terms", "theme", "weight")
+        return [
+            self.mentions.get(pk)
+            or self.mentions.setdefault(
+                pk, _Mention(pk, project, occasion, frozenset(terms.split()), theme, weight)
+            )
+            for pk, project, occasion, terms, theme, weight in rows
+        ]
+
+    def _weigh_terms(self) -> None:
+        terms = set(chain.from_iterable(each.terms for each in self.mentions.values())) - self.spread.keys()
+        spread = spread_of(terms)
+        for term in terms:
+            # A project's index may have been dropped since its mentions were read.
+            self.spread[term] = count = min(spread[term] or 1, self._size)
+            self.rarity[term] = math.log(self._size / count, self._size)
+
+    def _nearest(self, terms: Iterable[str], limit: int, holders: dict[str, list[int]]) -> list[int]:
         """Find the mentions that hold most of the rarest of these words."""
         leading = sorted(sorted(terms), key=self.spread.__getitem__)[:limit]
-        hits = Counter(chain.from_iterable(self.holders[term][-_POSTINGS_A_TERM:] for term in leading))
-        return [other for other, _ in hits.most_common(_NEAREST)]
+        hits = Counter(chain.from_iterable(map(holders.__getitem__, leading)))
+        return [pk for pk, _ in hits.most_common(_NEAREST)]
 
     def _belongs_with(self, mention: _Mention, member: _Mention) -> bool:
         """Tell whether a mention shares enough terms with most of a member's theme.
@@ -199,11 +193,10 @@ class _Corpus:
     def _alike(self, mention: _Mention) -> dict[_Mention, float]:
         """Find the mentions that are like this one, each with its closeness, the closest first."""
         alike = {}
-        widespread = (term for term in mention.terms if self.spread[term] >= MIN_OCCASIONS)
-        for other in self._nearest(widespread, _LEADING_TERMS):
+        for other in filter(None, map(self.mentions.get, self._near[mention])):
             shared = mention.terms & other.terms
             if len(shared) >= MIN_TERMS and not _same_occasion(mention, other):
-                evidence = sum(map(self.rarity.__getitem__, shared))
+                evidence = math.fsum(map(self.rarity.__getitem__, shared))
                 closeness = evidence and evidence / math.sqrt(self._weight(mention) * self._weight(other))
                 least = MIN_CLOSENESS if other.project == mention.project else MIN_CLOSENESS_ACROSS_PROJECTS
                 if evidence >= MIN_EVIDENCE and closeness >= least and not _are_copies(mention, other):
@@ -211,13 +204,17 @@ class _Corpus:
         return dict(sorted(alike.items(), key=lambda pair: -pair[1]))
 
     def _weight(self, mention: _Mention) -> float:
-        mention.weight = mention.weight or sum(map(self.rarity.__getitem__, mention.terms))
+        mention.weight = mention.weight or math.fsum(map(self.rarity.__getitem__, mention.terms))
         return mention.weight
 
 
-def _merit(mention: _Mention) -> tuple[float, int, int]:
+def merit(score: float, term_count: int, pk: int) -> tuple[float, int, int]:
     """Order tellings: the likelier, then the fuller, then the first that was seen."""
-    return mention.score, len(mention.terms), -mention.pk
+    return score, term_count, -pk
+
+
+def _merit(mention: _Mention) -> tuple[float, int, int]:
+    return merit(mention.score, len(mention.terms), mention.pk)
 
 
 def _agreeing(seed: _Mention, alike: dict[_Mention, float]) -> dict[_Mention, float]:
@@ -250,17 +247,3 @@ def _same_occasion(one: _Mention, other: _Mention) -> bool:
 
 def _are_copies(one: _Mention, other: _Mention) -> bool:
     return len(one.terms & other.terms) >= COPY_SHARE * min(len(one.terms), len(other.terms))
-
-
-@transaction.atomic
-def _save(compared: list[int], joined: list[_Mention], weights: dict[float, list[int]]) -> None:
-    # Takes turns with indexing and ranking, which delete and write these rows in another order.
-    list(IndexState.objects.select_for_update().order_by("pk"))
-    if not Mention.objects.filter(pk__in=compared, is_compared=False).update(is_compared=True):
-        return  # another process was quicker
-    for batch in batches(joined, 200):
-        rows = [Mention(pk=each.pk, theme=each.theme, closeness=each.closeness) for each in batch]
-        Mention.objects.bulk_update(rows, ["theme", "closeness"])
-    for weight, ids in weights.items():
-        for some in batches(ids):
-            Candidate.objects.filter(pk__in=some).update(score=F("score") * weight)

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches
 from memoryhub.distill.models import Candidate, Review
+from memoryhub.distill.review.shares import note_changed_cards
 
 
 def standing_reviews(project: Project, cards: Sequence[tuple[str, str]]) -> list[Review | None]:
@@ -45,6 +46,7 @@ def apply_verdicts(project: Project, hashes: Collection[str]) -> None:
             for some in batches(ids):
                 cards = Candidate.objects.filter(pk__in=some)
                 cards.update(is_open=is_open, held_until=until, held_by=None, **put_off)
+        note_changed_cards(row[0] for row in rows)
 
 
 def _firmness(review: Review) -> tuple[bool, bool, datetime]:

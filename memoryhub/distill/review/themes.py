@@ -1,22 +1,24 @@
 """Things that came up again and again, as far as one person may see, and that agents do not have yet."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Avg, Count, F, Q, QuerySet
-from django.db.models.functions import Ln
+from django.db.models import F, QuerySet, Sum
 
 from memoryhub.archive.models import Project
 from memoryhub.core.text import sha256
 from memoryhub.distill.entries.citations import Lines
-from memoryhub.distill.models import Mention, Review
+from memoryhub.distill.models import Mention, StaleTheme, ThemeShare
 from memoryhub.distill.review.known import KnownLine, known_lines
 from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.recurrence import CORE_TERMS, MIN_OCCASIONS, MIN_TERMS, subject_words
+from memoryhub.distill.review.shares import count_shares
 from memoryhub.search.models import Occurrence
 
 MAX_THEMES = 100
@@ -58,14 +60,9 @@ class Theme:
     mentions: Sequence[_MentionRow]
 
     @cached_property
-    def occasions(self) -> set[str]:
-        return {mention.occasion for mention in self.mentions}
-
-    @cached_property
-    def shared_terms(self) -> Counter[str]:
+    def shared_terms(self) -> dict[str, int]:
         counts = Counter(" ".join(mention.terms for mention in self.mentions).split())
-        enough = max(2, len(self.mentions) / 2)
-        return Counter({term: count for term, count in counts.items() if count >= enough})
+        return _shared(counts, len(self.mentions))
 
     @property
     def stamp(self) -> str:
@@ -93,40 +90,39 @@ class Theme:
         return f"{told}, {projects} projects" if projects > 1 else told
 
 
-def open_themes(projects: Sequence[Project]) -> list[Theme]:
-    """List the themes that wait for review, the strongest first.
+class _Outline(NamedTuple):
+    """As much of a theme as tells whether it is worth showing."""
+
+    id: int
+    # How many of its mentions each project has.
+    told: dict[int, int]
+    occasions: frozenset[str]
+    shared_terms: frozenset[str]
+
+
+def open_themes(projects: Sequence[Project]) -> list[int]:
+    """List the ids of the themes that wait for review, the strongest first, from these projects' shares.
 
     One leaves when agents load it, when half of it is distilled, or when all of it has been reviewed.
     """
-    # Listed once. A subquery for each mention looks so costly that PostgreSQL stops to compile it.
-    kept = Review.objects.filter(project__in=projects, entry__isnull=False)
-    distilled = Q(
-        pk__in=kept.filter(project__candidates__text_hash=F("text_hash")).values("project__candidates")
-    )
-    distilled |= Q(
-        passage__in=kept.filter(project__passages__text_hash=F("text_hash")).values("project__passages")
-    )
-    rows = (
-        _themed(projects)
-        .values("theme")
-        .annotate(strength=Avg("weight") * Avg("closeness") ** 1.5 * Ln(Count("pk")))
-        .alias(
-            told=Count("pk"),
-            score=Avg("weight"),
-            waiting=Count("pk", filter=Q(candidate__is_open=True, candidate__said_by=None)),
-            known=Count(
-                "pk", filter=Q(candidate__said_by__isnull=False) | Q(distilled, candidate__is_open=False)
-            ),
-        )
-        .filter(told__gte=MIN_OCCASIONS, score__gte=_LEAST_SCORE, waiting__gt=0, told__gt=F("known") * 2)
-        .order_by("-strength", "theme")
-    )
+    ids = [project.pk for project in projects]
+    stale = list(StaleTheme.objects.filter(state__in=ids).values_list("theme", flat=True).distinct())
+    counted_now = list(count_shares(_themed(projects).filter(theme__in=stale)))
+    stored = ThemeShare.objects.filter(state__in=ids).exclude(theme__in=stale)
+    strongest = _strongest(stored, counted_now)
+
+    parts = defaultdict(list)
+    for share in counted_now:
+        parts[share.theme].append((share.state_id, share.told, share.occasions, share.terms))
+    rows = stored.filter(theme__in=strongest).values_list("theme", "state", "told", "occasions", "terms")
+    for row in rows:
+        parts[row[0]].append(row[1:])
     said = known_lines(projects)
-    shown: list[Theme] = []
-    for theme in load_themes(projects, [row["theme"] for row in rows[:MAX_THEMES] if row["theme"]]):
-        if not (_is_known(theme, said) or any(_retells(theme, other) for other in shown)):
-            shown.append(theme)
-    return shown
+    shown: list[_Outline] = []
+    for outline in (_outline(pk, parts[pk]) for pk in strongest if parts[pk]):
+        if not (_is_known(outline, said) or any(_retells(outline, other) for other in shown)):
+            shown.append(outline)
+    return [outline.id for outline in shown]
 
 
 def load_themes(projects: Sequence[Project], ids: Sequence[int]) -> list[Theme]:
@@ -164,13 +160,48 @@ def _themed(projects: Sequence[Project]) -> QuerySet[Mention]:
     return Mention.objects.filter(theme__isnull=False, project__in=projects)
 
 
-def _is_known(theme: Theme, said: dict[int, list[KnownLine]]) -> bool:
+def _strongest(stored: QuerySet[ThemeShare], counted_now: Iterable[ThemeShare]) -> list[int]:
+    """Add up each theme's shares, and keep the strongest of those that wait."""
+    fields = ("told", "waiting", "known", "weight", "closeness")
+    sums = (
+        stored.values_list("theme")
+        .annotate(*(Sum(name) for name in fields))
+        .filter(told__sum__gte=MIN_OCCASIONS)
+    )
+    totals: dict[int, list[float]] = {theme: own for theme, *own in sums}
+    for share in counted_now:
+        before = totals.get(share.theme, [0] * len(fields))
+        totals[share.theme] = [each + getattr(share, name) for each, name in zip(before, fields, strict=True)]
+    strengths = {
+        theme: weight / told * (closeness / told) ** 1.5 * math.log(told)
+        for theme, (told, waiting, known, weight, closeness) in totals.items()
+        if told >= MIN_OCCASIONS and weight / told >= _LEAST_SCORE and waiting and told > 2 * known
+    }
+    return sorted(strengths, key=lambda theme: (-strengths[theme], theme))[:MAX_THEMES]
+
+
+def _outline(theme: int, parts: Sequence[tuple[int, int, list[str], dict[str, int]]]) -> _Outline:
+    told = {project_id: count for project_id, count, _, _ in parts}
+    occasions = frozenset(chain.from_iterable(own for _, _, own, _ in parts))
+    # What half of all the mentions hold, half of some project's do.
+    likely = {term for _, count, _, terms in parts for term, held in terms.items() if 2 * held >= count}
+    counts = {term: sum(terms.get(term, 0) for *_, terms in parts) for term in likely}
+    return _Outline(theme, told, occasions, frozenset(_shared(counts, sum(told.values()))))
+
+
+def _shared(counts: Mapping[str, int], told: int) -> dict[str, int]:
+    """Keep the terms that half of a theme's mentions hold."""
+    enough = max(2, told / 2)
+    return {term: count for term, count in counts.items() if count >= enough}
+
+
+def _is_known(theme: _Outline, said: dict[int, list[KnownLine]]) -> bool:
     """Tell whether the agents have it already, in the projects where it mostly came up."""
-    told = Counter(mention.project_id for mention in theme.mentions)
-    return 2 * sum(count for pk, count in told.items() if _is_covered(theme, said[pk])) >= told.total()
+    covered = sum(count for pk, count in theme.told.items() if _is_covered(theme.shared_terms, said[pk]))
+    return 2 * covered >= sum(theme.told.values())
 
 
-def _retells(theme: Theme, other: Theme) -> bool:
+def _retells(theme: _Outline, other: _Outline) -> bool:
     """Tell whether a theme is another's twin: from a cloned project, or from the same sessions' history."""
     common = len(theme.shared_terms & other.shared_terms)
     if "" not in theme.occasions and theme.occasions <= other.occasions:
@@ -178,9 +209,8 @@ def _retells(theme: Theme, other: Theme) -> bool:
     return common >= max(MIN_TERMS, min(len(theme.shared_terms), len(other.shared_terms)) / 2)
 
 
-def _is_covered(theme: Theme, said: Iterable[KnownLine]) -> bool:
-    shared = frozenset(theme.shared_terms)
-    return any(
+def _is_covered(shared: frozenset[str], said: Iterable[KnownLine]) -> bool:
+    return len(shared) >= MIN_TERMS and any(
         common >= (_COVERED_BY_PASSAGE_SHARE if line.is_passage else _COVERED_SHARE) * len(shared)
         for line in said
         if (common := len(shared & line.terms)) >= MIN_TERMS

@@ -18,8 +18,9 @@ from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.distill.recheck.listing import Recheck, Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.distill.review.cadence import ReviewCadence, review_cadences
-from memoryhub.jobs.upkeep import look_at_git
+from memoryhub.jobs.previews import look_at_git
 from memoryhub.management.base import HubCommand
+from memoryhub.search.indexing import refresh_index
 
 _INDEXING_SECONDS = 10
 _RECHECKS_NAMED, _DOUBTS_NAMED = 5, 2
@@ -40,7 +41,9 @@ class Command(HubCommand):
         for status in statuses:
             look_at_git(status)
         note_stoppages(statuses)
-        rechecks = Rechecks(ActiveMemory(Actor.shell(), chosen), seconds=_INDEXING_SECONDS)
+        memory = ActiveMemory(Actor.shell(), chosen)
+        refresh_index(memory.by_project, seconds=_INDEXING_SECONDS)
+        rechecks = Rechecks(memory)
         if json:
             rows = [
                 each.as_json()

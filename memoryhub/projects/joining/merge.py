@@ -17,6 +17,7 @@ from memoryhub.archive.models import (
     Hub,
     Membership,
     Project,
+    StoredTotals,
     WaveFile,
 )
 from memoryhub.archive.reading import batches
@@ -30,7 +31,7 @@ from memoryhub.search.indexing import drop_index
 from memoryhub.search.models import IndexState, Passage, Source
 
 # These go with the index, and are built again from what was carried.
-DERIVED: set[type[Model]] = {IndexState, Source, Passage, Candidate, Mention}
+DERIVED: set[type[Model]] = {IndexState, Source, Passage, Candidate, Mention, StoredTotals}
 
 
 @transaction.atomic

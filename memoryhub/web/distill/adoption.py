@@ -5,18 +5,20 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from memoryhub.archive.ingest import try_ingest
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import Document, Project, Role
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.text import count
 from memoryhub.distill.export.adoption import adopt_items, memory_documents, offer_for
 from memoryhub.distill.export.take_in import decision_on, release_block
 from memoryhub.distill.review.cadence import UNREVIEWED_KINDS
-from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
+from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.parameters import number, numbers
 
 
 @project_role(Role.CURATOR)
+@changes_entries
 def adopt(request: HubRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         data = request.POST
@@ -28,10 +30,11 @@ def adopt(request: HubRequest, project: Project) -> HttpResponse:
             return redirect(request.path)
         messages.success(request, f"Adopted {count(len(adopted), 'item')}.")
         return redirect("memory", project.slug)
-    store_folders(project)
+    look = look_at_folders([project])
     offers = [offer_for(document) for document in memory_documents(project)]
     context = {
         "project": project,
+        "look": look,
         "offers": [offer for offer in offers if offer.items or offer.corrections],
         "unusable": [(offer.document, item) for offer in offers for item in offer.unusable],
     }
@@ -39,7 +42,9 @@ def adopt(request: HubRequest, project: Project) -> HttpResponse:
 
 
 @project_role(Role.CURATOR)
+@changes_entries
 def resolve_block(request: HubRequest, project: Project) -> HttpResponse:
+    look = look_at_folders([project] if request.method != "POST" else [])
     document = _document(request, project)
     if request.method == "POST":
         taken = [] if "overrule" in request.POST else request.POST.getlist("change")
@@ -50,17 +55,18 @@ def resolve_block(request: HubRequest, project: Project) -> HttpResponse:
         done = f"Took in {count(len(changes), 'change')}" if changes else "Overruled"
         messages.success(request, f"{done}. The block is written afresh at the next export.")
         return redirect("publish", project.slug)
-    context = {"project": project, "document": document, "decision": decision_on(request.actor, document)}
+    decision = decision_on(request.actor, document)
+    context = {"project": project, "look": look, "document": document, "decision": decision}
     return render(request, "distill/block.html", context)
 
 
 def _document(request: HubRequest, project: Project) -> Document:
-    """Find the requested memory file, as it is on disk now.
+    """Find the requested memory file.
 
     What a person decides about must be in the archive first.
     """
     checkout = project.checkouts.filter(pk=number(request.GET, "checkout") or 0).first()
-    if checkout and checkout.is_local:
+    if request.method == "POST" and checkout and checkout.is_local:
         try_ingest(checkout)
     documents = project.documents.live().filter(checkout=checkout, kind__in=UNREVIEWED_KINDS)
     if (

@@ -38,6 +38,7 @@ from memoryhub.distill.models import MemoryEntry, Status, Step
 from memoryhub.distill.review import verdicts
 from memoryhub.distill.review.signals import guess_kind, statements_in
 from memoryhub.web.access import HubRequest, signed_in
+from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.forms import EntryForm
 from memoryhub.web.distill.parameters import number, read_sources, require_as_shown
@@ -51,6 +52,7 @@ _LIVING = (Status.ACTIVE, Status.PROPOSED)
 
 
 @signed_in
+@changes_entries
 def distil(request: HubRequest) -> HttpResponse:
     """Show or save the form for a new entry, from any lines or from none.
 
@@ -97,6 +99,7 @@ def distil(request: HubRequest) -> HttpResponse:
 
 
 @signed_in
+@changes_entries
 def edit(request: HubRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request.actor, entry_id)
     require_curator(request.actor, scope_of(entry))

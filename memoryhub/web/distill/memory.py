@@ -32,6 +32,7 @@ from memoryhub.distill.export.adoption import adoptable_items, memory_documents,
 from memoryhub.distill.export.preview import preview_export
 from memoryhub.distill.models import EntryChange, MemoryEntry, Status
 from memoryhub.web.access import HubRequest, project_role, signed_in
+from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.parameters import number, require_as_shown
 from memoryhub.web.errors import redirect_back
@@ -80,6 +81,7 @@ def project_memory(request: HubRequest, project: Project) -> HttpResponse:
 
 
 @signed_in
+@changes_entries
 def entry(request: HubRequest, entry_id: int) -> HttpResponse:
     actor = request.actor
     found = find_entry(actor, entry_id)

@@ -1,20 +1,22 @@
 """The diff before publishing, and the files that agents load."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.core.errors import ConflictError, ForbiddenError
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
 from memoryhub.distill.export.loads import what_tools_load
-from memoryhub.distill.export.preview import preview_export
+from memoryhub.distill.export.preview import preview_exports
 from memoryhub.folders.memory_export import FilePlan
-from memoryhub.jobs.upkeep import publish, store_folders
+from memoryhub.jobs.upkeep import publish
 from memoryhub.web.access import HubRequest, project_role, signed_in
 from memoryhub.web.diffs import Diff, diff_lines
 
@@ -51,12 +53,16 @@ def _publish_page(request: HubRequest, projects: Sequence[Project], project: Pro
     if request.method == "POST":
         _publish(request, projects)
         return redirect(request.path)
-    for each in projects:
-        store_folders(each)
-    previews = [preview_export(each) for each in projects]
-    files = [_File(checkout, plan, _diff(plan)) for each in previews for checkout, plan in each.files]
+    look = look_at_folders(projects)
+    previews = preview_exports(projects)
+    files = [
+        _File(checkout, plan, _diff(plan.before, plan.after))
+        for each in previews
+        for checkout, plan in each.files
+    ]
     context = {
         "project": project,
+        "look": look,
         "frame": "project_base.html" if project else "base.html",
         "previews": previews,
         "primary": previews[0].primary if project else None,
@@ -88,5 +94,6 @@ def _publish(request: HubRequest, projects: Sequence[Project]) -> None:
         messages.success(request, f"Published to {count(written, 'file')}.")
 
 
-def _diff(plan: FilePlan) -> Diff | None:
-    return diff_lines(masked_lines(plan.before), masked_lines(plan.after)) if plan.changes else None
+@lru_cache(maxsize=64)
+def _diff(before: bytes | None, after: bytes | None) -> Diff | None:
+    return diff_lines(masked_lines(before), masked_lines(after)) if before != after else None

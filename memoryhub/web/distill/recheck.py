@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from django import template
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -15,7 +16,7 @@ from memoryhub.archive.models import Project
 from memoryhub.core.errors import ConflictError, UsageError
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.lifecycle import confirm_entry, retire_entry
-from memoryhub.distill.entries.scope import find_entry
+from memoryhub.distill.entries.scope import find_entry, reach_lookups
 from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.recheck.doubts import Reversed
 from memoryhub.distill.recheck.listing import Recheck, Rechecks
@@ -23,13 +24,13 @@ from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.search.models import Occurrence
 from memoryhub.search.results import Later
 from memoryhub.web.access import HubRequest, signed_in
+from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.parameters import number, source_key
 from memoryhub.web.errors import redirect_back
 from memoryhub.web.search import place_url
 
 _SHOWN_ENTRIES = 3
 _SHOWN_CLASHES = 3
-_INDEXING_SECONDS = 0.5
 _DOUBT_KEY = re.compile(r"[0-9a-f]{16}")
 
 register = template.Library()
@@ -37,6 +38,7 @@ register = template.Library()
 
 @signed_in
 @require_POST
+@changes_entries
 def recheck(request: HubRequest, entry_id: int) -> HttpResponse:
     """Confirm or retire an entry, unless it has changed since it was shown."""
     actor, entry = request.actor, find_entry(request.actor, entry_id)
@@ -62,9 +64,7 @@ def look_again(
 ) -> dict[str, Any]:
     """List the entries to look at again: a project's, those curated `among` some projects, or the team's."""
     request = context["request"]
-    rechecks = Rechecks(
-        ActiveMemory(request.actor, [project] if project else among), seconds=_INDEXING_SECONDS
-    )
+    rechecks = Rechecks(ActiveMemory(request.actor, [project] if project else among))
     if project:
         found = rechecks.of_project(project)
     elif among is None:
@@ -74,12 +74,14 @@ def look_again(
     # A review's first card must stay in sight, since keys act on it.
     most = _SHOWN_ENTRIES if among is None else 1
     shown = found if request.GET.get("again") == "all" else found[:most]
+    prefetch_related_objects([each.entry for each in shown], *reach_lookups(request.actor))
     return {
         "request": request,
         "project": project,
         "rows": [(each, _supersede_url(each)) for each in shown],
         "total": len(found),
-        "is_behind": rechecks.is_behind,
+        # The inbox says so itself.
+        "is_behind": rechecks.is_behind and among is None,
     }
 
 

@@ -21,12 +21,13 @@ from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Candidate, Status, Verdict
 from memoryhub.distill.review import verdicts
-from memoryhub.distill.review.inbox import BATCH_SIZE, Inbox, days_since_review
+from memoryhub.distill.review.inbox import BATCH_SIZE, MOST_COUNTED, Inbox, days_since_review
 from memoryhub.distill.review.places import best_places, lines_at
-from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
+from memoryhub.distill.review.ranking import is_desk_behind
 from memoryhub.distill.review.signals import LIKELY_SCORE, kind_for
 from memoryhub.distill.review.themes import themes_of
 from memoryhub.web.access import HubRequest, signed_in
+from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.parameters import chosen_projects, number, source_key
 from memoryhub.web.errors import redirect_back
@@ -38,7 +39,6 @@ _NOISE_SHOWN = 50
 @signed_in
 def review(request: HubRequest) -> HttpResponse:
     """Show the inbox, or take a verdict. A batch is the person's steps after the one numbered `after`."""
-    is_fresh = request.method == "POST" or refresh_desk(seconds=CATCH_UP_SECONDS)
     inbox, period = _inbox(request)
     if request.method == "POST":
         _decide(request, inbox)
@@ -51,6 +51,7 @@ def review(request: HubRequest) -> HttpResponse:
     query["period"], query["after"] = period, str(after)
     steps = list(request.user.steps.filter(pk__gt=after).select_related("entry"))
     done = Counter(step.get_verdict_display() for step in steps if step.in_batch)
+    is_fresh = not is_desk_behind(inbox.projects)
     waiting = inbox.count()
     context: dict[str, Any] = {
         "inbox": inbox,
@@ -65,6 +66,7 @@ def review(request: HubRequest) -> HttpResponse:
         .distinct(),
         "proposals": entries_in(inbox.projects, team=True).filter(status=Status.PROPOSED).count(),
         "waiting": waiting,
+        "most": MOST_COUNTED,
         "done": done.total(),
         "tally": done.most_common(),
         "size": max(done.total(), min(BATCH_SIZE, done.total() + waiting.in_reach)),
@@ -83,6 +85,7 @@ def review(request: HubRequest) -> HttpResponse:
 
 @signed_in
 @require_POST
+@changes_entries
 def undo(request: HubRequest, step_id: int) -> HttpResponse:
     messages.success(request, f"Undone: {verdicts.undo(request.actor, step_id)}")
     if not request.htmx:

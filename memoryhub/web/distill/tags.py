@@ -1,5 +1,6 @@
 """The desk's template tags. Like the others, they are built in."""
 
+from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -21,6 +22,7 @@ register.filter(source_key)
 
 
 @register.filter
+@lru_cache(maxsize=2_000)
 def statement(text: str) -> SafeString:
     """Render an entry's text: as it was typed, with its code spans and bold shown."""
     return mark_safe(as_html(one_line(text)))

@@ -8,7 +8,7 @@ from django.urls import reverse
 from memoryhub.archive.models import Role
 from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.errors import ConflictError, NotFoundError
-from memoryhub.distill.review.ranking import CATCH_UP_SECONDS, refresh_desk
+from memoryhub.distill.review.ranking import is_desk_behind
 from memoryhub.distill.review.signals import guess_kind
 from memoryhub.distill.review.themes import Instance, Theme, instances_of, load_themes, open_themes
 from memoryhub.distill.review.verdicts import dismiss_theme
@@ -33,13 +33,13 @@ def themes(request: HubRequest) -> HttpResponse:
             messages.info(request, str(error))
         return redirect(f"{request.path}?{query.urlencode()}")
 
-    is_fresh = refresh_desk(seconds=CATCH_UP_SECONDS)
-    asked = numbers(request.GET, "theme")[:1]
-    page = page_of(request, load_themes(projects, asked) if asked else open_themes(projects), THEMES_PER_PAGE)
-    instances = instances_of(page)
+    is_fresh = not is_desk_behind(projects)
+    page = page_of(request, numbers(request.GET, "theme")[:1] or open_themes(projects), THEMES_PER_PAGE)
+    shown = load_themes(projects, list(page))
+    instances = instances_of(shown)
     context = {
         "page": page,
-        "themes": [(theme, instances[theme.id], _distil_url(theme, instances[theme.id])) for theme in page],
+        "themes": [(theme, instances[theme.id], _distil_url(theme, instances[theme.id])) for theme in shown],
         "is_fresh": is_fresh,
         "curates": request.actor.projects(Role.CURATOR).exists(),
         "last_step": request.user.steps.filter(pk=number(request.GET, "undo") or 0).first(),

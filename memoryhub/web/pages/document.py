@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.losses.listing import listed
 from memoryhub.archive.models import Blob, Document, Loss, Project, Revision, WaveFile
 from memoryhub.archive.models.documents import RevisionQuerySet
@@ -15,7 +16,6 @@ from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.archive.waves import altered_files
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.waves import locate_in_wave
-from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
 from memoryhub.web.paging import number_in, page_of
@@ -28,12 +28,12 @@ REVISIONS_PER_PAGE = 20
 @project_role()
 @require_safe
 def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
-    if locate_in_wave(path):
-        store_folders(project)
+    look = look_at_folders([project]) if locate_in_wave(path) else None
     document = _find(project, path, number_in(request, "checkout"))
     reader = Reader(request, project, path, document.blob)
-    context = {
+    context: dict[str, Any] = {
         "project": project,
+        "look": look,
         "document": document,
         "reader": reader,
         "view": reader.view,

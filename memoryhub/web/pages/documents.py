@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -43,8 +43,8 @@ def documents(request: HubRequest, project: Project) -> HttpResponse:
     show = name if (name := request.GET.get("show", "")) in filters else "all"
 
     found = Document.with_past.filter(matching_words(request.GET.get("q", ""), "path"), checkout=checkout)
-    cuts = Loss.objects.open().filter(document=OuterRef("pk"), document__absence="")
-    found = found.annotate(shrank=Exists(cuts))
+    cuts = Loss.objects.open().filter(document__checkout=checkout, document__absence="")
+    found = found.annotate(shrank=Q(pk__in=list(cuts.values_list("document", flat=True))))
     counts = found.aggregate(**{f"n_{name}": Count("pk", filter=each) for name, each in filters.items()})
     warmth = {tier.value: rank for rank, tier in enumerate(Tier)}
     rows = found.filter(filters[show]).values_list("pk", "tier", "path")

@@ -7,11 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.losses.listing import ListedLoss, find_loss, listed, losses_of
 from memoryhub.archive.models import Loss, Project, Role
 from memoryhub.archive.recovery.losses import dismiss_losses, preview_restore, restore_losses
 from memoryhub.core.text import count
-from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
 from memoryhub.web.forms.facts import loss_facts
@@ -21,14 +21,15 @@ from memoryhub.web.paging import page_of
 @project_role()
 @require_safe
 def losses(request: HubRequest, project: Project) -> HttpResponse:
-    unread = store_folders(project)
+    look = look_at_folders([project])
     every = losses_of([project])
     shows_settled = request.GET.get("show") == "settled"
     waiting = listed(every.open())
     rows = listed(every.exclude(state=Loss.State.OPEN)) if shows_settled else waiting
     context = {
         "project": project,
-        "unread": unread,
+        "look": look,
+        "unread": look.unread,
         "shows_settled": shows_settled,
         "waiting": waiting,
         "waiting_ids": [pk for row in waiting for pk in row.ids],
@@ -42,9 +43,9 @@ def losses(request: HubRequest, project: Project) -> HttpResponse:
 @project_role()
 @require_safe
 def loss(request: HubRequest, project: Project, loss_id: int) -> HttpResponse:
-    store_folders(project)
+    look = look_at_folders([project])
     row = find_loss(project, loss_id)
-    context = {"project": project, "row": row, "loss": row.first, "document": row.document}
+    context = {"project": project, "look": look, "row": row, "loss": row.first, "document": row.document}
     if not row.document.wave:
         context["diff"] = diff_lines(*preview_restore(row))
     return render(request, "losses/loss.html", context)

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from memoryhub.archive.history import ingest_history
@@ -18,7 +18,6 @@ from memoryhub.core.errors import NotFoundError
 from memoryhub.core.text import count
 from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.review.dropped import Dropped, dropped_text
-from memoryhub.search.indexing import refresh_index
 from memoryhub.search.models import Occurrence
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.distill.parameters import source_key
@@ -27,7 +26,6 @@ from memoryhub.web.paging import page_of
 PASSAGES_PER_PAGE = 20
 # A request reads for about this long, and the page then asks for more.
 READING_SECONDS = 3
-_INDEXING_SECONDS = 3
 
 
 class ShownDrop(NamedTuple):
@@ -79,10 +77,11 @@ def commit(request: HubRequest, project: Project, sha: str) -> HttpResponse:
 
 
 @project_role()
+@require_safe
 def dropped(request: HubRequest, project: Project) -> HttpResponse:
-    is_behind = bool(refresh_index([project], seconds=_INDEXING_SECONDS))
+    drops, is_current = dropped_text(project)
     distilled = set(project.reviews.filter(entry__isnull=False).values_list("text_hash", flat=True))
-    waiting = [each for each in dropped_text(project) if not each.is_among(distilled)]
+    waiting = [each for each in drops if not each.is_among(distilled)]
     page = page_of(request, waiting, PASSAGES_PER_PAGE)
     places = Occurrence.objects.select_related("passage", "source__commit", "source__project")
     found = places.in_bulk([each.occurrence_id for each in page])
@@ -90,7 +89,7 @@ def dropped(request: HubRequest, project: Project) -> HttpResponse:
         "project": project,
         "page": page,
         "drops": [_shown(each, found[each.occurrence_id]) for each in page if each.occurrence_id in found],
-        "is_behind": is_behind,
+        "is_behind": not is_current,
         "history": history_offer(project.leading_checkout()),
     }
     return render(request, "past/dropped.html", context)

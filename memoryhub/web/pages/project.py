@@ -3,6 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from memoryhub.archive.looking import BEHIND, look_at_folders
 from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.recovery.rewrite import undoable
 from memoryhub.archive.status import project_statuses
@@ -11,7 +12,7 @@ from memoryhub.core.layout import Tier
 from memoryhub.core.notices import OF_LOSSES
 from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.formats.registry import kinds_that
-from memoryhub.jobs.upkeep import look_at_git, store_folders
+from memoryhub.jobs.previews import look_at_git
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.pages.briefing import last_briefings
 from memoryhub.web.pages.documents import with_sizes
@@ -26,11 +27,15 @@ from memoryhub.web.summaries.previews import with_contents, with_openings
 @project_role()
 @require_safe
 def overview(request: HubRequest, project: Project) -> HttpResponse:
-    store_folders(project)
+    look = look_at_folders([project])
     if not (statuses := project_statuses([project])):
         raise NotFoundError(f"{project} has no folder yet.")
     status = statuses[0]
-    look_at_git(status)
+    for each in status.checkouts:
+        if (why := look.unread.get(each, BEHIND)) != BEHIND:
+            each.error = why
+    if not look.is_behind:
+        look_at_git(status)
     note_stoppages(statuses)
     notices = show_notices(status.primary, status.notices)
     checkout = status.checkout
@@ -39,6 +44,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
     rotations = Rotation.objects.filter(checkout__project=project).select_related("wave", "checkout")
     context = {
         "project": project,
+        "look": look,
         "status": status,
         "checkout": checkout,
         "warnings": [
@@ -46,7 +52,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         ],
         "job_notices": [notice for notice in notices if notice.is_about_the_job],
         "chart": hot_chart(checkout, "tokens" if request.GET.get("unit") == "tokens" else "lines"),
-        "calendar": activity_calendar(project, number_in(request, "year")),
+        "calendar": activity_calendar(project, status.totals, number_in(request, "year")),
         "sessions": with_openings(project.sessions.all()[:6]),
         "hot_documents": hot.order_by("-size")[:8],
         "working_documents": with_contents(

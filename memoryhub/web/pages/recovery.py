@@ -9,6 +9,7 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import Checkout, Project, Revision, Role, Rotation
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.archive.recovery.copies import zip_wave
@@ -18,7 +19,6 @@ from memoryhub.archive.recovery.seals import Difference, checked_content, wave_d
 from memoryhub.archive.recovery.wave_states import why_unchecked
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import ForbiddenError, NotFoundError
-from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import Diff, diff_lines
 from memoryhub.web.forms.facts import file_as_shown
@@ -51,7 +51,7 @@ def download_revision(request: HubRequest, project: Project, revision_id: int) -
 @project_role()
 @require_safe
 def difference(request: HubRequest, project: Project, name: str) -> HttpResponse:
-    unread = store_folders(project)
+    look = look_at_folders([project])
     checkout = _chosen_checkout(request, project)
     found = wave_difference(checkout, name)
     page = page_of(request, found.paths, FILES_PER_PAGE)
@@ -59,7 +59,8 @@ def difference(request: HubRequest, project: Project, name: str) -> HttpResponse
         "project": project,
         "checkout": checkout,
         "difference": found,
-        "unchecked": why_unchecked(checkout, name, unread),
+        "unchecked": why_unchecked(checkout, name, look.unread),
+        "look": look,
         "seen": wave_digest(found.found),
         "page": page,
         "rows": _compare_files(found, list(page)),

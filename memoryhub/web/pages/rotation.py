@@ -13,12 +13,14 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.archive.assess import assess_folders, plan_for
 from memoryhub.archive.logbooks import choose_logbooks, release_logbooks
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import Checkout, Project, Role
 from memoryhub.archive.models.projects import UnitSize
 from memoryhub.core.errors import HubError, NotFoundError
 from memoryhub.core.notices import Notice, NoticeKind, Severity
 from memoryhub.core.secrets import masked_lines
 from memoryhub.formats.plan import Fate, Plan
+from memoryhub.jobs.previews import preview_job
 from memoryhub.jobs.upkeep import run_in
 from memoryhub.rotation.result import Request, Result
 from memoryhub.rotation.rotating import NOT_DUE
@@ -33,6 +35,7 @@ _PREVIEW_SECONDS = 5
 
 @project_role(write=Role.CURATOR)
 def rotate(request: HubRequest, project: Project) -> HttpResponse:
+    look = look_at_folders([project] if request.method != "POST" else [])
     if not (checkout := project.checkouts.first()):
         raise NotFoundError(f"{project} has no folder yet.")
     logbook = _logbook_meant(request, checkout)
@@ -43,8 +46,9 @@ def rotate(request: HubRequest, project: Project) -> HttpResponse:
         shown.require(request)
         return _run(request, checkout, logbook)
     context: dict[str, Any] = {"project": project, "checkout": checkout, "logbook": logbook, "shown": shown}
+    context["look"] = look
     try:
-        context |= _preview(checkout, _plan(request, checkout, logbook))
+        context |= _preview(checkout, _plan(request, checkout, logbook, look.unread.get(checkout)))
     except HubError as error:
         blocked = (notice for notice in checkout.folder_notices if str(notice) == str(error))
         [obstacle] = show_notices(checkout, [next(blocked, Notice(NoticeKind.FAILED, str(error)))])
@@ -76,12 +80,14 @@ def _request_for(logbook: UnitSize | None) -> Request:
     return Request(export=False, now=not logbook, only=[logbook.logbook if logbook else ""])
 
 
-def _plan(request: HubRequest, checkout: Checkout, logbook: UnitSize | None) -> Plan:
+def _plan(request: HubRequest, checkout: Checkout, logbook: UnitSize | None, why_unread: str | None) -> Plan:
     """For whoever can run it, by the job itself: a preview of anything else could never be run."""
     job = _request_for(logbook)
     if not (checkout.is_local and request.actor.may(Role.CURATOR, checkout.project)):
         return plan_for(checkout, job.only[0], manual=job.now)
-    result = run_in(checkout, replace(job, dry_run=True), request.actor, _PREVIEW_SECONDS)
+    if why_unread:
+        raise HubError(why_unread)
+    result = preview_job(checkout, job, _PREVIEW_SECONDS)
     if not (plan := result.plans.get(job.only[0])):
         raise HubError(result.error or f"{result.reason[:1].upper()}{result.reason[1:]}.")
     return plan

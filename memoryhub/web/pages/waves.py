@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import ColdWave, Project, Rotation, WaveFile
 from memoryhub.archive.recovery.rewrite import undoable
 from memoryhub.archive.recovery.wave_states import Copy, State, wave_standings
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.waves import WaveFolder
-from memoryhub.jobs.upkeep import store_folders
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.paging import in_reading_order, page_of
 from memoryhub.web.reading.reader import Reader
@@ -22,21 +22,22 @@ FILES_PER_PAGE = 100
 @project_role()
 @require_safe
 def waves(request: HubRequest, project: Project) -> HttpResponse:
-    unread = store_folders(project)
+    look = look_at_folders([project])
     names = project.waves.values("name").annotate(first=Min("pk")).order_by("-first")
     page = page_of(request, names.values_list("name", flat=True), WAVES_PER_PAGE)
-    standings = wave_standings(project, list(page), unread)
+    standings = wave_standings(project, list(page), look.unread)
     sized = project.waves.annotate(file_count=Count("files"), size=Sum("files__blob__size"))
     seals = sized.in_bulk([standing.seal.pk for standing in standings.values()])
     rows = [(seals[standings[name].seal.pk], standings[name]) for name in page]
-    return render(request, "waves/list.html", {"project": project, "page": page, "rows": rows})
+    return render(request, "waves/list.html", {"project": project, "look": look, "page": page, "rows": rows})
 
 
 @project_role()
 @require_safe
 def wave(request: HubRequest, project: Project, name: str) -> HttpResponse:
     wave = chosen_seal(request, project, name)
-    standing = wave_standings(project, [name], store_folders(project))[name]
+    look = look_at_folders([project])
+    standing = wave_standings(project, [name], look.unread)[name]
     wave = wave if request.GET.get("seal") else standing.seal
     copy = next((each for each in standing.copies if each.difference.seal == wave), None)
     files = sorted(wave.files.annotate(size=F("blob__size")), key=lambda file: in_reading_order(file.path))
@@ -44,6 +45,7 @@ def wave(request: HubRequest, project: Project, name: str) -> HttpResponse:
     rotations = Rotation.objects.filter(wave=wave).select_related("wave", "checkout")
     context = {
         "project": project,
+        "look": look,
         "wave": wave,
         "folder": WaveFolder(name).path,
         "standing": standing,

@@ -3,10 +3,16 @@
 import math
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
+from typing import NamedTuple
 
-from django.db.models import Count, Sum
+from django.urls import reverse
+from django.utils.formats import date_format
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.models import Project
+from memoryhub.archive.totals import Totals
 from memoryhub.core.text import count
 
 WEEKS = 53
@@ -15,8 +21,7 @@ LEVELS = 4
 PITCH = 14
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     day: date
     x: int
     y: int
@@ -28,6 +33,12 @@ class Cell:
 class Calendar:
     cells: list[Cell]
     years: list[int]
+    sessions_url: str
+
+    @property
+    def active_cells(self) -> SafeString:
+        """The squares of the days with work, which a template would be slow to draw."""
+        return mark_safe("".join(_draw(cell, self.sessions_url) for cell in self.cells if cell.level))
 
     @property
     def active_days(self) -> int:
@@ -46,9 +57,10 @@ class Calendar:
         ]
 
 
-def activity_calendar(project: Project, year: int | None) -> Calendar | None:
+def activity_calendar(project: Project, totals: Totals, year: int | None) -> Calendar | None:
     """Build the calendar of the given year or, by default, of the year up to the latest activity."""
-    activity = _activity(project)
+    # A day weighs by its numbered sessions, or by the lines of its logs.
+    activity = _levels(totals.sessions_by_day, "session") | _levels(totals.lines_by_day, "line")
     if not activity:
         return None
     years = sorted({day.year for day in activity})
@@ -63,23 +75,23 @@ def activity_calendar(project: Project, year: int | None) -> Calendar | None:
         day = first + timedelta(days=offset)
         week = (offset + first.weekday()) // 7
         cells.append(Cell(day, week * PITCH, day.weekday() * PITCH, *activity.get(day, (0, ""))))
-    return Calendar(cells, years)
+    return Calendar(cells, years, reverse("sessions", args=[project.slug]))
 
 
-def _activity(project: Project) -> dict[date, tuple[int, str]]:
-    """Give each active day its level and its label.
+@lru_cache(maxsize=5_000)
+def _draw(cell: Cell, sessions_url: str) -> str:
+    return format_html(
+        '<a href="{}?day={}" tabindex="-1"><title>{} on {}</title>'
+        '<rect class="level-{}" x="{}" y="{}" width="11" height="11" rx="2.5"/></a>',
+        *(sessions_url, cell.day.isoformat(), cell.summary, date_format(cell.day, "l j F Y")),
+        *(cell.level, cell.x, cell.y),
+    )
 
-    A day weighs by its numbered sessions, or by the lines of its logs.
-    """
-    sessions = project.sessions.exclude(date=None).order_by().values_list("date").annotate(Count("pk"))
-    logs = project.documents.present().filter(checkout__is_leading=True).exclude(day=None)
-    lines = logs.values_list("day").annotate(Sum("blob__line_count"))
-    return _levels(dict(sessions), "session") | _levels(dict(lines), "line")
 
-
-def _levels(amounts: dict[date, int], noun: str) -> dict[date, tuple[int, str]]:
+def _levels(amounts: dict[str, int], noun: str) -> dict[date, tuple[int, str]]:
+    """Give each active day its level and its label."""
     most = max([LEVELS, *amounts.values()])
     return {
-        day: (max(math.ceil(LEVELS * math.sqrt(amount / most)), 1), count(amount, noun))
+        date.fromisoformat(day): (max(math.ceil(LEVELS * math.sqrt(amount / most)), 1), count(amount, noun))
         for day, amount in amounts.items()
     }

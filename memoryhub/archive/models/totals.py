@@ -1,0 +1,12 @@
+from django.db import models
+
+from memoryhub.archive.models.projects import Project
+
+
+class StoredTotals(models.Model):
+    """A project's sums, as the background work last counted them. They hold no text."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="stored_totals")
+    # What they were counted from. They are used only while the project gives the same.
+    basis = models.TextField()
+    figures = models.JSONField(default=dict)  # the fields of `totals.Totals`
