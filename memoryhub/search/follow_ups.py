@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memoryhub.archive.access import Actor
-from memoryhub.search.later import Subject, said_later, worth_showing
+from memoryhub.search.inquiries import Subject
+from memoryhub.search.later import said_later, worth_showing
 from memoryhub.search.models import Occurrence
 from memoryhub.search.query import clean_query, parse_query
 from memoryhub.search.results import Answer, Hit, Later

@@ -107,7 +107,7 @@ def _catch_up(mirror: Mirror, stamps: Stamps, deadline: float) -> bool:
     manifest = mirror.manifest()
     if is_current(manifest, stamps):
         return True
-    changed = changed_since(manifest["stamp"], stamps) if manifest else None
+    changed = changed_since(manifest["stamp"], stamps.project) if manifest else None
     unread_after: int | None = manifest["unread_after"] if manifest else 0
     if changed is None:
         mirror.empty()

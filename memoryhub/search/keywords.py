@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, cast
+from uuid import uuid4
 
 import tantivy
 from tantivy import FieldType, Occur, Query
@@ -91,7 +92,8 @@ class KeywordIndex:
             self._searcher = index.searcher()
             self._sorts = [sort for sort, _ in self._searcher.terms_with_prefix("sort", "")]
         self.size = self._searcher.num_docs
-        self.version = f"{manifest['stamp']} {self.size}"
+        # It changes whenever the passages do. One that is still being built has no stamp of the database's.
+        self.stamp: str = manifest["stamp"] if manifest["unread_after"] is None else uuid4().hex
 
     def within(self, sieve: Sieve) -> Query | None:
         """Make the limit that a sieve sets, if it sets any. The wave and the day may be another place's."""
@@ -177,7 +179,7 @@ def open_keywords(stamps: Sequence[Stamps]) -> tuple[dict[int, KeywordIndex], li
     """Open these projects' indexes, by their ids. Also gives the ids of those that are behind or missing."""
     indexes, behind = {}, []
     for each, mirror in zip(stamps, keyword_mirrors(stamps), strict=True):
-        manifest, index = mirror.manifest(while_written=True), _open.pop(each.project, None)
+        manifest, index = mirror.manifest(while_written=True), _open.get(each.project)
         if not (index and index.manifest == manifest and index.mirror.folder == mirror.folder):
             try:
                 index = KeywordIndex(mirror, manifest) if manifest else None

@@ -42,11 +42,11 @@ def read_stamps(projects: Iterable[int] | None = None) -> list[Stamps]:
     return list(map(Stamps._make, states.order_by("pk").values_list(*fields)))
 
 
-def changed_since(stamp: str, now: Stamps) -> set[int] | None:
+def changed_since(stamp: str, project: int) -> set[int] | None:
     """List the passages that came, went or changed places since a stamp. None if that is no longer known."""
-    if stamp == now.passages.hex:
+    if IndexState.objects.filter(pk=project, passages_stamp=stamp).exists():
         return set()
-    changes = IndexChange.objects.filter(state=now.project)
+    changes = IndexChange.objects.filter(state=project)
     since = changes.filter(pk__gte=changes.filter(follows=stamp).values("pk")[:1])
     lists = list(since.values_list("passages", flat=True))
     return {int(pk) for each in lists for pk in each.split()} if lists else None

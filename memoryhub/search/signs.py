@@ -131,7 +131,7 @@ def open_signs(stamps: Sequence[Stamps], model: str) -> dict[int, Signs]:
     for each, mirror in zip(stamps, _mirrors(stamps, model), strict=True):
         # Twice, since a writer may replace the files between their manifest and their opening.
         for _ in range(2):
-            held = _open.pop(each.project, None)
+            held = _open.get(each.project)
             if manifest := mirror.manifest():
                 with suppress(FileNotFoundError):
                     signs = held[1] if held and held[0] == manifest else _map(mirror, manifest)
@@ -165,7 +165,7 @@ def _is_current(manifest: Manifest | None, stamps: Stamps) -> bool:
 
 
 def _catch_up(mirror: Mirror, manifest: Manifest | None, stamps: Stamps, model: str) -> None:
-    changed = changed_since(manifest["stamps"][0], stamps) if manifest else None
+    changed = changed_since(manifest["stamps"][0], stamps.project) if manifest else None
     if not manifest or changed is None:
         mirror.empty()
         parts, changed, last = [], set(), 0

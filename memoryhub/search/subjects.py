@@ -57,6 +57,7 @@ def proper_words(text: str) -> Words:
     return frozenset(word for word in words if not (word.isdigit() or is_everyday(word)))
 
 
+@lru_cache(maxsize=5_000)
 def file_name_terms(text: str) -> dict[str, list[str]]:
     """Give the index terms of each word that names a file: within a path, the index lacks the whole name."""
     names = (terms_of(name) for token in tokens_of(text) if "." in (name := token.rpartition("/")[2]))

@@ -16,7 +16,9 @@ from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Tier
 from memoryhub.core.limits import MAX_QUERY_CHARACTERS
 from memoryhub.core.waves import locate_in_wave
+from memoryhub.search.engine import search
 from memoryhub.search.filters import KIND_NAMES, Filters
+from memoryhub.search.follow_ups import later_of_result, with_later
 from memoryhub.search.highlight import Line, best_lines, mark_title
 from memoryhub.search.models import Occurrence
 from memoryhub.search.periods import read_period
@@ -74,8 +76,6 @@ def search_page(request: HubRequest) -> HttpResponse:
 @signed_in
 @require_safe
 def search_later(request: HubRequest) -> HttpResponse:
-    from memoryhub.search.follow_ups import later_of_result  # numpy
-
     asked = request.GET
     place_id, is_exact = number(asked, "place") or 0, bool(asked.get("exact"))
     said = later_of_result(request.actor, place_id, asked.get("q", ""), is_exact=is_exact)
@@ -83,9 +83,6 @@ def search_later(request: HubRequest) -> HttpResponse:
 
 
 def _results(request: HubRequest, project: Project | None) -> dict[str, Any]:
-    from memoryhub.search.engine import search  # numpy
-    from memoryhub.search.follow_ups import with_later
-
     asked = request.GET
     limit = min(_whole_number(asked, "limit") or PAGE_SIZE, MAX_RESULTS)
     offset = _whole_number(asked, "offset") if asked.get("exact") else 0

@@ -1,4 +1,4 @@
-"""Search as an agent sees it. This loads numpy, which a hook has no time for: import it where it is used."""
+"""Search as an agent sees it. A hook has no time to load the engine: import it where it is used."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import cast

@@ -65,7 +65,7 @@ class Rechecks:
         for each in Confirmation.objects.filter(entry__in=memory.entries).order_by("at"):
             answered[each.entry_id].update(each.evidence)
             confirmed_at[each.entry_id] = each.at
-        of_one = [*_reversals(memory), *gone_files(memory)]
+        of_one = [*reversals(memory), *gone_files(memory)]
         of_two = _clashes(memory, doubted={doubt.entry for doubt in of_one})
         for doubt in (*of_one, *of_two, *_old(memory, confirmed_at)):
             parties = [doubt.entry, doubt.other] if isinstance(doubt, Clashing) else [doubt.entry]
@@ -118,15 +118,15 @@ def _clashes(memory: ActiveMemory, doubted: Collection[MemoryEntry]) -> Iterator
                 yield Clashing(entry, reach, other, relation, curated(other))
 
 
-def _reversals(memory: ActiveMemory) -> Iterator[Reversed]:
-    from memoryhub.distill.recheck.origins import Origins  # numpy
+def reversals(memory: ActiveMemory) -> Iterator[Reversed]:
+    from memoryhub.distill.recheck.origins import Origins  # they load tantivy
     from memoryhub.search.later import said_later
 
     origins = Origins(memory.actor, memory.entries)
     asked = [(entry, project) for project, entries in memory.by_project.items() for entry in entries]
-    found = said_later([origins.subject(entry, project) for entry, project in asked])
+    found = said_later([origins.subject(entry, project) for entry, project in asked], only_reversals=True)
     for (entry, project), said in zip(asked, found, strict=True):
-        yield from (Reversed(entry, frozenset([project.pk]), later) for later in said if later.reverses)
+        yield from (Reversed(entry, frozenset([project.pk]), later) for later in said)
 
 
 def gone_files(memory: ActiveMemory) -> Iterator[FileGone]:

@@ -12,7 +12,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, SessionPart
 from memoryhub.distill.models import Citation, MemoryEntry
 from memoryhub.formats.registry import kinds_that
-from memoryhub.search.later import Subject
+from memoryhub.search.inquiries import Subject
 
 
 class _Session(NamedTuple):

@@ -9,7 +9,7 @@ from memoryhub.agents import arguments
 from memoryhub.agents.briefing.budget import MAX_CHARACTERS, MIN_CHARACTERS, Budget
 from memoryhub.agents.context import context_status
 from memoryhub.agents.interface import DEFAULT_RESULTS, Briefing, Excerpt, Findings, Proposal, Written
-from memoryhub.agents.operations import reading, writing
+from memoryhub.agents.operations import reading, searching, writing
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.models import BriefingRequest, Checkout, Project, Role
@@ -127,9 +127,6 @@ def get_project(request: HubRequest, project: Project) -> ProjectSummary:
 @endpoint("GET")
 def search(request: HubRequest, given: Search) -> SearchPage:
     """Search semantic, hot and warm memory, and the cold waves of projects that open them to agents."""
-    # Here, so that a server which is never asked to search does not load numpy.
-    from memoryhub.agents.operations import searching
-
     if not given.reaches(given.offset):
         raise UsageError(f"offset: only an exact search goes beyond {_DEEPEST_OFFSET}.")
     projects = [request.actor.project(slug) for slug in dict.fromkeys(given.project)] or None

@@ -21,6 +21,8 @@ from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.recheck.doubts import Reversed
 from memoryhub.distill.recheck.listing import Recheck, Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.search import later
+from memoryhub.search.inquiries import Subject
 from memoryhub.search.models import Occurrence
 from memoryhub.search.results import Later
 from memoryhub.web.access import HubRequest, signed_in
@@ -101,9 +103,7 @@ def text_clashes(context: template.Context, text: str, project: Project) -> dict
 @register.inclusion_tag("search/later.html")
 def said_later(text: str, place: Occurrence) -> dict[str, Any]:
     """Show what later sessions said on the subject of a text that stands at this place."""
-    from memoryhub.search import later  # numpy
-
-    [found] = later.said_later([later.Subject(text, place.source.project_id, place.session_id)])
+    [found] = later.said_later([Subject(text, place.source.project_id, place.session_id)])
     return {"said": later.worth_showing(found)}
 
 
