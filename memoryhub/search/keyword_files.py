@@ -13,11 +13,10 @@ from memoryhub.archive.reading import batches
 from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import NO_ROOM
 from memoryhub.search.facets import read_facets
+from memoryhub.search.indexed_terms import indexed_terms, subject_terms
 from memoryhub.search.mirror import Manifest, Mirror, Stamps, changed_since, index_folder, read_stamps
-from memoryhub.search.models import Passage, subject_of
-from memoryhub.search.names import names_in
+from memoryhub.search.models import Passage
 from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
-from memoryhub.search.terms import terms_of
 
 # Raise it when the schema or the terms change: each machine then builds its files again.
 VERSION = "1"
@@ -46,21 +45,6 @@ def _schema() -> tantivy.Schema:
 
 
 SCHEMA = _schema()
-
-
-def indexed_terms(text: str) -> str:
-    """Give a text's terms and names, with repeats, between spaces."""
-    return " ".join(map(_indexed_terms_of_chunk, text.split()))
-
-
-@lru_cache(maxsize=256)
-def subject_terms(context: str) -> str:
-    return indexed_terms(subject_of(context))
-
-
-@lru_cache(maxsize=50_000)
-def _indexed_terms_of_chunk(chunk: str) -> str:
-    return " ".join(terms_of(chunk) + names_in(chunk))
 
 
 def keyword_mirrors(stamps: Sequence[Stamps]) -> list[Mirror]:

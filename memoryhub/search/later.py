@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from memoryhub.search.bearings import Reading, read_later
+from memoryhub.search.indexed_terms import indexed_terms
 from memoryhub.search.inquiries import Moment, Subject, moments_of
-from memoryhub.search.keyword_files import indexed_terms
 from memoryhub.search.keywords import KeywordIndex, open_keywords
 from memoryhub.search.mirror import changed_since, read_stamps
 from memoryhub.search.models import Passage

@@ -13,7 +13,7 @@ from statistics import fmean
 from memoryhub.formats.registry import kinds_that
 from memoryhub.search.candidates import Candidate
 from memoryhub.search.filters import Fit
-from memoryhub.search.keyword_files import indexed_terms, subject_terms
+from memoryhub.search.indexed_terms import indexed_terms, subject_terms
 from memoryhub.search.keywords import rarity
 from memoryhub.search.models import Source
 from memoryhub.search.periods import Period

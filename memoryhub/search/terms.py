@@ -1,4 +1,4 @@
-"""Text to search terms. The databases see only these terms, so both give the same answers."""
+"""Text to search terms. The index sees only these."""
 
 import re
 import threading
@@ -112,8 +112,8 @@ def _stems(word: str) -> tuple[str, str]:
         return english, _stemmers[1].stemWord(english)
 
 
-@lru_cache(maxsize=50_000)
-def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
+def read_chunk(chunk: str) -> tuple[str, ...]:
+    """Give the terms of what stands between two spaces."""
     if plain := _PLAIN_WORD.fullmatch(chunk):
         return (stem(plain[1].lower()),)
     terms: list[str] = []
@@ -122,3 +122,6 @@ def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
         if len(token) > 1 and is_unspaced(token):
             terms += token  # one character is a word too
     return tuple(terms)
+
+
+_terms_of_chunk = lru_cache(maxsize=50_000)(read_chunk)
