@@ -87,7 +87,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
         # Without recursive triggers, INSERT OR REPLACE would slip past those that guard the waves.
-        "init_command": "PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
+        # A writer shuts readers out once it spills its pages, which by default is after 2 MB.
+        "init_command": "PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON; PRAGMA cache_spill=8000",
     }
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

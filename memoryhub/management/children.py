@@ -1,4 +1,4 @@
-"""The processes that `serve` starts: its worker and, under load, further servers.
+"""The processes that a command starts, such as the worker of `serve` and, under load, further servers.
 
 Threads would not do, since they share Python's one lock: beside busy requests, an ingest would wait for it
 after each file.

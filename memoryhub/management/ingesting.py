@@ -1,7 +1,11 @@
 """The ingest that `ingest` and `serve` run, as a person sees it."""
 
+import math
+import os
 import shlex
+import time
 from collections.abc import Iterator, Sequence
+from typing import NoReturn
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.history import ingest_history
@@ -9,7 +13,13 @@ from memoryhub.archive.ingest import IngestResult, try_ingest
 from memoryhub.archive.models import Checkout
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
+from memoryhub.management.children import Child
 from memoryhub.management.terminal import progress_bar
+from memoryhub.search.indexing import refresh_index
+from memoryhub.search.keyword_files import follow_keywords
+from memoryhub.search.mirror import read_stamps
+
+_MANY_FILES = 500
 
 
 def ingest_with_progress(checkouts: Sequence[Checkout], *, history: bool = False) -> Iterator[IngestResult]:
@@ -25,6 +35,27 @@ def ingest_with_progress(checkouts: Sequence[Checkout], *, history: bool = False
             except HubError as error:
                 result.error = f"its files are stored, but not their history: {error}"
         yield result
+
+
+def index_results(results: Sequence[IngestResult]) -> None:
+    """Index what was ingested. If that is much, a second process writes the keywords as the passages come."""
+    projects = [result.checkout.project for result in results]
+    if sum(len(result.changes.added) for result in results) < _MANY_FILES or os.cpu_count() == 1:
+        refresh_index(projects)
+        return
+    helper = Child(["worker", "--of-ingest"])
+    helper.start()
+    try:
+        refresh_index(projects)
+    finally:
+        helper.ask_to_stop()
+        helper.await_end()
+
+
+def keep_writing_keywords() -> NoReturn:
+    while True:
+        follow_keywords(read_stamps(), math.inf)
+        time.sleep(0.05)
 
 
 def summary_line(result: IngestResult) -> str:

@@ -19,7 +19,7 @@ from memoryhub.search.models import Passage
 from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 
 # Raise it when the schema or the terms change: each machine then builds its files again.
-VERSION = "1"
+VERSION = "2"
 _WRITER_BYTES = 50_000_000
 _RANKS_A_DAY = 1 << 21
 # tantivy multiplies a score by log2(2 + favour), which is 1 / ranking.GONE_FACTOR for this.
@@ -53,7 +53,7 @@ def keyword_mirrors(stamps: Sequence[Stamps]) -> list[Mirror]:
 
 
 def is_current(manifest: Manifest | None, stamps: Stamps) -> bool:
-    return bool(manifest and manifest["stamp"] == stamps.passages.hex and manifest["unread_after"] is None)
+    return bool(manifest and manifest["stamp"] == stamps.passages.hex and manifest["is_whole"])
 
 
 def follow_keywords(stamps: Sequence[Stamps], deadline: float) -> list[int]:
@@ -92,44 +92,44 @@ def _catch_up(mirror: Mirror, stamps: Stamps, deadline: float) -> bool:
     if is_current(manifest, stamps):
         return True
     changed = changed_since(manifest["stamp"], stamps.project) if manifest else None
-    unread_after: int | None = manifest["unread_after"] if manifest else 0
-    if changed is None:
+    if not manifest or changed is None:
         mirror.empty()
-        changed, unread_after = set(), 0
-    if unread_after is not None:
-        changed = {pk for pk in changed if pk <= unread_after}
-    if changed or unread_after is not None:
-        unread_after = _write(mirror, stamps.project, changed, unread_after, deadline)
-    mirror.seal(stamp=stamps.passages.hex, unread_after=unread_after)
-    return unread_after is None
+        manifest, changed = {"last": 0, "is_whole": False}, set()
+    # A project's passages get their ids in the order of their commits, so those above `last` are all new.
+    last: int = manifest["last"]
+    replaced = sorted(pk for pk in changed if pk <= last)
+    if manifest["is_whole"]:
+        added = sorted(changed.difference(replaced))
+    else:
+        added = sorted(
+            Passage.objects.filter(project=stamps.project, pk__gt=last).values_list("pk", flat=True)
+        )
+    written = _write(mirror, replaced, added, deadline) if replaced or added or not last else []
+    mirror.seal(stamp=stamps.passages.hex, last=max(written, default=last), is_whole=written == added)
+    return written == added
 
 
-def _write(
-    mirror: Mirror, project: int, changed: set[int], unread_after: int | None, deadline: float
-) -> int | None:
-    """Replace the changed passages, and go on with a first reading. Gives the id at which that stopped."""
+def _write(mirror: Mirror, replaced: Sequence[int], added: Sequence[int], deadline: float) -> list[int]:
+    """Replace some passages, and add others until the deadline. Gives the ids of those that were added."""
     index = tantivy.Index(SCHEMA, str(mirror.folder))
     index.config_reader("manual")
     spelled = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
     index.register_tokenizer("spelled", spelled.build())
     writer = index.writer(_WRITER_BYTES, num_threads=1)
-    for pk in changed:
+    for pk in replaced:
         writer.delete_documents_by_query(tantivy.Query.term_query(SCHEMA, "id", pk, "basic"))
-    for row in _rows(sorted(changed)):
+    for row in _rows(replaced):
         writer.add_document(_document(*row))
-    if unread_after is not None:
-        unread = Passage.objects.filter(project=project).values_list("pk", flat=True)
-        for batch in batches(sorted(pk for pk in unread if pk > unread_after), IDS_A_QUERY):
-            for row in _rows(batch):
-                writer.add_document(_document(*row))
-            unread_after = batch[-1]
-            if time.monotonic() > deadline and len(batch) == IDS_A_QUERY:
-                break
-        else:
-            unread_after = None
+    written = []
+    for batch in batches(added, IDS_A_QUERY):
+        for row in _rows(batch):
+            writer.add_document(_document(*row))
+        written += batch
+        if time.monotonic() > deadline:
+            break
     writer.commit()
     writer.wait_merging_threads()
-    return unread_after
+    return written
 
 
 def _rows(ids: Iterable[int]) -> Iterator[tuple[int, str, str, str]]:

@@ -93,7 +93,7 @@ class KeywordIndex:
             self._sorts = [sort for sort, _ in self._searcher.terms_with_prefix("sort", "")]
         self.size = self._searcher.num_docs
         # It changes whenever the passages do. One that is still being built has no stamp of the database's.
-        self.stamp: str = manifest["stamp"] if manifest["unread_after"] is None else uuid4().hex
+        self.stamp: str = manifest["stamp"] if manifest["is_whole"] else uuid4().hex
 
     def within(self, sieve: Sieve) -> Query | None:
         """Make the limit that a sieve sets, if it sets any. The wave and the day may be another place's."""

@@ -6,8 +6,10 @@ import os
 import shutil
 import subprocess
 import time
+from datetime import date, timedelta
 
 import pytest
+import tantivy
 from django.conf import settings
 
 from memoryhub.archive.access import Actor
@@ -213,3 +215,12 @@ def test_commands_share_the_index_and_catch_up_after_a_kill(hub, tmp_path):
             assert len(answer["results"]) == 8 + round or "behind" in answer["notices"][0]
     answer = hub.json("search", "quokka", "--keyword", "--limit", 20)
     assert (len(answer["results"]), answer["notices"]) == (10, [])
+
+
+def test_a_large_ingest_with_its_second_process_indexes_each_passage_once(hub, tmp_path):
+    days = [date(2024, 1, 1) + timedelta(number) for number in range(600)]
+    root = write(tmp_path / "p", {f"memory/{day}.md": f"A quokka on {day}.\n" for day in days})
+    assert hub.run("ingest", root).stderr == ""
+    (meta,) = hub.home.rglob("meta.json")
+    assert tantivy.Index.open(str(meta.parent)).searcher().num_docs == len(days)
+    assert hub.json("search", "quokka", "--exact")["total"]["lines"] == len(days)

@@ -5,8 +5,7 @@ from django.core.management.base import CommandParser
 
 from memoryhub.archive.projects import select_checkouts
 from memoryhub.management.base import HubCommand
-from memoryhub.management.ingesting import ingest_with_progress, summary_line
-from memoryhub.search.indexing import refresh_index
+from memoryhub.management.ingesting import index_results, ingest_with_progress, summary_line
 
 
 class Command(HubCommand):
@@ -30,7 +29,7 @@ class Command(HubCommand):
                 self.say(summary_line(result))
                 for warning in (*result.checkout.file_warnings, *(result.past.gaps if result.past else ())):
                     self.warn(f"  {warning}")
-        refresh_index([result.checkout.project for result in results])
+        index_results(results)
         if json:
             self.print_json({"projects": [result.as_json() for result in results]})
         elif not results:

@@ -11,6 +11,7 @@ from memoryhub.jobs.worker import Worker
 from memoryhub.management.base import HubCommand
 from memoryhub.management.children import answer_rings, await_ring, leave
 from memoryhub.management.database import ensure_database
+from memoryhub.management.ingesting import keep_writing_keywords
 
 
 class Command(HubCommand):
@@ -20,8 +21,12 @@ class Command(HubCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", metavar="PATH", nargs="*", help="where to look for memory folders")
         parser.add_argument("--of-serve", action="store_true", help=SUPPRESS)
+        parser.add_argument("--of-ingest", action="store_true", help=SUPPRESS)
 
-    def handle(self, *, paths: list[str], of_serve: bool, **options: Any) -> None:
+    def handle(self, *, paths: list[str], of_serve: bool, of_ingest: bool, **options: Any) -> None:
+        if of_ingest:
+            answer_rings()
+            keep_writing_keywords()
         # The model is fetched in the background, and its bars would bury the sign-in link.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         worker = Worker(paths)
