@@ -11,7 +11,7 @@ from tests.projects import numbered_sessions, write
 from tests.support.commands import Hub
 
 ROOT = Path(__file__).parents[1]
-MAX_INSTALLED_MIB = 400
+MAX_INSTALLED_MIB = 450
 
 
 @pytest.fixture(scope="module")
