@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
 from jsonschema import Draft202012Validator
 
@@ -6,6 +8,7 @@ from memoryhub.accounts.models import User
 from memoryhub.accounts.tokens import create_token, revoke_token
 from memoryhub.archive.models import Checkout, Role
 from memoryhub.core.limits import MAX_REQUEST_BYTES
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.web.api.urls import routes
 from tests.projects import contents, ingested, numbered_sessions
 
@@ -193,12 +196,18 @@ def test_pages_add_up_to_the_whole(api, tmp_path, route, key, query):
 
 def test_the_list_of_projects_takes_no_more_queries_for_more(api, tmp_path, django_assert_max_num_queries):
     call = api()
+    with CaptureQueriesContext(connection) as for_one:
+        call("get", "/projects")
     for name in "abcdefghijkl":
         ingested(tmp_path / name, numbered_sessions([1])).project.memberships.create(
             user=call.token.user, role=1
         )
+    with django_assert_max_num_queries(len(for_one.captured_queries)):
+        counted = call("get", "/projects").json()
+    refresh_desk()
     with django_assert_max_num_queries(10):
-        assert len(call("get", "/projects").json()["projects"]) == 13
+        assert call("get", "/projects").json() == counted
+    assert len(counted["projects"]) == 13
 
 
 def test_a_project_on_another_machine_is_read_from_the_archive(api):

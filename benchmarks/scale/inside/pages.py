@@ -20,7 +20,7 @@ from memoryhub.search.freshness import THOROUGH, catch_up
 # The states of a page that do other work than its first.
 _STATES = {
     "review": ["period=all", "period=all&show=noise", "period=all&wave={name}"],
-    "search": ["q=why+the+invoice+cache+fails", "q=times+out&exact=1", "q=payment&tier=cold"],
+    "search": ["q=why+the+invoice+cache+fails", "q=times+out&exact=1", "q=invoice&tier=cold"],
     "sessions": ["q=invoice"],
     "documents": ["q=sessions"],
     "document": ["view=source", "view=history"],
@@ -41,6 +41,7 @@ def query_counts(headers: dict[str, str]) -> dict[str, tuple[str, int]]:
         if first.status_code >= 500:
             raise RuntimeError(f"{address} fails")
         if first.status_code == 200 and first["Content-Type"].startswith("text/html"):
+            refresh_desk()  # as the worker would, for what the page has asked of it
             with CaptureQueriesContext(connection) as queries:
                 client.get(address)
             found[name] = address, len(queries)
