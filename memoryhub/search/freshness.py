@@ -15,6 +15,7 @@ from memoryhub.archive.claims import claim
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.stamps import is_elsewhere, is_ingested, let_settle, place_of, stamp_of
 from memoryhub.core.errors import HubError
+from memoryhub.core.text import count
 from memoryhub.search.indexing import INDEX_VERSION, refresh_index
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ NO_WORKER = "No worker is running: start `memoryhub worker`, or `memoryhub serve
 WORKER_WAIT_SECONDS = 3.0
 _FOR_A_LOOK = ("project", "machine", "path", "is_primary", "error", "stamp", "read_on", "known_logbooks")
 _WALK_SECONDS = 0.5
+_NAMED = 3
 INDEXING_SECONDS = 60
 _LOCK_WAIT_SECONDS = 0.2
 # Fewer than the server has threads, so that pages are still served while the worker is busy.
@@ -223,4 +225,6 @@ def _ingest_if_changed(checkout: Checkout) -> bool:
 
 
 def _names(projects: Iterable[Project]) -> str:
-    return ", ".join(sorted({str(project) for project in projects}))
+    names = sorted({str(project) for project in projects})
+    others = f" and {count(len(names) - _NAMED, 'other project')}" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + others

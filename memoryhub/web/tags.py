@@ -18,6 +18,7 @@ from memoryhub.archive.models import Commit, Project, Role, SessionPart
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.text import estimate_tokens
 from memoryhub.formats.registry import KINDS
+from memoryhub.search.freshness import NO_WORKER, is_worker_running
 from memoryhub.web import links
 from memoryhub.web.forms import facts
 from memoryhub.web.forms.shown import Shown
@@ -158,3 +159,9 @@ def part_url(project: Project, part: SessionPart) -> str:
     if document.traits.is_one_session:
         return links.document_url(project, document.path, checkout=checkout)
     return links.document_url(project, document.path, part.start_line, part.end_line, checkout)
+
+
+@register.simple_tag
+def unless_no_worker(promise: str) -> str:
+    """Say that the background work is catching up, if any is running."""
+    return promise if is_worker_running() else notices.with_code(f"This page is behind. {NO_WORKER}")

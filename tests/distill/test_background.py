@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import asdict
+from unittest import mock
 
 import pytest
 from django.db import connection, transaction
@@ -188,7 +189,14 @@ def test_a_reader_s_theme_is_made_of_their_own_projects_alone(shop, blog, curato
 def test_a_page_indexes_and_ranks_nothing_and_says_that_it_is_behind(shop, owner, address):
     remember("Use RS256")
     client = client_of(owner.user)
-    assert "still being read" in client.get(address).text
+    page = client.get(address).text
+    assert ("still being read" in page, "Nothing waits" in page, "No themes waiting" in page) == (
+        True,
+        False,
+        False,
+    )
+    with mock.patch("memoryhub.search.freshness.background.wake_worker", None):
+        assert "No worker is running" in client.get(address).text
     assert not IndexState.objects.exists()
     assert "still being read" not in caught_up(client, address).text
 
