@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches
@@ -29,7 +29,8 @@ def cards_under(project: Project, hashes: Collection[str]) -> QuerySet[Candidate
     """Select the cards that verdicts stored under these hashes apply to."""
     own = project.candidates.filter(text_hash__in=hashes).values("pk")
     whole = project.passages.filter(text_hash__in=hashes).values("candidates")
-    return Candidate.objects.filter(Q(pk__in=own) | Q(pk__in=whole), is_memory=False)
+    # For an OR of the two, PostgreSQL would read every card.
+    return Candidate.objects.filter(pk__in=own.union(whole), is_memory=False)
 
 
 def apply_verdicts(project: Project, hashes: Collection[str]) -> None:
