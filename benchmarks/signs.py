@@ -30,6 +30,7 @@ def main() -> None:
 def _measure(questions: list[str]) -> None:
     from memoryhub.search.embedder import load_embedder
     from memoryhub.search.facets import Sieve
+    from memoryhub.search.meaning import RESCORED
     from memoryhub.search.mirror import read_stamps
     from memoryhub.search.models import Vector
     from memoryhub.search.retrieval import POOL
@@ -46,7 +47,7 @@ def _measure(questions: list[str]) -> None:
 
     print(f"{len(ids):,} vectors, {len(questions):,} questions\n")
     print("| Candidates | Hold the nearest | Hold of the nearest ten |\n|---|---|---|")
-    for pool in (POOL, POOL // 10):
+    for pool in (RESCORED * POOL, RESCORED * POOL // 10):
         found = [set(nearest(vector, among, pool)) for vector in vectors]
         first = fmean(truth[0] in own for truth, own in zip(truths, found, strict=True))
         ten = fmean(

@@ -13,6 +13,8 @@ from memoryhub.search.question import question_vector
 from memoryhub.search.signs import Signs, follow_signs, load_cosines, nearest, open_signs
 from memoryhub.search.vectors import adopt_vectors
 
+# So many times the passages that are wanted are chosen by their signs, and compared whole.
+RESCORED = 3
 _REMEDY = "`memoryhub embed` does it, and so do `serve` and `worker`."
 
 
@@ -21,14 +23,18 @@ class Meaning:
 
     def __init__(self, query: Query, embedder: Embedder, signs: Mapping[int, Signs]) -> None:
         self._model, self._signs = embedder.key, signs
+        self._cosines: dict[int, float] = {}
         self._vector = question_vector(query, embedder)
 
     def nearest(self, sieves: Mapping[int, Mapping[Fit, Sieve]], fit: Fit, most: int) -> list[int]:
         among = [(signs, sieves[pk][fit]) for pk, signs in self._signs.items() if fit in sieves.get(pk, ())]
-        return nearest(self._vector, among, most)
+        cosines = self.cosines(nearest(self._vector, among, RESCORED * most))
+        return sorted(cosines, key=lambda pk: (-cosines[pk], pk))[:most]
 
     def cosines(self, passages: Iterable[int]) -> dict[int, float]:
-        return load_cosines(self._vector, passages, self._model)
+        wanted = set(passages)
+        self._cosines |= load_cosines(self._vector, wanted - self._cosines.keys(), self._model)
+        return {pk: self._cosines[pk] for pk in wanted & self._cosines.keys()}
 
 
 def read_meaning(
