@@ -6,7 +6,6 @@ import os
 import platform
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -123,25 +122,9 @@ def _open_session(
     return InferenceSession(str(graph), options, ["CPUExecutionProvider"], enable_fallback=False)
 
 
-def start_loading_embedder() -> None:
-    """Load the model in a thread, beside other work. `load_embedder` waits for it, and reports any error."""
-
-    def load() -> None:
-        with suppress(ModelUnavailableError):
-            load_embedder()
-
-    # Not a daemon: a process that exits inside onnxruntime aborts.
-    if _configured_name() not in _loaded:
-        threading.Thread(target=load, name="load-embedder", daemon=False).start()
-
-
-def _configured_name() -> str:
-    return os.environ.get("MEMORYHUB_EMBEDDING_MODEL") or DEFAULT_MODEL
-
-
 def load_embedder(*, download: bool = False) -> Embedder:
     """The configured model, loaded once in a process. Without `download`, the network is never used."""
-    name = _configured_name()
+    name = os.environ.get("MEMORYHUB_EMBEDDING_MODEL") or DEFAULT_MODEL
     if name.lower() == "none":
         raise ModelUnavailableError("Search by meaning is switched off by MEMORYHUB_EMBEDDING_MODEL.")
     if name not in _loaded:

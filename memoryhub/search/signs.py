@@ -25,7 +25,7 @@ from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 _SORTS = {sort: code for code, sort in enumerate(product(STATES, TIERS, KINDS))}
 _VERSION = f"1 {zlib.crc32(repr(list(_SORTS)).encode())}"
 # So many times the passages that are wanted are chosen by signs alone, then compared with the whole question.
-_SHORTLIST = 10
+_SHORTLIST = 5
 # Small enough to stay in the processor's cache.
 _ROWS_A_STEP = 32_768
 _FAR = np.iinfo(np.uint16).max

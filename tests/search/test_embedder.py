@@ -13,12 +13,10 @@ import onnxruntime
 import platformdirs
 import pytest
 
-from memoryhub.search import embedder as loading
-from memoryhub.search.embedder import Embedder, load_embedder, start_loading_embedder
+from memoryhub.search.embedder import Embedder
 from memoryhub.search.model_files import (
     DEFAULT_MODEL,
     TOKENIZER_FILE,
-    ModelUnavailableError,
     find_model,
     weights_in,
 )
@@ -120,25 +118,3 @@ def join_the_loader():
     for thread in threading.enumerate():
         if thread.name == "load-embedder":
             thread.join()
-
-
-def test_a_model_that_loads_in_a_thread_is_loaded_once(model, cache, monkeypatch):
-    monkeypatch.setenv("MEMORYHUB_EMBEDDING_MODEL", str(model))
-    loaders = []
-    monkeypatch.setattr(
-        loading, "Embedder", lambda *given: loaders.append(threading.current_thread()) or Embedder(*given)
-    )
-    start_loading_embedder()
-    join_the_loader()
-    assert load_embedder().name == str(model)
-    assert [thread.name for thread in loaders] == ["load-embedder"]
-
-
-def test_the_threads_error_is_left_to_the_caller(tmp_path, monkeypatch):
-    monkeypatch.setenv("MEMORYHUB_EMBEDDING_MODEL", str(tmp_path))
-    monkeypatch.setattr(threading, "excepthook", (uncaught := []).append)
-    start_loading_embedder()
-    with pytest.raises(ModelUnavailableError, match="holds no"):
-        load_embedder()
-    join_the_loader()
-    assert uncaught == []
