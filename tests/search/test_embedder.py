@@ -112,9 +112,3 @@ def test_old_copies_are_removed_and_a_process_that_uses_one_goes_on(embedder, mo
         load(model)
     assert (len(list(cache.iterdir())), oldest.exists()) == (3, False)
     assert_alike(first, embedder)
-
-
-def join_the_loader():
-    for thread in threading.enumerate():
-        if thread.name == "load-embedder":
-            thread.join()
