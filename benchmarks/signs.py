@@ -34,11 +34,11 @@ def _measure(questions: list[str]) -> None:
     from memoryhub.search.mirror import read_stamps
     from memoryhub.search.models import Vector
     from memoryhub.search.retrieval import POOL
-    from memoryhub.search.signs import follow_signs, nearest, open_signs
+    from memoryhub.search.signs import Neighbours, follow_signs, open_signs
 
     embedder, stamps = load_embedder(), read_stamps()
     follow_signs(stamps, embedder.key, math.inf)
-    among = [(signs, Sieve()) for signs in open_signs(stamps, embedder.key).values()]
+    among = open_signs(stamps, embedder.key)
     stored = dict(Vector.objects.filter(model=embedder.key).values_list("passage", "data"))
     rows = np.array([np.frombuffer(data, np.int8) for data in stored.values()], np.float32)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
@@ -48,7 +48,9 @@ def _measure(questions: list[str]) -> None:
     print(f"{len(ids):,} vectors, {len(questions):,} questions\n")
     print("| Candidates | Hold the nearest | Hold of the nearest ten |\n|---|---|---|")
     for pool in (RESCORED * POOL, RESCORED * POOL // 10):
-        found = [set(nearest(vector, among, pool)) for vector in vectors]
+        found = [
+            set(Neighbours(vector, among).nearest(dict.fromkeys(among, Sieve()), pool)) for vector in vectors
+        ]
         first = fmean(truth[0] in own for truth, own in zip(truths, found, strict=True))
         ten = fmean(
             len(own.intersection(truth)) / len(truth) for truth, own in zip(truths, found, strict=True)

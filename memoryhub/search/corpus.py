@@ -24,6 +24,7 @@ from memoryhub.search.keywords import (
     starting_with,
     term,
 )
+from memoryhub.search.parallel import in_parallel
 from memoryhub.search.query import Term
 from memoryhub.search.ranking import GOOD_COVERAGE, IDENTIFIER_WEIGHT, SYNONYM_SHARE, Weighed, Weights
 
@@ -40,12 +41,10 @@ class Corpus:
         self.fits = [fit for fit in Fit if any(fit in sieves for sieves in self.sieves.values())]
         self.size = sum(index.size_of(self._among) for index in indexes.values())
 
-    def has_any(self, fit: Fit) -> bool:
-        return any(
-            index.size_of(sieve)
-            for project, index in self._indexes.items()
-            if (sieve := self.sieves[project].get(fit))
-        )
+    def size_of(self, fit: Fit) -> int:
+        """Count the passages with a place that fits in this way."""
+        sieves = ((index, self.sieves[project].get(fit)) for project, index in self._indexes.items())
+        return sum(index.size_of(sieve) for index, sieve in sieves if sieve)
 
     def holders(self, asked: Term, *, or_synonyms: bool = False) -> int:
         terms = (asked.text, *(asked.synonyms if or_synonyms else ()))
@@ -84,7 +83,8 @@ class Corpus:
     def count_good(self, weights: Weights, fit: Fit) -> int:
         """Count the passages that are good matches by their words alone."""
         clause = _enough_of(weights)
-        return sum(index.count(limited(clause, limit)) for index, limit in self._limits(fit))
+        asked = [(index, limited(clause, limit)) for index, limit in self._limits(fit)]
+        return sum(in_parallel(lambda each: each[0].count(each[1]), asked, self.size))
 
     def spelling(self, text: str) -> list[int] | None:
         """List the passages that may hold this very text, unless the index cannot narrow them down."""
@@ -99,12 +99,9 @@ class Corpus:
         order: Order,
         days: range | None,
     ) -> list[int]:
-        found = [
-            (-value, pk)
-            for index, limit in self._limits(fit, days)
-            for value, pk in index.best(limited(clause_for(index), limit), most, order)
-        ]
-        return [pk for _, pk in heapq.nsmallest(most, found)]
+        asked = [(index, limited(clause_for(index), limit)) for index, limit in self._limits(fit, days)]
+        found = in_parallel(lambda each: each[0].best(each[1], most, order), asked, self.size)
+        return [pk for _, pk in heapq.nsmallest(most, ((-value, pk) for own in found for value, pk in own))]
 
     def _limits(self, fit: Fit, days: range | None = None) -> Iterator[tuple[KeywordIndex, Clause | None]]:
         for project, index in self._indexes.items():

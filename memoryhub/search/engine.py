@@ -76,7 +76,7 @@ def search(
         answer = Answer("hybrid" if meaning else "keyword", terms=query.terms)
         if query.terms:
             answer = _with_hits(answer, Retrieval(query, corpus, meaning), sort, page, scope)
-    if corpus.size and not (answer.hits or corpus.has_any(Fit.PASSES) or corpus.has_any(Fit.COLD)):
+    if corpus.size and not (answer.hits or corpus.size_of(Fit.PASSES) or corpus.size_of(Fit.COLD)):
         caveats.append("The filters leave no passage to search.")
     return replace(answer, query=text, caveats=list(dict.fromkeys(caveats)))
 

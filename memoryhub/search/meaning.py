@@ -10,7 +10,7 @@ from memoryhub.search.mirror import Stamps, read_stamps
 from memoryhub.search.model_files import ModelUnavailableError
 from memoryhub.search.query import Query
 from memoryhub.search.question import question_vector
-from memoryhub.search.signs import Signs, follow_signs, load_cosines, nearest, open_signs
+from memoryhub.search.signs import Neighbours, Opened, follow_signs, load_cosines, open_signs
 from memoryhub.search.vectors import adopt_vectors
 
 # So many times the passages that are wanted are chosen by their signs, and compared whole.
@@ -21,14 +21,14 @@ _REMEDY = "`memoryhub embed` does it, and so do `serve` and `worker`."
 class Meaning:
     """A question's vector, and the signs of the projects in which it is asked."""
 
-    def __init__(self, query: Query, embedder: Embedder, signs: Mapping[int, Signs]) -> None:
-        self._model, self._signs = embedder.key, signs
+    def __init__(self, query: Query, embedder: Embedder, signs: Mapping[int, Opened]) -> None:
+        self._model, self._vector = embedder.key, question_vector(query, embedder)
+        self._neighbours = Neighbours(self._vector, signs)
         self._cosines: dict[int, float] = {}
-        self._vector = question_vector(query, embedder)
 
     def nearest(self, sieves: Mapping[int, Mapping[Fit, Sieve]], fit: Fit, most: int) -> list[int]:
-        among = [(signs, sieves[pk][fit]) for pk, signs in self._signs.items() if fit in sieves.get(pk, ())]
-        cosines = self.cosines(nearest(self._vector, among, RESCORED * most))
+        among = {project: own[fit] for project, own in sieves.items() if fit in own}
+        cosines = self.cosines(self._neighbours.nearest(among, RESCORED * most))
         return sorted(cosines, key=lambda pk: (-cosines[pk], pk))[:most]
 
     def cosines(self, passages: Iterable[int]) -> dict[int, float]:
@@ -53,7 +53,7 @@ def read_meaning(
         stamps = read_stamps(each.project for each in stamps)
         follow_signs(stamps, embedder.key, deadline)
     signs = open_signs(stamps, embedder.key)
-    if not (embedded := sum(len(each.ids) for each in signs.values())):
+    if not (embedded := sum(len(each.signs.ids) for each in signs.values())):
         return None, [f"Searched by keywords alone: nothing is embedded with {embedder.name} yet. {_REMEDY}"]
     waiting = max(passages - embedded, 0)
     caveat = f"Not embedded yet, so found by keywords alone: {count(waiting, 'passage')}. {_REMEDY}"

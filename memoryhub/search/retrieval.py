@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 # How many passages each way of fetching gives.
 POOL = 100
 # And of those that a filter only just keeps out, which are only counted.
-_LEFT_OUT_POOL = 50
+_LEFT_OUT_POOL = 20
+# Where a filter keeps out more passages than this, the index counts those that match by their words.
+_LEFT_OUT_RANKED = 2_000
 _WORDED = 60
 # For each further passage of one session, and each copy in another project, so that a page is varied.
 _REPEAT_FACTOR = 0.8
@@ -76,13 +78,14 @@ class Retrieval:
         corpus, ids, is_cut = self._corpus, set(also), set()
         for fit in corpus.fits:
             most = size if fit is Fit.PASSES else _LEFT_OUT_POOL
-            fetches = [corpus.best(self._weights, fit, most)]
+            is_only_counted = fit is not Fit.PASSES and corpus.size_of(fit) > _LEFT_OUT_RANKED
+            fetches = [] if is_only_counted else [corpus.best(self._weights, fit, most)]
             if self._meaning:
                 fetches.append(self._meaning.nearest(corpus.sieves, fit, most))
             if fit is Fit.PASSES:
                 fetches += self._in_period(size)
             ids.update(*fetches)
-            if most in map(len, fetches):
+            if is_only_counted or most in map(len, fetches):
                 is_cut.add(fit)
         candidates = load_candidates(ids, corpus.sieves)
         ranked = rank(

@@ -6,9 +6,9 @@ The signs are an eighth of the vectors, and only choose whose vectors are read. 
 import os
 import uuid
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from memoryhub.formats.registry import KINDS
 from memoryhub.search.facets import STATES, TIERS, Sieve, read_facets
 from memoryhub.search.mirror import Manifest, Mirror, Stamps, changed_since, index_folder, read_stamps
 from memoryhub.search.models import Vector
+from memoryhub.search.parallel import in_parallel
 from memoryhub.search.rows import IDS_A_QUERY, rows_by_id
 
 _SORTS = {sort: code for code, sort in enumerate(product(STATES, TIERS, KINDS))}
@@ -28,7 +29,6 @@ _VERSION = f"1 {zlib.crc32(repr(list(_SORTS)).encode())}"
 _SHORTLIST = 5
 # Small enough to stay in the processor's cache.
 _ROWS_A_STEP = 32_768
-_FAR = np.iinfo(np.uint16).max
 
 
 class Signs(NamedTuple):
@@ -38,20 +38,6 @@ class Signs(NamedTuple):
     words: NDArray[np.uint64]  # a row for each 64 dimensions, and a column for each passage
     # A column for each facet of a passage: that passage's column, its sort, its day and a hash of its wave.
     places: NDArray[np.uint32]
-
-    def passing(self, sieve: Sieve) -> NDArray[np.bool_] | None:
-        """Tell which passages have a place that the sieve holds. None if it holds any."""
-        if sieve == Sieve():
-            return None
-        columns, sorts, days, waves = self.places
-        held = _admitted(sieve).take(sorts)
-        if sieve.wave:
-            held &= waves == _wave_code(sieve.wave)
-        if sieve.days is not None:
-            held &= (days >= sieve.days.start) & (days < sieve.days.stop)
-        passes = np.zeros(len(self.ids), np.bool_)
-        passes[columns[held]] = True
-        return passes
 
     def distances(self, words: NDArray[np.uint64]) -> NDArray[np.uint16]:
         distances = np.zeros(len(self.ids), np.uint16)
@@ -76,34 +62,64 @@ def _words_of(vectors: NDArray[Any]) -> NDArray[np.uint64]:
     return np.packbits(positive, axis=1).view(np.uint64).T
 
 
-def nearest(vector: NDArray[np.float32], among: Sequence[tuple[Signs, Sieve]], most: int) -> list[int]:
-    """Give the ids of about the nearest passages that their project's sieve holds."""
-    asked, parts = _words_of(vector[None])[:, 0], []
-    for signs, sieve in among:
-        if len(signs.ids):
-            distances = signs.distances(asked)
-            if (passes := signs.passing(sieve)) is not None:
-                distances[~passes] = _FAR
-            parts.append((signs, distances))
-    if not parts:
-        return []
-    everywhere = np.concatenate([distances for _, distances in parts])
-    shortlist = _smallest(everywhere, most * _SHORTLIST)
-    ids, words, start = [], [], 0
-    for signs, _ in parts:
-        own = shortlist[(shortlist >= start) & (shortlist < start + len(signs.ids))] - start
-        ids.append(signs.ids[own])
-        words.append(signs.words[:, own].T)
-        start += len(signs.ids)
-    bits = np.unpackbits(np.ascontiguousarray(np.concatenate(words)).view(np.uint8), axis=1)
-    nearness = np.einsum("ij,j->i", bits[:, : len(vector)], vector)
-    found: list[int] = np.concatenate(ids)[np.argsort(-nearness, kind="stable")[:most]].tolist()
-    return found
+class Opened:
+    """A project's signs as a process holds them, with the columns that its last few sieves passed."""
+
+    def __init__(self, signs: Signs) -> None:
+        self.signs = signs
+        self.passing = lru_cache(maxsize=4)(partial(_passing, signs))
+
+
+def _passing(signs: Signs, sieve: Sieve) -> NDArray[np.int32] | None:
+    """List the columns of the passages with a place that the sieve holds. None if all have."""
+    columns, sorts, days, waves = signs.places
+    held = _admitted(sieve).take(sorts)
+    if sieve.wave:
+        held &= waves == _wave_code(sieve.wave)
+    if sieve.days is not None:
+        held &= (days >= sieve.days.start) & (days < sieve.days.stop)
+    passes = np.zeros(len(signs.ids), np.bool_)
+    passes[columns[held]] = True
+    return None if passes.all() else np.flatnonzero(passes).astype(np.int32)
+
+
+class Neighbours:
+    """How near a question is to each passage of some projects, by their signs."""
+
+    def __init__(self, vector: NDArray[np.float32], projects: Mapping[int, Opened]) -> None:
+        self._vector = vector
+        self._projects = {pk: each for pk, each in projects.items() if len(each.signs.ids)}
+        asked, own = _words_of(vector[None])[:, 0], [each.signs for each in self._projects.values()]
+        found = in_parallel(lambda signs: signs.distances(asked), own, sum(len(signs.ids) for signs in own))
+        self._distances = dict(zip(self._projects, found, strict=True))
+
+    def nearest(self, sieves: Mapping[int, Sieve], most: int) -> list[int]:
+        """Give the ids of about the nearest passages that their project's sieve holds."""
+        parts = [
+            (pk, self._projects[pk].passing(sieve)) for pk, sieve in sieves.items() if pk in self._projects
+        ]
+        distances = [
+            self._distances[pk] if rows is None else self._distances[pk].take(rows) for pk, rows in parts
+        ]
+        if not any(map(len, distances)):
+            return []
+        shortlist = _smallest(np.concatenate(distances), most * _SHORTLIST)
+        ids, words, start = [], [], 0
+        for (pk, rows), own in zip(parts, distances, strict=True):
+            chosen = shortlist[(shortlist >= start) & (shortlist < start + len(own))] - start
+            signs, columns = self._projects[pk].signs, chosen if rows is None else rows[chosen]
+            ids.append(signs.ids[columns])
+            words.append(signs.words[:, columns].T)
+            start += len(own)
+        bits = np.unpackbits(np.ascontiguousarray(np.concatenate(words)).view(np.uint8), axis=1)
+        nearness = np.einsum("ij,j->i", bits[:, : len(self._vector)], self._vector)
+        found: list[int] = np.concatenate(ids)[np.argsort(-nearness, kind="stable")[:most]].tolist()
+        return found
 
 
 def _smallest(distances: NDArray[np.uint16], most: int) -> NDArray[np.intp]:
-    limit = np.partition(distances, most)[most] if len(distances) > most else _FAR
-    rows = np.flatnonzero(distances <= min(limit, _FAR - 1))
+    last = min(most, len(distances) - 1)
+    rows = np.flatnonzero(distances <= np.partition(distances, last)[last])
     return rows[np.argsort(distances[rows], kind="stable")[:most]]
 
 
@@ -122,10 +138,10 @@ def _matrix(vectors: Sequence[bytes]) -> NDArray[np.int8]:
     return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
 
 
-_open: dict[int, tuple[Manifest, Signs]] = {}
+_open: dict[int, tuple[Manifest, Opened]] = {}
 
 
-def open_signs(stamps: Sequence[Stamps], model: str) -> dict[int, Signs]:
+def open_signs(stamps: Sequence[Stamps], model: str) -> dict[int, Opened]:
     """Map the files of those of these projects that have them, by the projects' ids."""
     opened = {}
     for each, mirror in zip(stamps, _mirrors(stamps, model), strict=True):
@@ -134,7 +150,7 @@ def open_signs(stamps: Sequence[Stamps], model: str) -> dict[int, Signs]:
             held = _open.get(each.project)
             if manifest := mirror.manifest():
                 with suppress(FileNotFoundError):
-                    signs = held[1] if held and held[0] == manifest else _map(mirror, manifest)
+                    signs = held[1] if held and held[0] == manifest else Opened(_map(mirror, manifest))
                     _open[each.project], opened[each.project] = (manifest, signs), signs
                     break
     return opened

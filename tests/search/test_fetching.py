@@ -25,6 +25,7 @@ modes = pytest.mark.parametrize("mode", ["keyword", "hybrid"])
 def small_pools(monkeypatch):
     monkeypatch.setattr(retrieval, "POOL", 5)
     monkeypatch.setattr(retrieval, "_LEFT_OUT_POOL", 3)
+    monkeypatch.setattr("memoryhub.search.parallel._MANY_PASSAGES", 0)
     # Or a wider fetch would make up for what the first one missed.
     monkeypatch.setattr(retrieval, "MAX_RESULTS", 5)
 
@@ -87,7 +88,9 @@ def test_a_date_in_the_question_finds_its_day(tmp_path, question):
     assert texts(find(question))[0] == FAINT
 
 
-def test_all_that_a_filter_only_just_keeps_out_is_counted(tmp_path):
+@pytest.mark.parametrize("ranked", [0, 2_000])
+def test_all_that_a_filter_only_just_keeps_out_is_counted(tmp_path, monkeypatch, ranked):
+    monkeypatch.setattr(retrieval, "_LEFT_OUT_RANKED", ranked)
     sealed = {f".agents/backup/{WAVE}/{n:03}-a.md": f"The cache of {n}.\n" for n in range(1, 21)}
     ingested(tmp_path, {**sealed, "MEMORY.md": FAINT, f".agents/backup/{WAVE}/099-a.md": FAINT})
     assert find("cache", filters=Filters(tiers=["hot"])).cold_matches == 20
