@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import Error, connection
-from django.db.models import F, Max
+from django.db.models import Max
 
 from memoryhub.archive.claims import claim
 from memoryhub.archive.ingest import try_ingest
@@ -20,7 +20,7 @@ from memoryhub.core.errors import HubError
 from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.jobs.repeating import Job
 from memoryhub.search.freshness import WORKER_CLAIM, folder_watch, look_at
-from memoryhub.search.indexing import INDEX_VERSION, refresh_index
+from memoryhub.search.indexing import IS_INDEXED, refresh_index
 from memoryhub.search.models import IndexState, Passage
 
 logger = logging.getLogger(__name__)
@@ -132,10 +132,7 @@ class Intake:
     def _index(self) -> bool:
         """Index each project that is behind for a while. True if it ran out of time for one."""
         is_cut_short = False
-        stale = Project.objects.exclude(
-            index_state__generation=F("generation"), index_state__version=INDEX_VERSION
-        )
-        for project in stale:
+        for project in Project.objects.exclude(IS_INDEXED):
             if time.monotonic() < self._index_again_at.get(project.pk, 0):
                 continue
             deadline = time.monotonic() + _INDEXING_SECONDS

@@ -11,6 +11,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from django.db import OperationalError, connection, transaction
+from django.db.models import F, Q
 from django.utils.timezone import localdate
 
 from memoryhub.archive.models import Blob, Commit, Project, Session
@@ -40,6 +41,8 @@ from memoryhub.search.sources import SessionSpan, SourceToIndex, wanted_sources
 
 # Raise it when passages change: each hub then rebuilds its index by itself.
 INDEX_VERSION = 4
+# The projects whose passages in the database are up to date.
+IS_INDEXED = Q(index_state__generation=F("generation"), index_state__version=INDEX_VERSION)
 # SQLite has one writer, so a long build lets others in this often.
 _TRANSACTION_SECONDS = 1.0
 _FILES_A_BATCH = 50

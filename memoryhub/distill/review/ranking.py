@@ -12,9 +12,8 @@ from memoryhub.distill.review.cards import RANK_VERSION, rank_some
 from memoryhub.distill.review.dropped import list_wanted_drops, wanted_drops
 from memoryhub.distill.review.gathering import gather_some
 from memoryhub.distill.review.known import entries_mark, set_aside_known, with_entries_mark
-from memoryhub.search.indexing import INDEX_VERSION, refresh_index
+from memoryhub.search.indexing import IS_INDEXED, refresh_index
 
-_IS_INDEXED = Q(index_state__generation=F("generation"), index_state__version=INDEX_VERSION)
 _IS_RANKED = Q(
     index_state__rank_state__passages_stamp=F("index_state__passages_stamp"),
     index_state__rank_state__version=RANK_VERSION,
@@ -48,13 +47,13 @@ def refresh_desk() -> None:
 
 
 def is_index_behind(projects: Iterable[Project]) -> bool:
-    return Project.objects.filter(pk__in=[project.pk for project in projects]).exclude(_IS_INDEXED).exists()
+    return Project.objects.filter(pk__in=[project.pk for project in projects]).exclude(IS_INDEXED).exists()
 
 
 def is_desk_behind(projects: Iterable[Project]) -> bool:
     """Tell whether these projects hold text that the inbox and the themes do not show yet."""
     chosen = Project.objects.filter(pk__in=[project.pk for project in projects])
-    done = chosen.filter(_IS_INDEXED, _IS_RANKED, _IS_SIFTED).values("pk")
+    done = chosen.filter(IS_INDEXED, _IS_RANKED, _IS_SIFTED).values("pk")
     uncompared = Exists(Mention.objects.filter(is_compared=False, project=OuterRef("pk")))
     return chosen.filter(~Q(pk__in=done) | uncompared).exists()
 
