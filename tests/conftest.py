@@ -34,8 +34,8 @@ def _data_folder(tmp_path_factory, settings, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _own_worker(monkeypatch):
-    """As under a plain `serve`, a search that finds itself behind wakes a worker."""
-    monkeypatch.setattr("memoryhub.search.freshness.background.wake_worker", take_in)
+    """As under a plain `serve`, a request that finds itself behind wakes a worker."""
+    monkeypatch.setattr("memoryhub.archive.background.background.wake_worker", take_in)
 
 
 @pytest.fixture(autouse=True)

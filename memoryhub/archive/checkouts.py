@@ -23,7 +23,7 @@ def make_primary(actor: Actor, checkout: Checkout) -> None:
     if not checkout.has_folder:
         raise UsageError("Only a folder can be a project's primary checkout.")
     # Whatever repository is there now, an admin has said that it is this project's. The next look notes it.
-    Checkout.objects.filter(pk=checkout.pk).update(identity="")
+    Checkout.objects.filter(pk=checkout.pk).update(identity="", stamp="")
     if not checkout.is_primary:
         _pass_primary_to(checkout)
         update_leader(checkout.project_id)

@@ -13,7 +13,7 @@ from memoryhub.archive.following import follow_folder
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Checkout, Revision
 from memoryhub.archive.screening import Screen
-from memoryhub.archive.stamps import keep_stamp, stamp_of
+from memoryhub.archive.stamps import stamping
 from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
 from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import explain
@@ -64,11 +64,9 @@ def ingest_checkout(
 ) -> Changes:
     """Bring the archive, and `checkout` itself, up to date. A HubError leaves the documents as they were."""
     require_folder(checkout)
-    with _keeping_error(checkout), project_lock(checkout.root, wait):
-        stamp = stamp_of(checkout)
+    with _keeping_error(checkout), project_lock(checkout.root, wait), stamping(checkout):
         changes = _ingest(checkout, cause, progress)
         age_logs(checkout.project)
-        keep_stamp(checkout, stamp)
     assess(checkout)
     return changes
 

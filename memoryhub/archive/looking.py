@@ -1,182 +1,125 @@
-"""Tells a page whether the folders are as the hub has stored them.
-
-A small change in a small folder is stored on the spot. Any other is left to the background work.
-"""
+"""Tells a request or a worker whether folders are as the hub has stored them. It stores nothing."""
 
 import os
-import time
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cache
+from typing import TYPE_CHECKING
 
-from memoryhub.archive.assess import is_assessed
-from memoryhub.archive.ingest import try_ingest
-from memoryhub.archive.logbooks import logbooks_to_read
-from memoryhub.archive.models import Checkout, Document, Project
-from memoryhub.archive.screening import Screen
-from memoryhub.archive.stamps import is_elsewhere
+from memoryhub.archive.background import NO_WORKER, give_worker_a_moment, is_worker_running
+from memoryhub.archive.models import Checkout, Project
+from memoryhub.archive.stamps import has_failed_at, is_elsewhere, is_ingested, places_of, stamp_of
 from memoryhub.core.errors import HubError
-from memoryhub.core.notices import as_json
-from memoryhub.core.text import sha256
-from memoryhub.folders.snapshot import SeenFile, Snapshot, take_snapshot
-from memoryhub.formats.registry import may_hold_memory
+
+if TYPE_CHECKING:
+    from memoryhub.folders.watch import FolderWatch
 
 BEHIND = "It has changed, and the hub is still reading it"
-SMALL_FOLDER_FILES = 200
-_SMALL_CHANGE_BYTES = 1 << 20
-_LOCK_SECONDS = 2
-# A second write within one tick of the coarsest file system's clock leaves the times as they were.
-_TICK_SECONDS = 2
+# So long does a request wait for folders that have to be walked.
+WALK_SECONDS = 0.5
+FOR_A_LOOK = ("project", "machine", "path", "is_primary", "error", "stamp", "read_on", "known_logbooks")
+
+
+@cache
+def folder_watch() -> "FolderWatch":
+    from memoryhub.folders.watch import FolderWatch
+
+    return FolderWatch()
 
 
 @dataclass
 class Look:
-    # The folders whose stored copy may not be what they hold, each with the reason.
-    unread: dict[Checkout, str] = field(default_factory=dict)
+    """The folders whose stored copy may not be what they hold."""
+
+    # Each with the reason, which may name paths on the server.
+    unreadable: dict[Checkout, str] = field(default_factory=dict)
+    # Those that were not looked at in time.
+    unseen: list[Checkout] = field(default_factory=list)
+    # Each with the stamp that its folder has.
+    changed: dict[Checkout, str] = field(default_factory=dict)
+    # Whether it went by whole stamps, and asked that what is stored be assessed too.
+    is_whole: bool = False
+    has_worker: bool = True
 
     @property
     def is_behind(self) -> bool:
-        return BEHIND in self.unread.values()
+        return bool(self.changed or self.unseen)
 
+    @property
+    def unread(self) -> dict[Checkout, str]:
+        """Give them all, each with the reason."""
+        why = BEHIND if self.has_worker else f"It may have changed. {NO_WORKER}"
+        return dict.fromkeys((*self.changed, *self.unseen), why) | self.unreadable
 
-@dataclass(frozen=True)
-class _Verdict:
-    """How a large folder compared. It stands while the stored copy and the times of these paths do."""
+    @property
+    def elsewhere(self) -> list[Checkout]:
+        return list(filter(is_elsewhere, self.unreadable))
 
-    stored: tuple[object, ...]
-    paths: list[str]
-    stamp: int
-    is_same: bool
+    def compare(self, checkouts: Iterable[Checkout], seconds: float) -> None:
+        """Compare folders with their last ingest, waiting so long for those that take a walk."""
+        places = {checkout: places_of(checkout, whole=self.is_whole) for checkout in checkouts}
+        every = [place for own in places.values() for place in own]
+        stamps = folder_watch().stamps(every, seconds) if every else {}
+        for checkout, own in places.items():
+            found = [stamps[place] for place in own if place in stamps]
+            if error := next((each for each in found if isinstance(each, HubError)), None):
+                self.unreadable[checkout] = _why_unreadable(checkout, error)
+            elif len(found) < len(own):
+                self.unseen.append(checkout)
+            else:
+                stamp = stamp_of(checkout, whole=self.is_whole, of_places=list(map(str, found)))
+                if has_failed_at(checkout, stamp):
+                    self.unreadable[checkout] = checkout.error
+                elif not self._is_stored(checkout, stamp):
+                    self.changed[checkout] = stamp
+                    folder_watch().doubt(own)
 
+    def drop_ingested(self) -> list[Checkout]:
+        """Take off the changed folders that a worker has dealt with since, and give those, read afresh.
 
-class _TooMuchError(Exception):
-    pass
+        One counts as ingested if it was as this look saw it. What was written since may stay behind.
+        """
+        rows = Checkout.objects.local().filter(pk__in=[checkout.pk for checkout in self.changed])
+        fresh = list(rows.select_related("project"))
+        now = Look(is_whole=self.is_whole)
+        now.compare((each for each in fresh if not self._is_stored(each, self.changed[each])), WALK_SECONDS)
+        self.unreadable |= now.unreadable
+        self.changed = {each: self.changed[each] for each in (*now.changed, *now.unseen)}
+        return [checkout for checkout in fresh if checkout not in self.changed]
 
-
-_verdicts: dict[int, _Verdict] = {}
+    def _is_stored(self, checkout: Checkout, stamp: str) -> bool:
+        return is_ingested(checkout, stamp) and (not self.is_whole or _is_assessed(checkout))
 
 
 def look_at_folders(projects: Iterable[Project]) -> Look:
-    """Compare these projects' folders on this machine with the archive. If none differs, in two queries."""
+    """Look at these projects' folders for a page, and give a worker a moment to ingest what has changed.
+
+    If nothing has, it takes one query. The projects' generations are brought up to date.
+    """
     by_id = {project.pk: project for project in projects}
-    checkouts = [
-        each for each in Checkout.objects.local().filter(project__in=by_id) if not is_elsewhere(each)
-    ]
+    local = Checkout.objects.local().filter(project__in=by_id).select_related("project")
+    checkouts, look = list(local.only(*FOR_A_LOOK, "assessed_from", "skipped")), Look(is_whole=True)
+    look.compare(checkouts, WALK_SECONDS)
+
+    def is_done() -> bool:
+        checkouts.extend(look.drop_ingested())
+        return not look.changed
+
+    look.has_worker = not look.is_behind or is_worker_running()
+    if look.changed and look.has_worker:
+        give_worker_a_moment(is_done)
     for checkout in checkouts:
-        checkout.project = by_id[checkout.project_id]
-    standing = {checkout: _standing_verdict(checkout) for checkout in checkouts}
-    known = _known_files([checkout for checkout in checkouts if not standing[checkout]])
-    look = Look()
-    for checkout, verdict in standing.items():
-        try:
-            why = (
-                _why_unread(checkout, verdict.is_same) if verdict else _compare(checkout, known[checkout.pk])
-            )
-        except HubError as error:
-            why = checkout.error or str(error)
-        if why:
-            look.unread[checkout] = why
+        by_id[checkout.project_id].generation = checkout.project.generation
     return look
 
 
-def _standing_verdict(checkout: Checkout) -> _Verdict | None:
-    last = _verdicts.get(checkout.pk)
-    return last if last and (last.stored, last.stamp) == (_stored(checkout), _stamp(last.paths)[0]) else None
+def _is_assessed(checkout: Checkout) -> bool:
+    from memoryhub.archive.assess import is_assessed  # too heavy for a command's search
+
+    return is_assessed(checkout)
 
 
-def _known_files(checkouts: list[Checkout]) -> dict[int, dict[str, SeenFile]]:
-    known: dict[int, dict[str, SeenFile]] = defaultdict(dict)
-    present = Document.objects.present().filter(checkout__in=checkouts)
-    for pk, path, digest, signature in present.values_list("checkout", "path", "blob", "signature"):
-        known[pk][path] = SeenFile(digest, signature)
-    return known
-
-
-def _compare(checkout: Checkout, known: Mapping[str, SeenFile]) -> str:
-    """Read a folder, and store it if that is little work. Returns why it is not stored as it is, if so."""
-    if not os.path.lexists(checkout.path):
-        # Only said: another machine may be the one that has it, and follows it if it has moved.
-        raise HubError(f"{checkout.path} is gone.")
-    skipped = set(checkout.skipped)
-    is_large = len(known) > SMALL_FOLDER_FILES
-    # Before the folder is read, so that a write that slips in is noticed next time.
-    paths = _watched(checkout.root, [*known, *skipped]) if is_large else []
-    stamp, changed_at = _stamp(paths)
-    is_settled = time.time() - changed_at > _TICK_SECONDS
-    snapshot = _read(checkout, known)
-    is_same = bool(snapshot and _has_files(snapshot, known) and skipped.issuperset(snapshot.skipped))
-    if is_large and is_settled:
-        _verdicts[checkout.pk] = _Verdict(_stored(checkout), paths, stamp, is_same)
-    if is_large or not snapshot:
-        return _why_unread(checkout, is_same)
-    if is_same and _has_state(snapshot, checkout) and is_assessed(checkout):
-        return ""
-    project = checkout.project
-    error = try_ingest(checkout, wait=_LOCK_SECONDS).error
-    project.refresh_from_db(fields=["generation"])
-    return error or ""
-
-
-def _why_unread(checkout: Checkout, is_same: bool) -> str:
-    return checkout.error or ("" if is_same else BEHIND)
-
-
-def _read(checkout: Checkout, known: Mapping[str, SeenFile]) -> Snapshot | None:
-    """Hash the files that were touched, and store none. None if they are too many or too large."""
-    sizes: list[int] = []
-    # These are read at every look, since they are not stored as they are.
-    screened = {known[path].sha256 for path in checkout.skipped if path in known}
-
-    def digest(data: bytes, former: str | None) -> str:
-        if former not in screened:
-            sizes.append(len(data))
-        if len(sizes) > SMALL_FOLDER_FILES or sum(sizes) > _SMALL_CHANGE_BYTES:
-            raise _TooMuchError
-        return sha256(data)
-
-    try:
-        seen = take_snapshot(checkout.root, known, digest, logbooks=logbooks_to_read(checkout, checkout.root))
-    except _TooMuchError:
-        return None
-    return Screen(checkout.project).snapshot(seen, known, checkout.branch) if checkout.skipped else seen
-
-
-def _has_files(snapshot: Snapshot, known: Mapping[str, SeenFile]) -> bool:
-    is_kept = all(
-        path in known and known[path].sha256 == seen.sha256 for path, seen in snapshot.files.items()
-    )
-    return is_kept and not any(map(snapshot.is_gone, known.keys() - snapshot.files.keys()))
-
-
-def _has_state(snapshot: Snapshot, checkout: Checkout) -> bool:
-    git = snapshot.git
-    found = git.branch, git.commit, git.identity, as_json(snapshot.notices), snapshot.skipped
-    stored = checkout.branch, checkout.commit, checkout.identity, checkout.read_notices, checkout.skipped
-    return found == stored and not checkout.error
-
-
-def _stored(checkout: Checkout) -> tuple[object, ...]:
-    return checkout.path, checkout.synced_at, checkout.project.generation
-
-
-def _watched(root: Path, files: list[str]) -> list[str]:
-    """List these files, and each folder in which a new one would be memory."""
-    paths = {*files, *(path.rpartition("/")[0] for path in files)}
-    for folder, children, _ in os.walk(root):
-        prefix = Path(folder).relative_to(root)
-        children[:] = [name for name in children if may_hold_memory((prefix / name).as_posix())]
-        paths.update((prefix / name).as_posix() for name in ("", *children))
-    return [f"{root}/{path}" for path in paths]
-
-
-def _stamp(paths: Iterable[str]) -> tuple[int, float]:
-    """Hash the sizes and times of these paths, and give the time of the last change."""
-    found = []
-    for path in paths:
-        try:
-            status = os.stat(path)
-            found.append((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
-        except OSError:
-            found.append((0, 0, 0, 0))
-    return hash(tuple(found)), max(found, default=(0,))[0] / 1e9
+def _why_unreadable(checkout: Checkout, error: HubError) -> str:
+    if is_elsewhere(checkout):
+        return f"{checkout.path} is on another of the hub's machines."
+    return checkout.error or (str(error) if os.path.lexists(checkout.path) else f"{checkout.path} is gone.")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 from memoryhub.core import limits
@@ -21,9 +22,17 @@ from memoryhub.formats.registry import MEMORY_FOLDERS, is_memory, may_hold_memor
 # A second write within one tick of the file system's clock leaves the times as they were.
 TICK_SECONDS = 0.02
 _SECOND, _COARSE_TICK_SECONDS = 1_000_000_000, 2
-# Waves are sealed, and hold most files. Of all but the last few, only the names count.
-_WAVES_ENTERED = 20
+# Waves are sealed, and hold most files. So all but the last few are a place of their own.
+_LAST_WAVES = 20
 _ENDINGS = tuple(f".{extension}" for extension in DOCUMENT_EXTENSIONS)
+
+
+class Place(NamedTuple):
+    """What one stamp stands for: a project's live files and last waves, or else its older waves."""
+
+    root: Path
+    logbooks: frozenset[str] = frozenset()
+    is_old_waves: bool = False
 
 
 @dataclass(eq=False)
@@ -55,7 +64,7 @@ class Folder:
     def below(self, name: str) -> "Folder | None":
         """Make the folder of this name, unless nothing in it can count."""
         path, depth = self.prefix + name, self.prefix.count("/")
-        holds_memory = self.holds_memory and depth < limits.MAX_DEPTH and may_hold_memory(path)
+        holds_memory = self.holds_memory and depth <= limits.MAX_DEPTH and may_hold_memory(path)
         searched = self.is_searched and depth < DEEPEST_FOLDER and is_searched(name.lower())
         return Folder(f"{path}/", holds_memory, searched) if holds_memory or searched else None
 
@@ -66,18 +75,13 @@ class Marks:
     `on_entering` is given each folder, and its path, before it is listed.
     """
 
-    def __init__(
-        self,
-        root: Path,
-        logbooks: Collection[str] = (),
-        on_entering: Callable[[Folder, str], None] = lambda *_: None,
-    ) -> None:
-        self.root = root
+    def __init__(self, place: Place, on_entering: Callable[[Folder, str], None] = lambda *_: None) -> None:
+        self.root, self._is_old_waves = place.root, place.is_old_waves
         # Paths that can change with no sign in a folder that was entered, such as links.
         self.unwatchable: list[str] = []
         self._sum = self._changed_ns = 0
         folders = {folder.prefix: folder for folder in self._walk(on_entering)}
-        for path in logbooks:
+        for path in place.logbooks:
             name = path.rpartition("/")[2]
             folder = folders.get(path.removesuffix(name))
             if not (folder and folder.keep_counted([name])):
@@ -88,14 +92,14 @@ class Marks:
         total, changed_ns = self._sum, self._changed_ns
         for path in set(self.unwatchable):
             with suppress(OSError, ValueError):
-                status = os.stat(self.root / path)
+                status = _status(self.root / path)
                 total += hash((_number(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
                 changed_ns = max(changed_ns, status.st_ctime_ns)
         tick = TICK_SECONDS if changed_ns % _SECOND else _COARSE_TICK_SECONDS
         return "" if abs(time.time_ns() - changed_ns) < tick * _SECOND else f"{total % 2**64:x}"
 
     def mark(self, folder: Folder, names: Collection[str], descriptor: int | None = None) -> None:
-        """Look at these ordinary files of a folder, again or for the first time."""
+        """Look at these files of a folder, again or for the first time. None is a link."""
         start = "" if descriptor is not None else f"{self.root}/{folder.prefix}"
         marks, place, total, changed_ns = folder.marks, _number(folder.prefix), self._sum, self._changed_ns
         # This loop is most of what a command's look at large folders costs.
@@ -117,12 +121,15 @@ class Marks:
         self._sum, self._changed_ns = total, changed_ns
 
     def _walk(self, on_entering: Callable[[Folder, str], None]) -> Iterator[Folder]:
-        waiting, searched, links = deque([Folder("", True, True)]), 0, set[Path]()
+        waiting, searched, links = deque([Folder("", True, not self._is_old_waves)]), 0, set[Path]()
         while waiting:
             folder = waiting.popleft()
             searched += folder.is_searched
             folder.is_searched &= searched <= MOST_FOLDERS
             if not (folder.holds_memory or folder.is_searched):
+                continue
+            if folder.prefix.count("/") > limits.MAX_DEPTH:
+                self._mark_unlisted(folder)
                 continue
             try:
                 on_entering(folder, path := os.path.join(self.root, folder.prefix))
@@ -130,6 +137,7 @@ class Marks:
             except OSError as error:
                 if not folder.prefix:
                     raise HubError(f"{self.root} cannot be read: {error.strerror}") from error
+                self._mark_unlisted(folder)
                 continue
             yield folder
             waiting += self._below(folder)
@@ -147,9 +155,14 @@ class Marks:
             with os.scandir(path if descriptor is None else descriptor) as scan:
                 entries = list(scan)
             files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
-            others = [] if len(files) == len(entries) else entries
-            folder.subfolders = sorted(entry.name for entry in others if entry.is_dir(follow_symlinks=False))
-            links = sorted(entry.name for entry in others if entry.is_symlink())
+            links = []
+            for entry in entries if len(files) < len(entries) else ():
+                if entry.is_symlink():
+                    links.append(entry.name)
+                elif entry.is_dir():
+                    folder.subfolders.append(entry.name)
+                elif not entry.is_file():
+                    files.append(entry.name)  # an ingest reports a pipe or a device
             if folder.prefix:
                 names = {entry.name.lower() for entry in entries}
                 folder.holds_memory &= not stands_apart(folder.prefix, names)
@@ -157,23 +170,33 @@ class Marks:
             self.mark(folder, folder.keep_counted(files), descriptor)
         to_memory = [name for name in links if folder.holds_memory and may_hold_memory(folder.prefix + name)]
         self.unwatchable += (folder.prefix + name for name in {*folder.keep_counted(links), *to_memory})
-        return [name for name in to_memory if os.path.isdir(path + name)]
+        return [name for name in sorted(to_memory) if os.path.isdir(path + name)]
 
     def _below(self, folder: Folder) -> Iterator[Folder]:
-        names = folder.subfolders
-        if folder.prefix.lower() == f"{WAVES_PATH}/":
+        names, lowered = sorted(folder.subfolders), folder.prefix.lower()
+        if lowered == f"{WAVES_PATH}/":
             self._sum += sum(hash((_number(name),)) for name in names)
-            names = names[-_WAVES_ENTERED:]
+            names = names[:-_LAST_WAVES] if self._is_old_waves else names[-_LAST_WAVES:]
+        elif self._is_old_waves and not lowered.startswith(f"{WAVES_PATH}/"):
+            names = [name for name in names if f"{WAVES_PATH}/".startswith(f"{lowered}{name.lower()}/")]
         # What lies below a home folder is no one project's.
         is_home = not folder.prefix and self.root == Path.home()
         for below in filter(None, map(folder.below, names)):
             below.is_searched &= not is_home
             yield below
 
+    def _mark_unlisted(self, folder: Folder) -> None:
+        """Count a folder that an ingest would report, since it cannot be read or lies too deep."""
+        if folder.holds_memory:
+            self._sum += hash((_number(folder.prefix),))
 
-def live_stamp(root: Path, logbooks: Collection[str] = ()) -> str:
-    """Give a stamp that changes when a memory file does. An empty one stands for no state at all."""
-    return Marks(root, logbooks).stamp()
+
+def _status(path: Path) -> os.stat_result:
+    """Give the status of what a path leads to, or of the link itself if it leads nowhere."""
+    try:
+        return os.stat(path)
+    except OSError:
+        return os.lstat(path)
 
 
 def _number(name: str) -> int:

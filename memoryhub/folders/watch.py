@@ -18,7 +18,7 @@ from pathlib import Path
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import COPY_MARKER
 from memoryhub.folders.logbooks import ANOTHER_PROJECT
-from memoryhub.folders.stamp import Folder, Marks
+from memoryhub.folders.stamp import Folder, Marks, Place
 from memoryhub.formats.registry import MEMORY_FOLDERS
 
 _LOCAL_DISKS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"}
@@ -28,8 +28,6 @@ _TELLING_NAMES = {*ANOTHER_PROJECT, *MEMORY_FOLDERS, COPY_MARKER}
 _MOST_CHANGES = 100
 # A write through a memory map, or to a hard link made since, queues no event.
 _TRUSTED_SECONDS = 60
-
-Place = tuple[Path, frozenset[str]]  # a root and its logbooks
 
 
 class _Tree:
@@ -117,11 +115,11 @@ class FolderWatch:
         with self._lock:
             return all(tree.is_watchable for tree in self._trees.values() if tree.marks)
 
-    def doubt(self, place: Place) -> None:
-        """Walk a place at the next look, unless that was done lately. For a stamp that others do not get."""
+    def doubt(self, places: Collection[Place]) -> None:
+        """Walk places at the next look, unless that was done lately. For a stamp that others do not get."""
         with self._lock:
-            if (tree := self._trees.get(place)) and time.monotonic() - tree.began > _TRUSTED_SECONDS:
-                tree.is_watched = False
+            for tree in filter(None, map(self._trees.get, places)):
+                tree.is_watched &= time.monotonic() - tree.began <= _TRUSTED_SECONDS
 
     def keep_only(self, places: Collection[Place]) -> None:
         with self._lock:
@@ -146,9 +144,11 @@ class FolderWatch:
             if (former := self._trees.get(place)) and (stamp := former.current_stamp()) is not None:
                 return stamp
         tree = _Tree()
-        tree.is_watchable = tree.is_watched = bool(self._inotify) and _is_on_local_disk(place[0])
+        tree.is_watchable = tree.is_watched = bool(self._inotify) and _is_on_local_disk(place.root)
+        # Old waves leave room for the live files, which every search asks about.
+        most = self._most_watches // 2 if place.is_old_waves else self._most_watches
         try:
-            marks = Marks(*place, lambda folder, path: self._watch(tree, folder, path))
+            marks = Marks(place, lambda folder, path: self._watch(tree, folder, path, most))
             for link in filter(os.path.islink, (str(marks.root / path) for path in marks.unwatchable)):
                 tree.anchors.setdefault(link, _identity(link))
             stamp, tree.marks = marks.stamp(), marks
@@ -159,7 +159,7 @@ class FolderWatch:
                 self._trees[place] = tree
         return stamp
 
-    def _watch(self, tree: _Tree, folder: Folder, path: str) -> None:
+    def _watch(self, tree: _Tree, folder: Folder, path: str, most_watches: int) -> None:
         if not (self._inotify and tree.is_watched):
             return
         from inotify_simple import flags
@@ -178,7 +178,7 @@ class FolderWatch:
                 return
             self._watchers.setdefault(number, []).append((tree, folder))
             tree.watches.append(number)
-            if len(self._watchers) > self._most_watches:
+            if len(self._watchers) > most_watches:
                 tree.is_watchable = tree.is_watched = False
                 self._release(tree)
 

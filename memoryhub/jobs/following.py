@@ -5,14 +5,15 @@ import time
 from uuid import UUID
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.background import background
+from memoryhub.archive.looking import folder_watch
 from memoryhub.archive.projects import local_checkouts
-from memoryhub.archive.stamps import place_of
+from memoryhub.archive.stamps import places_of
 from memoryhub.core.errors import HubError
 from memoryhub.distill.recheck.listing import reversals
 from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.jobs.repeating import Job
 from memoryhub.jobs.worker import MODEL_RETRY_SECONDS
-from memoryhub.search.freshness import background, folder_watch
 from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.keywords import close_swept
 from memoryhub.search.mirror import read_stamps, sweep
@@ -30,13 +31,13 @@ def start_following() -> None:
     words = Job("following the index", _follow_words, FOLLOW_SECONDS)
     meaning = Job("following the vectors", _follow_meaning, FOLLOW_SECONDS)
     doubts = Job("reading what was said later", _Doubts().follow, FOLLOW_SECONDS)
-    background.await_follower = words.wake
+    background.wake_follower = words.wake
     for job in (words, meaning, doubts):
         job.thread.start()
 
 
 def _follow_words() -> float | None:
-    places = {place_of(checkout) for checkout in local_checkouts()}
+    places = [place for checkout in local_checkouts() for place in places_of(checkout, whole=True)]
     folder_watch().keep_only(places)
     folder_watch().prepare(places)
     stamps = read_stamps()

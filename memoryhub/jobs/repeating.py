@@ -21,12 +21,12 @@ class Job:
         self._is_woken = self._is_stopped = False
         self.thread = threading.Thread(target=self._repeat, name=name, daemon=True)
 
-    def wake(self, seconds: float = 0) -> bool:
-        """Ask for a round. Tells whether one that began after this call has ended within so many seconds."""
+    def wake(self) -> Callable[[], bool]:
+        """Ask for a round. Gives a function that tells whether one that began after this call has ended."""
         with self._turn:
             begun, self._is_woken = self._begun, True
             self._turn.notify_all()
-            return self._turn.wait_for(lambda: self._ended > begun, seconds)
+        return lambda: self._ended > begun
 
     def stop(self) -> None:
         """Begin no further round."""
@@ -44,9 +44,7 @@ class Job:
                 connection.close()
                 pause = max(self._pause, _SECONDS_AFTER_A_FAULT)
             else:
-                with self._turn:
-                    self._ended = self._begun
-                    self._turn.notify_all()
+                self._ended = self._begun
         connection.close()
 
     def _await_turn(self, seconds: float) -> bool:

@@ -11,15 +11,16 @@ from uuid import UUID
 from django.db import Error, connection
 from django.db.models import Max
 
+from memoryhub.archive.background import WORKER_CLAIM
 from memoryhub.archive.claims import claim
 from memoryhub.archive.ingest import try_ingest
+from memoryhub.archive.looking import Look, folder_watch
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
-from memoryhub.archive.stamps import is_elsewhere, let_settle, place_of
+from memoryhub.archive.stamps import is_elsewhere, is_ingested, let_settle, places_of
 from memoryhub.core.errors import HubError
 from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.jobs.repeating import Job
-from memoryhub.search.freshness import WORKER_CLAIM, folder_watch, look_at
 from memoryhub.search.indexing import IS_INDEXED, refresh_index
 from memoryhub.search.models import IndexState, Passage
 
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 LOOK_SECONDS = 0.5
 # For a folder that could not be read, and for large ones where each look is a walk.
 SLOW_LOOK_SECONDS = 5
-# No stamp tells of git's state, or of the files of older waves.
+# For what the system does not tell a watch of, such as a write through a memory map.
 THOROUGH_SECONDS = 60
 DISCOVER_SECONDS = 300
 RANK_SECONDS = EMBED_SECONDS = 2
@@ -87,24 +88,29 @@ class Intake:
 
     def __init__(self) -> None:
         self._tried_at: dict[int, float] = {}
-        self._failed: set[int] = set()
+        # The stamp with which each last failed. It is empty for a folder that gave none.
+        self._failed: dict[int, str] = {}
         self._index_again_at: dict[int, float] = {}
 
     def take_in(self) -> float | None:
         began = time.monotonic()
         checkouts = [checkout for checkout in local_checkouts() if not is_elsewhere(checkout)]
-        folder_watch().keep_only({place_of(checkout) for checkout in checkouts})
-        lag = look_at(checkouts, math.inf)
+        folder_watch().keep_only([place for each in checkouts for place in places_of(each, whole=True)])
+        look = Look(is_whole=True)
+        look.compare(checkouts, math.inf)
         # Where each look is a walk, looking takes a twentieth of the time at most.
         walked = 0 if folder_watch().is_told_of_all() else time.monotonic() - began
         pause = min(max(LOOK_SECONDS, 20 * walked), SLOW_LOOK_SECONDS)
 
-        for checkout in (*lag.changed, *lag.unreadable):
-            has_failed = checkout.pk in self._failed and (checkout.error or checkout in lag.changed)
-            if not has_failed or self._seconds_since_try(checkout) >= SLOW_LOOK_SECONDS:
-                let_settle(lag.changed.get(checkout, ""))
-                self._ingest(checkout)
-        if self._index():
+        # These wait only to be assessed, after a change elsewhere in their project. No search needs that.
+        unassessed = [checkout for checkout, stamp in look.changed.items() if is_ingested(checkout, stamp)]
+        for checkout in (*look.changed, *look.unreadable):
+            if checkout not in unassessed:
+                self._ingest_unless_it_just_failed(checkout, look.changed.get(checkout, ""))
+        is_cut_short = self._index()
+        for checkout in unassessed:
+            self._ingest_unless_it_just_failed(checkout, look.changed[checkout])
+        if is_cut_short:
             return 0
         # One a round, so that what has changed never waits behind them all.
         longest = max(checkouts, key=self._seconds_since_try, default=None)
@@ -116,7 +122,14 @@ class Intake:
     def _seconds_since_try(self, checkout: Checkout) -> float:
         return time.monotonic() - self._tried_at.setdefault(checkout.pk, time.monotonic())
 
-    def _ingest(self, checkout: Checkout) -> None:
+    def _ingest_unless_it_just_failed(self, checkout: Checkout, stamp: str) -> None:
+        failed_at = self._failed.get(checkout.pk)
+        is_hopeless = failed_at is not None and stamp in ("", failed_at)
+        if not is_hopeless or self._seconds_since_try(checkout) >= SLOW_LOOK_SECONDS:
+            let_settle(stamp)
+            self._ingest(checkout, stamp)
+
+    def _ingest(self, checkout: Checkout, stamp: str = "") -> None:
         pk, known_error = checkout.pk, checkout.error
         with claim(f"ingest-{pk}") as is_ours:
             # Another worker may have done it since the look.
@@ -124,7 +137,9 @@ class Intake:
                 return
             result = try_ingest(checkout, wait=_LOCK_WAIT_SECONDS)
         self._tried_at[pk] = time.monotonic()
-        (self._failed.add if result.error and not result.is_busy else self._failed.discard)(pk)
+        self._failed.pop(pk, None)
+        if result.error and not result.is_busy:
+            self._failed[pk] = stamp
         # Not the result's error: that of a fault, which is logged already, may quote a file.
         if checkout.error and checkout.error != known_error:
             logger.warning("%s: %s", checkout.project, checkout.error)

@@ -63,6 +63,10 @@ class Server:
         if settings.SECURE_SSL_REDIRECT:
             server.application = _checking_proxy_headers(server.application)
 
+    def is_crowded(self) -> bool:
+        """Tell whether a request is queuing because every thread is taken."""
+        return self._threads.is_crowded()
+
     def run(self) -> None:
         """Serve until SystemExit or Ctrl-C, and then let the requests in hand finish."""
         connection.close()  # this thread makes no further query
@@ -86,6 +90,9 @@ class _Threads:
         (self._health if is_health else self._usual).add_task(channel)
         if len(self._usual.queue) > THREADS:
             self._on_queue()
+
+    def is_crowded(self) -> bool:
+        return self._usual.active_count + len(self._usual.queue) > THREADS
 
     def shutdown(self) -> None:
         self._usual.shutdown()

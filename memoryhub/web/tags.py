@@ -14,11 +14,11 @@ from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 
 from memoryhub.accounts.former_names import FormerNames, person_in
+from memoryhub.archive.background import NO_WORKER, is_worker_running
 from memoryhub.archive.models import Commit, Project, Role, SessionPart
 from memoryhub.archive.reading import shown_lines
 from memoryhub.core.text import estimate_tokens
 from memoryhub.formats.registry import KINDS
-from memoryhub.search.freshness import NO_WORKER, is_worker_running
 from memoryhub.web import links
 from memoryhub.web.forms import facts
 from memoryhub.web.forms.shown import Shown

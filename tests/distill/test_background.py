@@ -195,7 +195,7 @@ def test_a_page_indexes_and_ranks_nothing_and_says_that_it_is_behind(shop, owner
         False,
         False,
     )
-    with mock.patch("memoryhub.search.freshness.background.wake_worker", None):
+    with mock.patch("memoryhub.archive.background.background.wake_worker", None):
         assert "No worker is running" in client.get(address).text
     assert not IndexState.objects.exists()
     assert "still being read" not in caught_up(client, address).text

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from memoryhub.core.errors import HubError
 from memoryhub.folders import stamp, watch
 from memoryhub.folders.listing import list_memory
-from memoryhub.folders.stamp import live_stamp
+from memoryhub.folders.stamp import Marks, Place
 from memoryhub.folders.watch import FolderWatch
 from tests.projects import write
 
@@ -22,14 +22,20 @@ FILES = [
     *(LOG, "memory/2026-03-14.md", "memory/deep/topic.md", "memory/deep/.memoryhub-copy", "MEMORY.md"),
     *(".agents/sessions/001-a.md", ".agents/backup/wave/sessions/001-a.md", ".agents/backup/wave/plot.png"),
     *("docs/memory-bank/progress.md", "docs/guide.md", "src/progress.txt", "src/soul.md", "src/main.py"),
+    *(".agents/backup/early/sessions/001-a.md", ".agents/backup/early/plot.png"),
     *sorted(CHOSEN),
 ]
 FOLDERS = ["memory", "memory/deep", ".agents", ".agents/sessions", "docs", "src", "a/b", "spare"]
+FOLDERS += [".agents/backup", ".agents/backup/early", ".agents/backup/wave"]
 STEPS = st.one_of(
-    st.tuples(st.sampled_from(["append", "remove"]), st.sampled_from(FILES), st.just("")),
+    st.tuples(st.sampled_from(["append", "remove", "pipe"]), st.sampled_from(FILES), st.just("")),
     st.tuples(st.sampled_from(["move", "symlink"]), st.sampled_from(FILES), st.sampled_from(FILES)),
     st.tuples(st.sampled_from(["move", "symlink", "clear"]), *[st.sampled_from(FOLDERS)] * 2),
 )
+
+
+def live_stamp(root, logbooks=frozenset()):
+    return Marks(Place(root, logbooks)).stamp()
 
 
 @pytest.fixture
@@ -40,13 +46,17 @@ def settled(monkeypatch):
 @pytest.fixture
 def watching(settled):
     with closing(FolderWatch()) as folder_watch:
-        yield lambda root: folder_watch.stamps([place := (root, CHOSEN)])[place]
+        yield lambda root: folder_watch.stamps([place := Place(root, CHOSEN)])[place]
 
 
 def carry_out(root, verb, path, other):
     with suppress(OSError):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
-        if verb == "append":
+        if verb == "pipe":
+            os.mkfifo(root / path)
+        elif verb == "append" and (root / path).is_fifo():
+            return
+        elif verb == "append":
             with open(root / path, "a") as file:
                 file.write("".join(f"## 2026-03-0{day}\nWorked.\n" for day in "123"))
         elif verb == "remove":
@@ -60,10 +70,13 @@ def carry_out(root, verb, path, other):
 
 
 def listed(root):
-    return {path: status.st_size for path, status in list_memory(root, logbooks=CHOSEN).files.items()}
+    listing = list_memory(root, logbooks=CHOSEN)
+    return {path: status.st_size for path, status in listing.files.items()}, set(listing.skipped)
 
 
-def test_no_sequence_of_changes_goes_unnoticed(settled):
+def test_no_sequence_of_changes_goes_unnoticed(settled, monkeypatch):
+    monkeypatch.setattr(stamp, "_LAST_WAVES", 1)
+
     @settings(max_examples=300, deadline=None)
     @given(st.sets(st.sampled_from(FILES)), st.lists(st.lists(STEPS, min_size=1, max_size=3), max_size=8))
     def check(present, rounds):
@@ -71,13 +84,13 @@ def test_no_sequence_of_changes_goes_unnoticed(settled):
             root = Path(folder).resolve()
             for path in present:
                 carry_out(root, "append", path, "")
-            folder_watch.keep_only([place := (root, CHOSEN)])
-            files, before = listed(root), folder_watch.stamps([place])[place]
+            folder_watch.keep_only(places := [Place(root, CHOSEN), Place(root, is_old_waves=True)])
+            files, before = listed(root), folder_watch.stamps(places)
             for steps in rounds:
                 for step in steps:
                     carry_out(root, *step)
-                now = live_stamp(root, CHOSEN)
-                assert folder_watch.stamps([place])[place] == now
+                now = {place: Marks(place).stamp() for place in places}
+                assert folder_watch.stamps(places) == now
                 assert now != before or listed(root) == files
                 files, before = listed(root), now
 

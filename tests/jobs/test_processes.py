@@ -16,7 +16,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from memoryhub.search.freshness import NO_WORKER
+from memoryhub.archive.background import NO_WORKER
 from tests.projects import write
 from tests.search.conftest import embedder  # noqa: F401
 from tests.team.test_production import CSRF, PASSWORD, PRODUCTION, port_of, started, through_proxy

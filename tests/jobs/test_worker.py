@@ -31,14 +31,23 @@ def test_a_live_file_is_ingested_at_the_next_look(tmp_path):
         assert stored(LOG) == text.encode()
 
 
-def test_a_change_inside_an_old_wave_is_ingested_within_a_minute(tmp_path, monkeypatch):
+def test_a_change_inside_an_old_wave_is_ingested_at_the_next_look(tmp_path):
     waves = [f".agents/backup/wave-{number:02}/notes.md" for number in range(25)]
     ingested(tmp_path, {LOG: "one\n"} | dict.fromkeys(waves, "old\n"))
     (intake := Intake()).take_in()
     write(tmp_path, {(late := waves[0].replace("notes", "late")): "late\n"})
-    monkeypatch.setattr(worker, "THOROUGH_SECONDS", 0)
     intake.take_in()
     assert stored(late) == b"late\n"
+
+
+def test_a_write_that_no_event_tells_of_is_ingested_within_a_minute(tmp_path, monkeypatch):
+    ingested(tmp_path / "shop", {LOG: "one\n"})
+    (intake := Intake()).take_in()
+    (tmp_path / "twin").hardlink_to(tmp_path / "shop" / LOG)
+    (tmp_path / "twin").write_text("two\n")
+    monkeypatch.setattr(worker, "THOROUGH_SECONDS", 0)
+    intake.take_in()
+    assert stored(LOG) == b"two\n"
 
 
 def test_a_quiet_round_takes_two_queries(tmp_path, django_assert_num_queries):
@@ -105,14 +114,20 @@ def test_a_woken_job_answers_for_a_round_that_began_afterwards_and_outlives_a_fa
         time.sleep(0.05)
         seen.append(latest.upper())
 
+    def answers(seconds):
+        has_ended, deadline = job.wake(), time.monotonic() + seconds
+        while not has_ended() and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return has_ended()
+
     job = Job("shouting", work, 3600)
     job.thread.start()
     news.append("second")
-    assert (job.wake(30), seen[-1]) == (True, "SECOND")
+    assert (answers(30), seen[-1]) == (True, "SECOND")
     news.append(None)
-    assert not job.wake(0.5)
+    assert not answers(0.5)
     news.append("third")
-    assert (job.wake(30), seen[-1]) == (True, "THIRD")
+    assert (answers(30), seen[-1]) == (True, "THIRD")
     job.stop()
     job.thread.join()
     assert "The job of shouting failed" in caplog.text

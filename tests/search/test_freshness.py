@@ -9,10 +9,10 @@ from django.test.utils import CaptureQueriesContext
 
 from memoryhub.accounts.people import hub_owner
 from memoryhub.accounts.tokens import create_token
+from memoryhub.archive.background import NO_WORKER
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.folders.stamp import TICK_SECONDS
 from memoryhub.search import freshness
-from memoryhub.search.freshness import NO_WORKER
 from tests.projects import ingested, write
 from tests.search.conftest import find, texts
 from tests.support.worker import take_in
@@ -63,7 +63,7 @@ def test_an_ingest_by_another_process_leaves_only_the_index_behind(shop, no_work
 
 def test_a_worker_that_is_too_slow_is_not_waited_for(shop, monkeypatch):
     monkeypatch.setattr(freshness.background, "wake_worker", lambda: None)
-    monkeypatch.setattr(freshness, "WORKER_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("memoryhub.archive.background.WAIT_SECONDS", 0.1)
     write(shop, {LOG: "Met a quokka\n"})
     assert find("quokka", hurry=True).caveats == ["The index may be a few seconds behind the folders."]
     monkeypatch.setattr(freshness.background, "wake_worker", lambda: time.sleep(0.03) or ingested(shop))

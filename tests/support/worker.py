@@ -5,7 +5,7 @@ from memoryhub.jobs.worker import Intake
 
 
 def take_in():
-    """Ingest what changed and index it, as a worker does when a search wakes it."""
+    """Ingest what changed and index it, as a worker does when a request wakes it."""
     Intake().take_in()
 
 

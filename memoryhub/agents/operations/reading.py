@@ -10,6 +10,7 @@ from memoryhub.agents.briefing.commits import NewCommits, find_new_commits
 from memoryhub.agents.briefing.folder import git_notice
 from memoryhub.agents.interface import A_PERSON, DEFAULT_LINES, Briefing, Excerpt, Listener
 from memoryhub.archive.access import Actor
+from memoryhub.archive.background import NO_WORKER
 from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import logbooks_to_read
@@ -53,10 +54,10 @@ def catch_up(checkout: Checkout) -> list[str]:
 
 def _await_ingest(checkout: Checkout) -> list[str]:
     """Leave the ingest to a worker, as a GET must, and give a notice if that has not done it in time."""
-    from memoryhub.search.freshness import NO_WORKER, await_worker  # too heavy for a hook
+    from memoryhub.search.freshness import await_worker  # too heavy for a hook
 
     lag = await_worker([checkout] if checkout.is_local else [])
-    if lag.changed or lag.unseen:
+    if lag.is_behind:
         return [_BEHIND if lag.has_worker else f"{_BEHIND} {NO_WORKER}"]
     return [UNREADABLE] if lag.unreadable else []
 

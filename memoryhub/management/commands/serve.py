@@ -15,6 +15,7 @@ from django.core.management.base import CommandParser
 
 from memoryhub.accounts.links import owner_sign_in_path
 from memoryhub.accounts.people import hub_owner
+from memoryhub.archive.background import background
 from memoryhub.archive.models import Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.core.errors import HubError, UsageError
@@ -25,7 +26,6 @@ from memoryhub.management.base import HubCommand
 from memoryhub.management.children import Child, answer_rings, ring
 from memoryhub.management.ingesting import ingest_with_progress, summary_line
 from memoryhub.management.terminal import progress_bar
-from memoryhub.search.freshness import background
 
 if TYPE_CHECKING:
     from memoryhub.web.server import Server
@@ -121,7 +121,9 @@ def _ready_server(listener: socket.socket, bells: Sequence[int], reserves: Seque
         background.wake_worker = partial(ring, *bells)
     # What is loaded by now stays, and the collector need not go through it again.
     gc.freeze()
-    return Server(application, listener, call_reserves)
+    server = Server(application, listener, call_reserves)
+    background.is_crowded = server.is_crowded
+    return server
 
 
 def exposure_warning(listening_on: str) -> str | None:

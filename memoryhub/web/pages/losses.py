@@ -29,7 +29,6 @@ def losses(request: HubRequest, project: Project) -> HttpResponse:
     context = {
         "project": project,
         "look": look,
-        "unread": look.unread,
         "shows_settled": shows_settled,
         "waiting": waiting,
         "waiting_ids": [pk for row in waiting for pk in row.ids],

@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from memoryhub.archive.looking import BEHIND, look_at_folders
+from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import Project, Rotation
 from memoryhub.archive.recovery.rewrite import undoable
 from memoryhub.archive.status import project_statuses
@@ -32,9 +32,9 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         raise NotFoundError(f"{project} has no folder yet.")
     status = statuses[0]
     for each in status.checkouts:
-        if (why := look.unread.get(each, BEHIND)) != BEHIND:
-            each.error = why
-    if not look.is_behind:
+        if each in look.unreadable and each not in look.elsewhere:
+            each.error = look.unreadable[each]
+    if not (look.is_behind or status.primary in look.elsewhere):
         look_at_git(status)
     note_stoppages(statuses)
     notices = show_notices(status.primary, status.notices)
