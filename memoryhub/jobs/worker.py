@@ -46,8 +46,9 @@ class Worker:
         self._intake = Job("ingesting and indexing", Intake().take_in, LOOK_SECONDS)
         self._jobs = [
             self._intake,
+            # It does not give way: ingests and forms would wait that much longer for its transactions.
             Job("ranking", _rank, RANK_SECONDS),
-            Job("embedding", Embedding(self.stopping).embed_news, EMBED_SECONDS),
+            Job("embedding", Embedding(self.stopping).embed_news, EMBED_SECONDS, gives_way=True),
             Job("being found", self._stay_known, 1),
         ]
         if paths:

@@ -6,6 +6,7 @@ after each file.
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -63,7 +64,8 @@ class Child:
             stdout=subprocess.DEVNULL,
             pass_fds=self._descriptors,
             # Out of reach of Ctrl-C, which is for `serve` to pass on.
-            start_new_session=True,
+            # Not a new session: Linux would give that a share of the processor whatever its niceness.
+            process_group=0,
         )
 
     def _restart_when_it_dies(self) -> None:
@@ -91,6 +93,9 @@ def await_ring() -> None:
 
 
 def answer_rings(on_ring: Callable[[], object] = lambda: None) -> None:
+    if sys.platform != "win32":
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # or `stty tostop` would stop it at its first warning
+
     def listen() -> None:
         while True:
             await_ring()

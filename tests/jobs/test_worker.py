@@ -1,7 +1,11 @@
 import logging
+import os
 import shutil
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
 
 import pytest
 from django.db import connection
@@ -104,6 +108,21 @@ def test_a_folder_that_another_worker_has_claimed_is_left_to_it(tmp_path):
     holder.join()
     intake.take_in()
     assert (meanwhile, stored(LOG)) == (b"one\n", b"two\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there has a thread a niceness")
+def test_a_job_that_gives_way_does_so_with_its_own_threads_and_no_others():
+    usual, seen = os.nice(0), Queue()
+
+    def work():
+        with ThreadPoolExecutor(1) as pool:
+            seen.put((os.nice(0), pool.submit(os.nice, 0).result()))
+
+    for gives_way, expected in ((True, min(19, usual + 10)), (False, usual)):
+        (job := Job("asking", work, 3600, gives_way=gives_way)).thread.start()
+        assert (seen.get(timeout=30), os.nice(0)) == ((expected, expected), usual)
+        job.stop()
+        job.thread.join()
 
 
 def test_a_woken_job_answers_for_a_round_that_began_afterwards_and_outlives_a_fault(caplog):
