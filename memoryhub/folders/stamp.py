@@ -4,7 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -122,6 +122,7 @@ class Marks:
 
     def _walk(self, on_entering: Callable[[Folder, str], None]) -> Iterator[Folder]:
         waiting, searched, links = deque([Folder("", True, not self._is_old_waves)]), 0, set[Path]()
+        top = os.path.join(self.root, "")
         while waiting:
             folder = waiting.popleft()
             searched += folder.is_searched
@@ -132,7 +133,7 @@ class Marks:
                 self._mark_unlisted(folder)
                 continue
             try:
-                on_entering(folder, path := os.path.join(self.root, folder.prefix))
+                on_entering(folder, path := top + folder.prefix)
                 linked = self._enter(folder, path)
             except OSError as error:
                 if not folder.prefix:
@@ -140,7 +141,8 @@ class Marks:
                 self._mark_unlisted(folder)
                 continue
             yield folder
-            waiting += self._below(folder)
+            if folder.subfolders:
+                waiting += self._below(folder)
             for name in linked:
                 with suppress(HubError):
                     real = resolve_inside(self.root, folder.prefix + name, folder=True)
@@ -151,23 +153,27 @@ class Marks:
 
     def _enter(self, folder: Folder, path: str) -> list[str]:
         """Mark a folder's files and note its folders. Returns its links to folders that may hold memory."""
-        with _opened(path) as descriptor:
+        # Where the system can, so that the folder's path is not followed again for each file.
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
+        try:
+            files, links = [], []
             with os.scandir(path if descriptor is None else descriptor) as scan:
-                entries = list(scan)
-            files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
-            links = []
-            for entry in entries if len(files) < len(entries) else ():
-                if entry.is_symlink():
-                    links.append(entry.name)
-                elif entry.is_dir():
-                    folder.subfolders.append(entry.name)
-                elif not entry.is_file():
-                    files.append(entry.name)  # an ingest reports a pipe or a device
+                for entry in scan:
+                    if entry.is_symlink():
+                        links.append(entry.name)
+                    else:
+                        # A pipe or a device counts as a file, since an ingest reports it.
+                        (folder.subfolders if entry.is_dir() else files).append(entry.name)
             if folder.prefix:
-                names = {entry.name.lower() for entry in entries}
+                names = set(map(str.lower, (*files, *links, *folder.subfolders)))
                 folder.holds_memory &= not stands_apart(folder.prefix, names)
-                folder.is_searched &= not is_another_project(folder.prefix, names)
+                folder.is_searched = folder.is_searched and not is_another_project(folder.prefix, names)
             self.mark(folder, folder.keep_counted(files), descriptor)
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
+        if not links:
+            return []
         to_memory = [name for name in links if folder.holds_memory and may_hold_memory(folder.prefix + name)]
         self.unwatchable += (folder.prefix + name for name in {*folder.keep_counted(links), *to_memory})
         return [name for name in sorted(to_memory) if os.path.isdir(path + name)]
@@ -201,16 +207,3 @@ def _status(path: Path) -> os.stat_result:
 
 def _number(name: str) -> int:
     return crc32(name.encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def _opened(folder: str) -> Iterator[int | None]:
-    """Open a folder, where the system can, so that its path is not followed again for each file."""
-    if os.scandir not in os.supports_fd:
-        yield None
-        return
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

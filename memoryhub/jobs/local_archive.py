@@ -8,10 +8,12 @@ from pathlib import Path
 from django.db.models import Max
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.assess import assessment_of
+from memoryhub.archive.assess import assessment_of, is_assessed
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, Revision
+from memoryhub.archive.stamps import is_ingested, stamp_of
 from memoryhub.archive.waves import seal_digests, waves_on_disk
+from memoryhub.core.errors import HubError
 from memoryhub.core.notices import OF_EXPORT, Notice
 from memoryhub.core.text import sha256
 from memoryhub.distill.export.publication import (
@@ -37,6 +39,7 @@ class LocalArchive:
     # The block that a person previewed, which is written in place of what the entries may have become.
     previewed: tuple[Publication, list[Notice]] | None = None
     _live: dict[str, str] | None = field(default=None, init=False)
+    _has_stored: bool = field(default=False, init=False)
 
     @property
     def root(self) -> Path:
@@ -47,9 +50,23 @@ class LocalArchive:
         return self.actor.name
 
     def store(self, cause: Cause) -> Assessment:
-        ingest_checkout(self.checkout, cause=Revision.Cause(cause))
-        self._live = None
+        is_first, self._has_stored, self._live = not self._has_stored, True, None
+        # Later ones follow the job's own writes, or a file that was not as stored.
+        if self.is_attended or not (is_first and self._is_as_stored()):
+            ingest_checkout(self.checkout, cause=Revision.Cause(cause))
         return assessment_of(self.checkout)
+
+    def _is_as_stored(self) -> bool:
+        """Tell by its stamp that an ingest would find nothing. That loads no document."""
+        checkout = self.checkout
+        # Another process may have ingested, or changed the settings, while the job waited for the lock.
+        checkout.refresh_from_db(from_queryset=Checkout.objects.select_related("project"))
+        # What was skipped may become readable with no change to the folder.
+        if checkout.skipped or not is_assessed(checkout):
+            return False
+        with suppress(HubError):  # an ingest says why
+            return is_ingested(checkout, stamp_of(checkout, whole=True))
+        return False
 
     def live_files(self) -> Mapping[str, str]:
         if self._live is None:

@@ -17,7 +17,6 @@ from memoryhub.archive.scheduling import keep_job_notices, note_cron_run
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.notices import Notice
-from memoryhub.distill.recheck.gone_files import watch_named_files
 from memoryhub.distill.review.cadence import claim_reminders, due_reviews
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.disk.lock import WAIT_SECONDS
@@ -55,6 +54,8 @@ def run_in(
             result.news = [notice for notice in result.job_notices if notice.gist not in told]
             keep_job_notices(checkout, result.notices_to_keep(request, checkout.last_job_notices))
         if result.exported:
+            from memoryhub.distill.recheck.gone_files import watch_named_files
+
             watch_named_files(checkout.project)
     except Exception as error:
         note_failure(result, error)

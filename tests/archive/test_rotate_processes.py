@@ -55,6 +55,7 @@ def test_under_cron_a_killed_run_is_finished_by_the_next_and_then_all_is_quiet(h
     assert not imported & {"memoryhub.search.indexing", "numpy", "onnxruntime", "tqdm"}
     # Nor anything that reads a text, plans a rotation or records a change.
     unneeded = "core.secrets.scanning formats.briefing formats.numbered.ledgers archive.recording"
+    unneeded += " tools.claude_code distill.export.corrections distill.recheck.gone_files"
     assert not imported & {f"memoryhub.{name}" for name in unneeded.split()}
 
 

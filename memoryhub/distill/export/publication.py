@@ -11,18 +11,20 @@ from memoryhub.core.memory_items import fingerprint
 from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.secrets import find_secrets
 from memoryhub.core.text import count
-from memoryhub.distill.export.corrections import corrections_in
 from memoryhub.distill.export.facts import ExportFacts
 from memoryhub.distill.export.releases import released_in
 from memoryhub.distill.models import PublishedLine
 from memoryhub.folders.memory_export import Item, Publication
-from memoryhub.tools.claude_code import AUTO_MEMORY, is_auto_memory
 
 
 def publication_for(
     project: Project, checkout: Checkout | None = None, facts: ExportFacts | None = None
 ) -> tuple[Publication, list[Notice]]:
     """Give what may leave the hub for a checkout, by default the leading one, and notices of what may not."""
+    # Here, since an idle `rotate` needs neither.
+    from memoryhub.distill.export.corrections import corrections_in
+    from memoryhub.tools.claude_code import AUTO_MEMORY, is_auto_memory
+
     checkout = checkout or project.checkouts.filter(is_leading=True).first()
     facts = facts or ExportFacts([project], [checkout] if checkout else [])
     whole = unscreened_publication(project, facts)
