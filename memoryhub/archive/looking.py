@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from django.db.models import F
+
 from memoryhub.archive.background import NO_WORKER, give_worker_a_moment, is_worker_running
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.stamps import has_failed_at, is_elsewhere, is_ingested, places_of, stamp_of
@@ -97,19 +99,22 @@ def look_at_folders(projects: Iterable[Project]) -> Look:
     If nothing has, it takes one query. The projects' generations are brought up to date.
     """
     by_id = {project.pk: project for project in projects}
-    local = Checkout.objects.local().filter(project__in=by_id).select_related("project")
-    checkouts, look = list(local.only(*FOR_A_LOOK, "assessed_from", "skipped")), Look(is_whole=True)
-    look.compare(checkouts, WALK_SECONDS)
+    local = Checkout.objects.local().filter(project__in=by_id).order_by("pk")
+    rows = local.only(*FOR_A_LOOK, "assessed_from", "skipped").annotate(generation=F("project__generation"))
+    for checkout in rows:
+        checkout.project = by_id[checkout.project_id]
+        checkout.project.generation = checkout.generation
+    look = Look(is_whole=True)
+    look.compare(rows, WALK_SECONDS)
 
     def is_done() -> bool:
-        checkouts.extend(look.drop_ingested())
+        for ingested in look.drop_ingested():
+            by_id[ingested.project_id].generation = ingested.project.generation
         return not look.changed
 
     look.has_worker = not look.is_behind or is_worker_running()
     if look.changed and look.has_worker:
         give_worker_a_moment(is_done)
-    for checkout in checkouts:
-        by_id[checkout.project_id].generation = checkout.project.generation
     return look
 
 
