@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from enum import StrEnum
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -45,8 +46,13 @@ class Sighting:
 
 def names_in(texts: Iterable[str]) -> list[str]:
     """List what looks like the name of a file or a folder. Most of what is not one is never found."""
-    found = (match[match.lastindex or 0].rstrip(".") for text in texts for match in _NAME.finditer(text))
-    return list(dict.fromkeys(name for name in found if ".." not in name))[:MAX_NAMES]
+    return list(dict.fromkeys(name for text in texts for name in _names_of(text)))[:MAX_NAMES]
+
+
+@lru_cache(maxsize=5_000)
+def _names_of(text: str) -> tuple[str, ...]:
+    found = (match[match.lastindex or 0].rstrip(".") for match in _NAME.finditer(text))
+    return tuple(name for name in found if ".." not in name)
 
 
 def digest_of_name(name: str) -> str:

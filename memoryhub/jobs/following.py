@@ -2,14 +2,10 @@
 
 import logging
 import time
-from uuid import UUID
 
-from memoryhub.archive.access import Actor
 from memoryhub.archive.projects import local_checkouts
 from memoryhub.archive.stamps import place_of
 from memoryhub.core.errors import HubError
-from memoryhub.distill.recheck.listing import reversals
-from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.jobs.repeating import Job
 from memoryhub.jobs.worker import MODEL_RETRY_SECONDS
 from memoryhub.search.freshness import background, folder_watch
@@ -29,9 +25,8 @@ def start_following() -> None:
     # Apart, since searches wait for the first, and the others can take long.
     words = Job("following the index", _follow_words, FOLLOW_SECONDS)
     meaning = Job("following the vectors", _follow_meaning, FOLLOW_SECONDS)
-    doubts = Job("reading what was said later", _Doubts().follow, FOLLOW_SECONDS)
     background.await_follower = words.wake
-    for job in (words, meaning, doubts):
+    for job in (words, meaning):
         job.thread.start()
 
 
@@ -59,15 +54,3 @@ def _follow_meaning() -> float | None:
         return MODEL_RETRY_SECONDS
     follow_signs(read_stamps(), model, time.monotonic() + _BUILD_SECONDS)
     return None
-
-
-class _Doubts:
-    """Reads what new sessions say of the entries, which `said_later` then has ready for the pages."""
-
-    def __init__(self) -> None:
-        self._seen: list[UUID] = []
-
-    def follow(self) -> None:
-        if (stamps := [each.passages for each in read_stamps()]) != self._seen:
-            list(reversals(ActiveMemory(Actor.shell())))
-            self._seen = stamps

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,17 +9,15 @@ from memoryhub.archive.reading import batches
 from memoryhub.formats.registry import KINDS
 from memoryhub.search.candidates import Candidate, load_candidates
 from memoryhub.search.facets import Facet
-from memoryhub.search.inquiries import CURRENT, Inquiry, Moment, Subject, inquire
+from memoryhub.search.inquiries import CURRENT, Inquiry, Moment, Subject, inquire, weigh_statement
 from memoryhub.search.keywords import KeywordIndex
 from memoryhub.search.models import Occurrence
 from memoryhub.search.places import load_turns
-from memoryhub.search.reversals import Bearing
+from memoryhub.search.reversals import Bearing, Statement
 from memoryhub.search.sentences import sentences_in
 from memoryhub.search.subjects import subject_words
 
 _STATEMENTS_A_SUBJECT = 8
-
-_sentences = lru_cache(maxsize=5_000)(sentences_in)
 
 
 class _Passage(NamedTuple):
@@ -35,6 +32,7 @@ class Said(NamedTuple):
     passage: int
     facet: Facet
     line: int  # counted from the passage's first
+    position: int  # among the passage's sentences
     bearing: Bearing
     weight: float
 
@@ -44,29 +42,47 @@ class Said(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What was said later on a subject, reversals first and then the closest, and how it was looked for."""
-
+    # What was said later on a subject, reversals first and then the closest.
     said: list[Said]
-    inquiries: list[Inquiry]
+    # The passages that reverse or repeat it, at any time. Only those decide which reversals stand.
+    grounds: set[int]
 
 
 def read_later(
     moments: Mapping[Subject, Moment], indexes: Mapping[int, KeywordIndex]
 ) -> dict[Subject, Reading]:
-    inquiries = {
-        subject: [
-            inquire(subject, sentence.text, said, indexes[subject.project_id])
-            for sentence in _sentences(subject.text)[:_STATEMENTS_A_SUBJECT]
-        ]
-        for subject, said in moments.items()
-    }
+    inquiries = {}
+    for subject, said in moments.items():
+        index = indexes[subject.project_id]
+        inquiries[subject] = [inquire(subject, each, said, index) for each in _statements(subject, index)]
     ids = {pk for own in inquiries.values() for inquiry in own for pool in inquiry.pools for pk in pool.ids}
     passages = _passages(load_candidates(ids, {project: CURRENT.sieves(project) for project in indexes}))
 
-    def said(own: Sequence[Inquiry]) -> list[Said]:
-        return _best_first(each for one in own for each in _keep_later(one, list(_read(one, passages))))
+    def reading(own: Sequence[Inquiry]) -> Reading:
+        read = [(inquiry, list(_read(inquiry, passages))) for inquiry in own]
+        return Reading(
+            _best_first(said for inquiry, found in read for said in _keep_later(inquiry, found)),
+            {said.passage for _, found in read for said, _ in found if said.bearing is not Bearing.RETURNS},
+        )
 
-    return {subject: Reading(said(own), own) for subject, own in inquiries.items()}
+    return {subject: reading(own) for subject, own in inquiries.items()}
+
+
+def has_grounds_in(texts: Sequence[str], subject: Subject, index: KeywordIndex) -> bool:
+    """Tell whether a sentence of these passages reverses or repeats a subject."""
+    if not texts:
+        return False
+    compared = (
+        statement.compare(sentence.text)
+        for statement in _statements(subject, index)
+        for text in texts
+        for sentence in sentences_in(text)
+    )
+    return any(bearing is not Bearing.RETURNS for bearing, _ in filter(None, compared))
+
+
+def _statements(subject: Subject, index: KeywordIndex) -> list[Statement]:
+    return [weigh_statement(each.text, index) for each in sentences_in(subject.text)[:_STATEMENTS_A_SUBJECT]]
 
 
 def _passages(candidates: Sequence[Candidate]) -> dict[int, _Passage]:
@@ -105,11 +121,12 @@ def _chosen(inquiry: Inquiry, passages: dict[int, _Passage]) -> Iterator[_Passag
 
 def _read(inquiry: Inquiry, passages: dict[int, _Passage]) -> Iterator[tuple[Said, _Passage]]:
     for passage in dict.fromkeys(_chosen(inquiry, passages)):
-        for text, line in _sentences(passage.candidate.text):
+        for position, (text, line) in enumerate(sentences_in(passage.candidate.text)):
             if (compared := inquiry.statement.compare(text)) and not inquiry.statement.only_moves(
                 text, passage.candidate.text
             ):
-                yield Said(text, passage.candidate.id, passage.candidate.facet, line, *compared), passage
+                candidate = passage.candidate
+                yield Said(text, candidate.id, candidate.facet, line, position, *compared), passage
 
 
 def _keep_later(inquiry: Inquiry, found: Sequence[tuple[Said, _Passage]]) -> Iterator[Said]:

@@ -1,7 +1,7 @@
 """Chooses the passages that may bear on a statement, by the words that they share with it."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
@@ -77,16 +77,6 @@ class Inquiry:
     said: Moment
     pools: list[_Pool]
 
-    def may_rest_on(self, passage: int, terms: Collection[str]) -> bool:
-        """Tell whether a passage with these terms was chosen, or would be a candidate."""
-        parts = file_name_terms(self.statement.text)
-        held = (
-            word for word in self.statement.weights if all(each in terms for each in parts.get(word, [word]))
-        )
-        return self.statement.weigh(held) >= self.statement.least_weight or any(
-            passage in pool.ids for pool in self.pools
-        )
-
 
 def moments_of(subjects: Sequence[Subject]) -> dict[Subject, Moment]:
     turns = load_turns(subject.session_id for subject in subjects)
@@ -101,19 +91,26 @@ def moments_of(subjects: Sequence[Subject]) -> dict[Subject, Moment]:
     return {subject: moment(subject) for subject in subjects}
 
 
-def inquire(subject: Subject, text: str, said: Moment, index: KeywordIndex) -> Inquiry:
-    """Choose the passages to read, by the weight of the words that they share with a statement."""
+def weigh_statement(text: str, index: KeywordIndex) -> Statement:
+    """Weigh a sentence's words by how few of a project's passages hold them."""
     size = max(index.size_of(CURRENT.corpus), _SMALLEST_CORPUS)
-    files, weights, clauses = file_name_terms(text), {}, []
+    files, weights = file_name_terms(text), {}
     for word in subject_words(text):
-        clause = all_of(map(term, files[word])) if word in files else term(word)
         if word in files:
-            holders = index.count(limited(clause, index.within(CURRENT.corpus)))
+            holders = index.count(limited(all_of(map(term, files[word])), index.within(CURRENT.corpus)))
         else:
             holders = index.holders((word,), CURRENT.corpus)
         weights[word] = math.log(size / max(holders, 2)) / math.log(size / 2)
-        clauses.append(Query.const_score_query(clause, weights[word]))
-    statement = Statement(text, weights)
+    return Statement(text, weights)
+
+
+def inquire(subject: Subject, statement: Statement, said: Moment, index: KeywordIndex) -> Inquiry:
+    """Choose the passages to read, by the weight of the words that they share with a statement."""
+    files = file_name_terms(statement.text)
+    clauses = [
+        Query.const_score_query(all_of(map(term, files[word])) if word in files else term(word), weight)
+        for word, weight in statement.weights.items()
+    ]
     current = index.within(CURRENT.sieves(subject.project_id)[Fit.PASSES])
 
     def pool(most: int, sessions: Query, cue: Query | None = None) -> _Pool:

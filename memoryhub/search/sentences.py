@@ -1,7 +1,8 @@
 """Cuts a passage into sentences, as they were before wrapping."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from memoryhub.core.markup.blocks import BlockKind, scan_passage
@@ -21,7 +22,8 @@ class Sentence(NamedTuple):
     line: int
 
 
-def sentences_in(text: str) -> list[Sentence]:
+@lru_cache(maxsize=5_000)
+def sentences_in(text: str) -> Sequence[Sentence]:
     """List a text's sentences, without bullets, emphasis or code blocks."""
     return [
         Sentence(piece, line)

@@ -15,9 +15,10 @@ from memoryhub.distill.entries.lifecycle import confirm_entry, edit_entry, propo
 from memoryhub.distill.models import Confirmation, MemoryEntry, Status
 from memoryhub.distill.recheck.listing import Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.projects.joining.merge import join_projects
 from memoryhub.projects.joining.plan import plan_join
-from memoryhub.search.indexing import drop_index, refresh_index
+from memoryhub.search.indexing import drop_index
 from tests.distill.desk import caught_up, draft, lines, logs, remember, root_of
 from tests.projects import commit_all, git, ingested, numbered_sessions, rotate_checkout, run_job, write
 from tests.web.browsing import client_of
@@ -29,7 +30,7 @@ SEED = "Run `scripts/seed.sh` before the tests."
 
 
 def rechecks(actor=None):
-    refresh_index()
+    refresh_desk()
     return Rechecks(ActiveMemory(actor or Actor.shell())).everywhere()
 
 
@@ -254,7 +255,7 @@ def test_the_list_is_short_and_takes_no_more_queries_as_it_grows(shop, blog, own
             log_today(project, *(f"We dropped tool{number}." for number in range(stop)))
         counts = []
         for address in ("/projects/shop/memory/", "/memory/?show=proposed", "/review/"):
-            client.get(address)
+            caught_up(client, address)
             with CaptureQueriesContext(connection) as captured:
                 page = client.get(address).text
             counts.append(len(captured))

@@ -2,17 +2,13 @@
 
 import html
 import re
-from datetime import date
 
 import pytest
 from django.core.management import call_command
 
 from memoryhub.agents.operations.searching import search as search_as_agent
 from memoryhub.archive.access import Actor
-from memoryhub.search import later
 from memoryhub.search.follow_ups import with_later
-from memoryhub.search.indexing import refresh_index
-from memoryhub.search.inquiries import Subject
 from memoryhub.search.reversals import Bearing, Statement
 from memoryhub.search.sentences import sentences_in
 from memoryhub.search.subjects import subject_words
@@ -219,23 +215,3 @@ def test_a_result_further_down_asks_for_itself_and_only_its_readers_are_answered
     address = html.unescape(re.findall(r'hx-get="(/search/later/[^"]+)"', page)[-1])
     assert DROPPED in client.get(address).text
     assert client_of(person("outsider")).get(address).text.strip() == ""
-
-
-@pytest.mark.django_db
-def test_an_answer_is_read_again_only_when_a_change_bears_on_it(tmp_path, monkeypatch):
-    filler = "".join(f"# Chore {number}\n\nSwept room {number}.\n\n" for number in range(200))
-    project = ingested(tmp_path, {"memory/2026-03-01.md": filler, "memory/2026-03-02.md": PACKED}).project
-    subject, read, read_later = Subject(PACKED, project.pk, day=date(2026, 3, 2)), [], later.read_later
-    monkeypatch.setattr(later, "read_later", lambda asked, of: read.extend(asked) or read_later(asked, of))
-
-    def after(files):
-        ingested(tmp_path, files)
-        refresh_index()
-        return [each.text for each in later.said_later([subject])[0]], len(read)
-
-    assert after({}) == ([], 1)
-    assert after({"memory/2026-03-03.md": "Lunch was pizza."}) == ([], 1)
-    assert after({"memory/2026-03-05.md": DROPPED}) == ([DROPPED], 2)
-    assert after({"memory/2026-03-06.md": "The printer jammed."}) == ([DROPPED], 2)
-    (tmp_path / "memory/2026-03-05.md").unlink()
-    assert after({}) == ([], 3)

@@ -28,7 +28,7 @@ EVERY_USE = [
 ]
 # What changes by merely looking or trying, or is derived from the archive.
 INCIDENTAL = ("sessions.", "search.", "accounts.Submission", "accounts.PasswordAttempt", "distill.RankState")
-INCIDENTAL += ("distill.StaleTheme", "distill.DroppedList", "archive.StoredTotals")
+INCIDENTAL += ("distill.StaleTheme", "distill.DroppedList", "distill.LaterReading", "archive.StoredTotals")
 OUT_OF_REACH_AFTERWARDS = ("sign-out", "rename-project", "join-project", "hand-over")
 NOTED_AT_A_LOOK = {
     "archive.Checkout": ("pk", "project", "machine", "is_primary"),

@@ -1,7 +1,7 @@
 from memoryhub.distill.models.entries import Citation, EntryChange, EntryScope, MemoryEntry, Placement, Status
 from memoryhub.distill.models.exports import LastExport, PublishedLine, ReleasedBlock
 from memoryhub.distill.models.ranking import Candidate, DroppedList, Mention, RankState
-from memoryhub.distill.models.rechecks import Confirmation, NamedFile, ReviewReminder
+from memoryhub.distill.models.rechecks import Confirmation, LaterReading, NamedFile, ReviewReminder
 from memoryhub.distill.models.reviews import Review, Step, Verdict
 from memoryhub.distill.models.themes import CountedMention, StaleTheme, Term, ThemeShare
 
@@ -14,6 +14,7 @@ __all__ = [
     "EntryChange",
     "EntryScope",
     "LastExport",
+    "LaterReading",
     "MemoryEntry",
     "Mention",
     "NamedFile",

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from memoryhub.archive.models import Project
 from memoryhub.distill.models.entries import MemoryEntry
+from memoryhub.search.models import IndexState
 
 
 class Confirmation(models.Model):
@@ -13,6 +14,17 @@ class Confirmation(models.Model):
     entry = models.ForeignKey(MemoryEntry, models.CASCADE, related_name="confirmations")
     evidence = models.JSONField(default=list)  # the keys of the doubts that were shown
     at = models.DateTimeField(default=timezone.now)
+
+
+class LaterReading(models.Model):
+    """Where a project's sessions reverse its entries. It is derived from the index, and goes with it."""
+
+    index = models.OneToOneField(IndexState, models.CASCADE, primary_key=True, related_name="later_reading")
+    # How far the passages and the hub's entries had got.
+    passages_stamp = models.UUIDField()
+    entries = models.CharField(max_length=100)
+    # By the id of each active entry, the fields of a `reversals.Found`.
+    found = models.JSONField()
 
 
 class NamedFile(models.Model):

@@ -14,7 +14,7 @@ from memoryhub.distill.recheck.clashes import Relation
 from memoryhub.distill.recheck.doubts import Clashing, Doubt, FileGone, Reversed, Unconfirmed
 from memoryhub.distill.recheck.gone_files import look_in_folders
 from memoryhub.distill.recheck.reach import ActiveMemory
-from memoryhub.distill.review.ranking import is_index_behind
+from memoryhub.distill.recheck.reversals import StoredReversals
 from memoryhub.folders.named_files import digest_of_name, names_in
 from memoryhub.search.stance import read_stance
 from memoryhub.search.subjects import subject_words
@@ -55,17 +55,18 @@ class Rechecks:
     def __init__(self, memory: ActiveMemory) -> None:
         self._memory = memory
         self._doubts: list[Doubt] = []
-        # Whether some sessions are not indexed yet, and so were not read.
+        # Whether some sessions have yet to be read for some entry.
         self.is_behind = False
         if not memory.entries:
             return
-        self.is_behind = is_index_behind(memory.by_project)
+        reversals = StoredReversals(memory.by_project)
+        self.is_behind = reversals.is_behind
         answered: dict[int, set[str]] = defaultdict(set)
         confirmed_at: dict[int, datetime] = {}
-        for each in Confirmation.objects.filter(entry__in=memory.entries).order_by("at"):
+        for each in Confirmation.objects.filter(entry__in=memory.selection.values("pk")).order_by("at"):
             answered[each.entry_id].update(each.evidence)
             confirmed_at[each.entry_id] = each.at
-        of_one = [*reversals(memory), *gone_files(memory)]
+        of_one = [*reversals.doubts(), *gone_files(memory)]
         of_two = _clashes(memory, doubted={doubt.entry for doubt in of_one})
         for doubt in (*of_one, *of_two, *_old(memory, confirmed_at)):
             parties = [doubt.entry, doubt.other] if isinstance(doubt, Clashing) else [doubt.entry]
@@ -116,17 +117,6 @@ def _clashes(memory: ActiveMemory, doubted: Collection[MemoryEntry]) -> Iterator
                 pairs.add(pair)
                 reach = memory.reach_of(entry) & memory.reach_of(other)
                 yield Clashing(entry, reach, other, relation, curated(other))
-
-
-def reversals(memory: ActiveMemory) -> Iterator[Reversed]:
-    from memoryhub.distill.recheck.origins import Origins  # they load tantivy
-    from memoryhub.search.later import said_later
-
-    origins = Origins(memory.actor, memory.entries)
-    asked = [(entry, project) for project, entries in memory.by_project.items() for entry in entries]
-    found = said_later([origins.subject(entry, project) for entry, project in asked], only_reversals=True)
-    for (entry, project), said in zip(asked, found, strict=True):
-        yield from (Reversed(entry, frozenset([project.pk]), later) for later in said)
 
 
 def gone_files(memory: ActiveMemory) -> Iterator[FileGone]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from django.db.models import F
 from django.utils.timezone import localdate
 
-from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Project, SessionPart
 from memoryhub.distill.models import Citation, MemoryEntry
 from memoryhub.formats.registry import kinds_that
@@ -24,10 +23,10 @@ class _Session(NamedTuple):
 
 
 class Origins:
-    """Finds the sessions that some entries cite, in the projects that the actor reads."""
+    """Finds the sessions that some entries cite."""
 
-    def __init__(self, actor: Actor, entries: Sequence[MemoryEntry]) -> None:
-        cited = Citation.objects.filter(entry__in=entries, project__in=actor.projects()).order_by()
+    def __init__(self, entries: Sequence[MemoryEntry]) -> None:
+        cited = Citation.objects.filter(entry__in=entries).order_by()
         self._sessions: dict[int, list[_Session]] = defaultdict(list)
         at_cited_lines = cited.filter(
             blob__parts__session__project=F("project"),

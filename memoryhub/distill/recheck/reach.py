@@ -21,13 +21,13 @@ class ActiveMemory:
         self.projects = {project.pk: project for project in chosen}
         self._with_team = frozenset(pk for pk, project in self.projects.items() if project.team_memory)
         active = entries_in(self.projects.values(), team=projects is None or bool(self._with_team))
-        self.entries = list(active.filter(status=Status.ACTIVE))
+        # For subqueries, which cost far less than a list of hundreds of ids.
+        self.selection = active.filter(status=Status.ACTIVE)
+        self.entries = list(self.selection)
         self._finder = ClashFinder(self.entries)
         # With the projects that the actor does not read, since those bear on who may curate.
         self._scopes: dict[int, list[int]] = defaultdict(list)
-        scopes = EntryScope.objects.filter(
-            entry__in=[entry.pk for entry in self.entries if not entry.is_team]
-        )
+        scopes = EntryScope.objects.filter(entry__in=self.selection.values("pk"))
         for entry_id, project_id in scopes.values_list("entry", "project"):
             self._scopes[entry_id].append(project_id)
 

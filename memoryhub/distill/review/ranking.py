@@ -8,6 +8,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from memoryhub.archive.models import Project
 from memoryhub.archive.totals import store_totals, with_totals_basis
 from memoryhub.distill.models import Mention, StaleTheme
+from memoryhub.distill.recheck.reading import read_for_reversals, reading_mark
+from memoryhub.distill.recheck.reversals import IS_READ
 from memoryhub.distill.review.cards import RANK_VERSION, rank_some
 from memoryhub.distill.review.dropped import list_wanted_drops, wanted_drops
 from memoryhub.distill.review.gathering import gather_some
@@ -22,7 +24,7 @@ _IS_SIFTED = Q(index_state__rank_state__known_passages=F("index_state__passages_
 
 
 def refresh_desk() -> None:
-    """Bring the index, the inbox, the themes and the projects' totals up to date.
+    """Bring the index, the inbox, the themes, the entries' reversals and the projects' totals up to date.
 
     Each batch is claimed, and one that another process holds is left to it. With nothing to do, this adds
     one query to the index's own.
@@ -30,6 +32,8 @@ def refresh_desk() -> None:
     refresh_index()
     projects = list(_with_work(Project.objects.all()))
     store_totals(projects)
+    if unread := [each for each in projects if not each.is_read or each.read_entries != reading_mark(each)]:
+        read_for_reversals(unread)
     unranked = [project.pk for project in projects if not project.is_ranked]
     for project_id in unranked:
         while rank_some(project_id):
@@ -46,20 +50,18 @@ def refresh_desk() -> None:
         list_wanted_drops()
 
 
-def is_index_behind(projects: Iterable[Project]) -> bool:
-    return Project.objects.filter(pk__in=[project.pk for project in projects]).exclude(IS_INDEXED).exists()
-
-
 def is_desk_behind(projects: Iterable[Project]) -> bool:
     """Tell whether these projects hold text that the inbox and the themes do not show yet."""
     chosen = Project.objects.filter(pk__in=[project.pk for project in projects])
-    done = chosen.filter(IS_INDEXED, _IS_RANKED, _IS_SIFTED).values("pk")
+    done = chosen.filter(IS_INDEXED, IS_READ, _IS_RANKED, _IS_SIFTED).values("pk")
     uncompared = Exists(Mention.objects.filter(is_compared=False, project=OuterRef("pk")))
     return chosen.filter(~Q(pk__in=done) | uncompared).exists()
 
 
 def _with_work(projects: QuerySet[Project]) -> QuerySet[Any]:
     annotated: QuerySet[Any] = with_totals_basis(with_entries_mark(projects)).annotate(
+        is_read=IS_READ,
+        read_entries=F("index_state__later_reading__entries"),
         is_ranked=_IS_RANKED,
         is_sifted=_IS_SIFTED,
         known_entries=F("index_state__rank_state__known_entries"),

@@ -17,6 +17,7 @@ from memoryhub.core.text import count
 from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.distill.recheck.listing import Recheck, Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.distill.recheck.reading import read_for_reversals
 from memoryhub.distill.review.cadence import ReviewCadence, review_cadences
 from memoryhub.jobs.previews import look_at_git
 from memoryhub.management.base import HubCommand
@@ -43,6 +44,7 @@ class Command(HubCommand):
         note_stoppages(statuses)
         memory = ActiveMemory(Actor.shell(), chosen)
         refresh_index(memory.by_project, seconds=_INDEXING_SECONDS)
+        read_for_reversals(memory.by_project)
         rechecks = Rechecks(memory)
         if json:
             rows = [
@@ -61,7 +63,7 @@ class Command(HubCommand):
             ]
             self.say("\n\n".join(texts) or "No projects yet. Add some with `ingest PATH`.")
         if rechecks.is_behind:
-            self.warn("Some sessions are not indexed yet, so there may be more entries to look at again.")
+            self.warn("Some sessions have not been read yet, so there may be more entries to look at again.")
         for result in results:
             # A full disk, say, leaves no room to keep the error with the checkout.
             if result.error and result.error != result.checkout.error:
