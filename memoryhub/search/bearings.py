@@ -12,6 +12,7 @@ from memoryhub.search.facets import Facet
 from memoryhub.search.inquiries import CURRENT, Inquiry, Moment, Subject, inquire, weigh_statement
 from memoryhub.search.keywords import KeywordIndex
 from memoryhub.search.models import Occurrence
+from memoryhub.search.parallel import in_parallel
 from memoryhub.search.places import load_turns
 from memoryhub.search.reversals import Bearing, Statement
 from memoryhub.search.sentences import sentences_in
@@ -51,10 +52,12 @@ class Reading(NamedTuple):
 def read_later(
     moments: Mapping[Subject, Moment], indexes: Mapping[int, KeywordIndex]
 ) -> dict[Subject, Reading]:
-    inquiries = {}
-    for subject, said in moments.items():
+    def inquire_into(subject: Subject) -> list[Inquiry]:
         index = indexes[subject.project_id]
-        inquiries[subject] = [inquire(subject, each, said, index) for each in _statements(subject, index)]
+        return [inquire(subject, each, moments[subject], index) for each in _statements(subject, index)]
+
+    size = sum(index.size for index in indexes.values())
+    inquiries = dict(zip(moments, in_parallel(inquire_into, list(moments), size), strict=True))
     ids = {pk for own in inquiries.values() for inquiry in own for pool in inquiry.pools for pk in pool.ids}
     passages = _passages(load_candidates(ids, {project: CURRENT.sieves(project) for project in indexes}))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from tantivy import Query
+from tantivy import Occur, Query
 
 from memoryhub.archive.models import Session
 from memoryhub.search.cues import CUE_TERMS
@@ -23,6 +23,8 @@ _NEAREST, _NEAREST_LATER, _NEAREST_WITH_A_CUE = 3, 5, 12
 _SPARE = 8
 # In a small project every word looks common, so words are weighed as if among this many passages.
 _SMALLEST_CORPUS = 300
+# tantivy adds in single precision.
+_ROUNDING = 1e-5
 
 CURRENT = Filters(current_only=True)
 _ANY_CUE = any_of(map(term, sorted(CUE_TERMS)))
@@ -106,26 +108,38 @@ def weigh_statement(text: str, index: KeywordIndex) -> Statement:
 
 def inquire(subject: Subject, statement: Statement, said: Moment, index: KeywordIndex) -> Inquiry:
     """Choose the passages to read, by the weight of the words that they share with a statement."""
-    files = file_name_terms(statement.text)
-    clauses = [
-        Query.const_score_query(all_of(map(term, files[word])) if word in files else term(word), weight)
-        for word, weight in statement.weights.items()
-    ]
     current = index.within(CURRENT.sieves(subject.project_id)[Fit.PASSES])
-
-    def pool(most: int, sessions: Query, cue: Query | None = None) -> _Pool:
-        only_later = sessions is not any_session
-        hits = index.best(limited(any_of(clauses), current, sessions, cue), most + _SPARE * only_later)
-        # Rounded, since tantivy adds in single precision.
-        return _Pool([pk for score, pk in hits if score + 1e-5 >= statement.least_weight], most, only_later)
-
     any_session, later = between("rank", NO_SESSION + 1), _not_before(said)
-    pools = [pool(_NEAREST, any_session)]
+
+    def pool(most: int, least: float, sessions: Query, cue: Query | None = None) -> _Pool:
+        only_later = sessions is later
+        hits = index.best(_sharing(statement, least, current, sessions, cue), most + _SPARE * only_later)
+        return _Pool([pk for score, pk in hits if score + _ROUNDING >= least], most, only_later)
+
+    # Without a cue, only a passage that is close can bear on it.
+    pools = [pool(_NEAREST, statement.close_weight, any_session)]
     if pools[0].ids:
-        pools += pool(_NEAREST_LATER, later), pool(_NEAREST_WITH_A_CUE, later, _ANY_CUE)
-        if not said.turn:  # it may turn out to be older than its day
-            pools.append(pool(_NEAREST_WITH_A_CUE, any_session, _ANY_CUE))
+        pools.append(pool(_NEAREST_LATER, statement.close_weight, later))
+    pools.append(pool(_NEAREST_WITH_A_CUE, statement.least_weight, later, _ANY_CUE))
+    if not said.turn:  # it may turn out to be older than its day
+        pools.append(pool(_NEAREST_WITH_A_CUE, statement.least_weight, any_session, _ANY_CUE))
     return Inquiry(subject, statement, said, pools)
+
+
+def _sharing(statement: Statement, least: float, *limits: Query | None) -> Query:
+    """Score passages by the weight of the words that they share with a statement.
+
+    The commonest words, which together weigh less than `least`, only add to what the others find.
+    """
+    files, needed, adding, total = file_name_terms(statement.text), [], [], 0.0
+    for word, weight in sorted(statement.weights.items(), key=lambda each: each[::-1]):
+        total += weight
+        clause = Query.const_score_query(
+            all_of(map(term, files[word])) if word in files else term(word), weight
+        )
+        (adding if total + _ROUNDING < least else needed).append(clause)
+    found = limited(any_of(needed), *limits)
+    return Query.boolean_query([(Occur.Must, found), *((Occur.Should, clause) for clause in adding)])
 
 
 def _not_before(said: Moment) -> Query:

@@ -13,5 +13,5 @@ _MANY_PASSAGES = 200_000
 _threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "searching")
 
 
-def in_parallel(work: Callable[[T], R], projects: Sequence[T], passages: int) -> list[R]:
-    return list(_threads.map(work, projects) if passages > _MANY_PASSAGES else map(work, projects))
+def in_parallel(work: Callable[[T], R], parts: Sequence[T], passages: int) -> list[R]:
+    return list(_threads.map(work, parts) if passages > _MANY_PASSAGES else map(work, parts))

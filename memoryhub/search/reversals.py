@@ -71,6 +71,11 @@ class Statement:
         """What a sentence must share with it to bear on it at all."""
         return max(_LEAST_SHARE * self.weigh(self.stance.claim), _GIVEN_UP_WEIGHT)
 
+    @cached_property
+    def close_weight(self) -> float:
+        """What a sentence must share with it to be on its subject."""
+        return max(_SAME_SUBJECT_SHARE * self.weight, self.least_weight)
+
     def weigh(self, words: Iterable[str]) -> float:
         return sum(self.weights.get(word, 0) for word in words)
 
@@ -79,7 +84,7 @@ class Statement:
         shared = self.stance.words & subject_words(sentence)
         if not shared or (weight := self.weigh(shared)) < self.least_weight:
             return None
-        is_close = weight >= _SAME_SUBJECT_SHARE * self.weight
+        is_close = weight >= self.close_weight
         # Reading a stance is most of the work.
         if not (is_close or ((len(shared) > 1 or shared & proper_words(self.text)) and has_cue(sentence))):
             return None

@@ -47,13 +47,12 @@ OF_ASKING = _words(
 )
 # French function words that English, or a programmer, uses as a subject.
 _ALSO_SUBJECTS = _words("ai ca car comment eu moment mon par plus pour sans ses son ton")
+_ONLY_FRENCH, _ONLY_ENGLISH = FRENCH - _ALSO_SUBJECTS - ENGLISH, ENGLISH - FRENCH
 
 
 def is_french(words: Sequence[str]) -> bool:
     """Tell whether these words are French, by their stop words. False if they cannot tell."""
-    return len((FRENCH - _ALSO_SUBJECTS - ENGLISH).intersection(words)) > len(
-        (ENGLISH - FRENCH).intersection(words)
-    )
+    return len(_ONLY_FRENCH.intersection(words)) > len(_ONLY_ENGLISH.intersection(words))
 
 
 def stop_words_for(words: Sequence[str]) -> frozenset[str]:
