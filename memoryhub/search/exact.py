@@ -23,6 +23,7 @@ from memoryhub.search.rows import rows_by_id
 from memoryhub.search.totals import Total
 
 _ASCII_RUN = re.compile("[ -~]+")
+_CURRENT = Source.State.CURRENT.value
 
 
 class _Found(NamedTuple):
@@ -35,7 +36,7 @@ class _Found(NamedTuple):
 
     @property
     def is_current(self) -> bool:
-        return self.place.facet.state == Source.State.CURRENT
+        return self.place.facet.state == _CURRENT
 
 
 def search_exactly(phrase: Phrase, corpus: Corpus, page: slice, *, by_date: bool) -> Answer:
@@ -70,7 +71,7 @@ def _count_lines(found: Sequence[_Found]) -> int:
 def _find(model: PlaceModel, phrase: Phrase, corpus: Corpus) -> Iterator[tuple[Fit, _Found]]:
     """List the places that hold the phrase's longest line, and how each fits the filters."""
     matching = _matching_lines(Passage if model is Occurrence else Leftover, phrase, corpus)
-    for place in sorted(load_places(model, matching), key=lambda place: (place.facet.preference, place.id)):
+    for place in load_places(model, matching):
         for fit, sieve in corpus.sieves.get(place.project, {}).items():
             if sieve.holds(place.facet):
                 yield fit, _Found(model, place, {place.line + at: line for at, line in matching[place.text]})
@@ -142,25 +143,25 @@ def _each_line_once(found: Sequence[_Found]) -> list[_Found]:
     text_holders: dict[tuple[PlaceModel, int], int] = {}
     line_holders: dict[tuple[int, str, int], int] = {}
     kept = []
-    for each in sorted(found, key=lambda each: (each.place.facet.preference[0], each.model is Leftover)):
-        if not each.lines:
+    for each in sorted(found, key=_precedence):
+        model, place, own = each
+        if not own:
             continue
-        is_first = (
-            text_holders.setdefault((each.model, each.place.text), each.place.source) == each.place.source
-        )
-        lines = {}
-        for number, line in each.lines.items():
-            is_new = (
-                line_holders.setdefault((each.place.project, each.place.path, line), each.place.source)
-                == each.place.source
-                and is_first
-            )
-            if (is_new or each.is_current) and (each.place.source, number) not in taken:
-                taken.add((each.place.source, number))
+        source, lines = place.source, {}
+        is_first = text_holders.setdefault((model, place.text), source) == source
+        for number, line in own.items():
+            is_new = line_holders.setdefault((place.project, place.path, line), source) == source and is_first
+            if (is_new or each.is_current) and (source, number) not in taken:
+                taken.add((source, number))
                 lines[number] = line
         if lines:
-            kept.append(each._replace(lines=lines))
+            kept.append(each if len(lines) == len(own) else _Found(model, place, lines))
     return kept
+
+
+def _precedence(found: _Found) -> tuple[int, bool, int, int]:
+    state, tier = found.place.facet.preference
+    return state, found.model is Leftover, tier, found.place.id
 
 
 def _load_hits(found: Sequence[_Found], phrase: Phrase) -> list[Hit]:

@@ -22,6 +22,7 @@ _ASCII_WORD = re.compile("[A-Za-z0-9]{3,}")
 # A longer pattern could need more states than tantivy allows.
 _MAX_RUN = 16
 _MAX_RUNS = 4
+_USUALLY_ALL = 10_000
 
 Order = Literal["score", "favoured score", "recency"]
 
@@ -156,8 +157,11 @@ class KeywordIndex:
         return [(value or 0, cast(int, pk)) for (value, _), pk in zip(hits, ids, strict=True)]
 
     def every(self, query: Query) -> list[int]:
-        count = self.count(query)
-        return [pk for _, pk in self.best(query, count, "recency")] if count else []
+        # tantivy makes room for as many as are asked for, and a count would run the query again.
+        found = self.best(query, _USUALLY_ALL, "recency")
+        if len(found) == _USUALLY_ALL:
+            found = self.best(query, self.size, "recency")
+        return [pk for _, pk in found]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from memoryhub.archive.reading import batches
 from memoryhub.search.facets import NO_SESSION, Facet, session_rank, story_of
 from memoryhub.search.models import Leftover, Occurrence
 from memoryhub.search.results import date_from_source
-from memoryhub.search.rows import IDS_A_QUERY
+from memoryhub.search.rows import IDS_A_QUERY, listed
 
 # What orders sessions, as `Session.Meta.ordering` does.
 _TURN_FIELDS = ("is_stray", "day", "number", "position", "key")
@@ -56,7 +56,7 @@ def load_places(model: PlaceModel, texts: Iterable[int]) -> Iterator[Place]:
         *(f"session__{name}" for name in ("date", *_TURN_FIELDS)),
     )
     for batch in batches(texts, IDS_A_QUERY):
-        for row in model.objects.filter(**{f"{text}__in": batch}).values_list(*fields):
+        for row in model.objects.filter(**{f"{text}__in": listed(batch)}).values_list(*fields):
             state, tier, kind, wave, committed_at, own_date, session_date, *order = row[7:]
             session = row[4]
             committed = committed_at and localdate(committed_at)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import Model
+from django.db.models.expressions import RawSQL
 
 from memoryhub.archive.reading import batches
 from memoryhub.search.models import Passage
@@ -12,14 +13,17 @@ from memoryhub.search.models import Passage
 IDS_A_QUERY = 5_000
 
 
+def listed(ids: Sequence[int]) -> RawSQL:
+    """Write some ids for an `__in` lookup, which would make a parameter of each."""
+    return RawSQL(", ".join(f"{pk:d}" for pk in ids), ())
+
+
 def rows_by_id(model: type[Model], ids: Iterable[int], *columns: str, by: str = "id") -> Iterator[Any]:
     """Read columns that need no converting, of the rows with these ids, in no particular order."""
     with connection.cursor() as cursor:
         for batch in batches(ids, IDS_A_QUERY):
-            listed = ", ".join(f"{pk:d}" for pk in batch)
-            cursor.execute(
-                f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {by} IN ({listed})"
-            )
+            where = f"{by} IN ({listed(batch).sql})"
+            cursor.execute(f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {where}")
             yield from cursor.fetchall()
 
 

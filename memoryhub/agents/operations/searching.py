@@ -10,9 +10,9 @@ from memoryhub.archive.models import Hub, Project, Role
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import count
-from memoryhub.distill.entries.matching import Match, match_entries
+from memoryhub.distill.entries.matching import match_entries
 from memoryhub.distill.entries.scope import entries_in
-from memoryhub.distill.models import Status
+from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.formats.registry import KINDS
 from memoryhub.search import engine
 from memoryhub.search.filters import Filters
@@ -104,16 +104,17 @@ def _drop_block(snippet: Snippet, lines: Sequence[str], block: range) -> None:
 
 def _statements(answer: Answer, scope: Sequence[Project], with_team: bool) -> list[Statement]:
     entries = entries_in(scope, team=with_team).filter(status=Status.ACTIVE)
+    texts = dict(entries.values_list("pk", "text"))
     if phrase := answer.phrase:
         holds = phrase.pattern(answer.query).search
-        matches = [Match(entry, 1) for entry in entries if answer.query.strip() and holds(entry.text)]
+        scores = {pk: 1.0 for pk, text in texts.items() if answer.query.strip() and holds(text)}
     else:
-        matches = match_entries(entries, answer.query, DEFAULT_RESULTS)
+        scores = match_entries(texts, answer.query)
+    best = list(scores)[:DEFAULT_RESULTS]
+    rows = MemoryEntry.objects.filter(pk__in=best).values_list("pk", "kind", "stated_at")
     return [
-        Statement(
-            id=entry.pk, kind=entry.kind, text=entry.text, date=f"{entry.stated_at:%F}", score=round(score, 4)
-        )
-        for entry, score in matches[:DEFAULT_RESULTS]
+        Statement(id=pk, kind=kind, text=texts[pk], date=f"{stated_at:%F}", score=round(scores[pk], 4))
+        for pk, kind, stated_at in sorted(rows, key=lambda row: best.index(row[0]))
     ]
 
 

@@ -2,38 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from memoryhub.distill.models import MemoryEntry
 from memoryhub.search.stop_words import stop_words_for
 from memoryhub.search.terms import stem, terms_of, tokens_of, words_of
 
 MIN_SHARE = 0.3
 
 
-class Match(NamedTuple):
-    entry: MemoryEntry
-    score: float  # from 0 to 1
+def match_entries(texts: Mapping[int, str], query: str) -> dict[int, float]:
+    """Score the entries that match a query, given their texts by id. The best comes first.
 
-
-def match_entries(entries: Iterable[MemoryEntry], query: str, limit: int = 5) -> list[Match]:
-    """Find the entries that match a query, the best first.
-
-    They are scored by the share of the query's words that they hold; rare words weigh more.
+    A score is the share of the query's words that an entry holds; rare words weigh more.
     """
-    entries = list(entries)
     wanted = content_terms(query)
-    held = [wanted & _all_terms(entry.text) for entry in entries]
-    weight = rarity(held, wanted)
+    held = {pk: terms for pk, text in texts.items() if (terms := wanted & _all_terms(text))}
+    weight = rarity([held.get(pk, frozenset()) for pk in texts], wanted)
     whole = sum(weight.values())
-    matches = [
-        Match(entry, sum(weight[term] for term in terms) / whole)
-        for entry, terms in zip(entries, held, strict=True)
-        if terms
-    ]
-    return sorted((match for match in matches if match.score >= MIN_SHARE), key=lambda m: -m.score)[:limit]
+    scores = ((pk, sum(weight[term] for term in terms) / whole) for pk, terms in held.items())
+    return dict(sorted((each for each in scores if each[1] >= MIN_SHARE), key=lambda each: -each[1]))
 
 
 @lru_cache(maxsize=10_000)

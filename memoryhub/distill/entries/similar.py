@@ -3,9 +3,9 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from memoryhub.distill.entries.matching import Match, content_terms, rarity
+from memoryhub.distill.entries.matching import content_terms, rarity
 from memoryhub.distill.models import MemoryEntry
 
 if TYPE_CHECKING:
@@ -19,6 +19,11 @@ _EMBEDDING_SECONDS = 0.15
 _MAX_VECTORS = 20_000
 
 _vectors: dict[tuple[str, str], "NDArray[np.float32]"] = {}
+
+
+class Match(NamedTuple):
+    entry: MemoryEntry
+    score: float  # from 0 to 1
 
 
 def similar_entries(entries: Sequence[MemoryEntry], text: str, limit: int = 4) -> list[Match]:
