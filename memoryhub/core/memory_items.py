@@ -64,6 +64,7 @@ def without_label(kind: str, text: str) -> str:
     return rest if labelled == kind else text
 
 
+@lru_cache(maxsize=5_000)
 def write_item(kind: str, text: str, markup: Markup) -> str:
     """Write one line that starts with our own label, so the text can open no block, directive or marker."""
     line = f"{EntryKind(kind).label}: {one_line(text)}"

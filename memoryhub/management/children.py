@@ -62,8 +62,9 @@ class Child:
             stdin=self._input,
             stdout=subprocess.DEVNULL,
             pass_fds=self._descriptors,
-            # Out of reach of Ctrl-C, which is for `serve` to pass on.
-            start_new_session=True,
+            # Out of reach of Ctrl-C, which is for `serve` to pass on. In a session of its own, Linux would
+            # give it a share of the processor that no niceness lowers.
+            process_group=None if sys.platform == "win32" else 0,
         )
 
     def _restart_when_it_dies(self) -> None:

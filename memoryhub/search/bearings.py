@@ -14,7 +14,7 @@ from memoryhub.search.keywords import KeywordIndex
 from memoryhub.search.models import Occurrence
 from memoryhub.search.parallel import in_parallel
 from memoryhub.search.places import load_turns
-from memoryhub.search.reversals import Bearing, Statement
+from memoryhub.search.reversals import Bearing, may_reverse_or_repeat
 from memoryhub.search.sentences import sentences_in
 from memoryhub.search.subjects import subject_words
 
@@ -54,7 +54,8 @@ def read_later(
 ) -> dict[Subject, Reading]:
     def inquire_into(subject: Subject) -> list[Inquiry]:
         index = indexes[subject.project_id]
-        return [inquire(subject, each, moments[subject], index) for each in _statements(subject, index)]
+        statements = (weigh_statement(text, index) for text in _statements(subject))
+        return [inquire(subject, each, moments[subject], index) for each in statements]
 
     size = sum(index.size for index in indexes.values())
     inquiries = dict(zip(moments, in_parallel(inquire_into, list(moments), size), strict=True))
@@ -73,19 +74,17 @@ def read_later(
 
 def has_grounds_in(texts: Sequence[str], subject: Subject, index: KeywordIndex) -> bool:
     """Tell whether a sentence of these passages reverses or repeats a subject."""
-    if not texts:
-        return False
-    compared = (
-        statement.compare(sentence.text)
-        for statement in _statements(subject, index)
-        for text in texts
-        for sentence in sentences_in(text)
-    )
-    return any(bearing is not Bearing.RETURNS for bearing, _ in filter(None, compared))
+    sentences = [sentence.text for text in texts for sentence in sentences_in(text)]
+    for own in _statements(subject):
+        if likely := [each for each in sentences if may_reverse_or_repeat(each, own)]:
+            compared = filter(None, map(weigh_statement(own, index).compare, likely))
+            if any(bearing is not Bearing.RETURNS for bearing, _ in compared):
+                return True
+    return False
 
 
-def _statements(subject: Subject, index: KeywordIndex) -> list[Statement]:
-    return [weigh_statement(each.text, index) for each in sentences_in(subject.text)[:_STATEMENTS_A_SUBJECT]]
+def _statements(subject: Subject) -> list[str]:
+    return [each.text for each in sentences_in(subject.text)[:_STATEMENTS_A_SUBJECT]]
 
 
 def _passages(candidates: Sequence[Candidate]) -> dict[int, _Passage]:

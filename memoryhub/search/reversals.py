@@ -138,6 +138,14 @@ class Statement:
         )
 
 
+def may_reverse_or_repeat(sentence: str, statement: str) -> bool:
+    """Tell, without weighing any word, whether `Statement.compare` could find either."""
+    words, other = read_stance(statement).words, read_stance(sentence)
+    return len(words & subject_words(sentence)) >= _REPEAT_SHARE * len(other.words) or any(
+        not (words.isdisjoint(turn.left) and words.isdisjoint(turn.taken)) for turn in other.turns
+    )
+
+
 def _share_named(thing: Iterable[str], words: Words) -> float:
     counts = {word: _EVERYDAY_COUNT if is_everyday(word) else 1 for word in thing}
     return sum(count for word, count in counts.items() if word in words) / (sum(counts.values()) or 1)

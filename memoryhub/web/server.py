@@ -14,7 +14,7 @@ from waitress import wasyncore
 from waitress.parser import HTTPRequestParser
 from waitress.proxy_headers import MalformedProxyHeader, parse_proxy_headers
 from waitress.server import create_server
-from waitress.task import ErrorTask, ThreadedTaskDispatcher
+from waitress.task import ErrorTask, ThreadedTaskDispatcher, WSGITask
 from waitress.utilities import BadRequest, Error, RequestEntityTooLarge
 
 from memoryhub.core.api_errors import TOO_LARGE, UNEXPECTED, error_body
@@ -84,8 +84,11 @@ class _Threads:
     def add_task(self, channel: Any) -> None:
         is_health = getattr(channel.requests[0], "path", "") in HEALTH_PATHS
         (self._health if is_health else self._usual).add_task(channel)
-        if len(self._usual.queue) > THREADS:
+        if self.has_long_queue():
             self._on_queue()
+
+    def has_long_queue(self) -> bool:
+        return len(self._usual.queue) > THREADS
 
     def shutdown(self) -> None:
         self._usual.shutdown()
@@ -149,8 +152,19 @@ class _Refusal(ErrorTask):
         super().execute()
 
 
+class _Answer(WSGITask):
+    channel: Any
+
+    def start(self) -> None:
+        super().start()
+        # A client that keeps its connection would never reach a process with a shorter queue.
+        if self.channel.server.task_dispatcher.has_long_queue() and len(self.channel.requests) == 1:
+            self.request.headers["CONNECTION"] = "close"
+
+
 class _Channel(Channel):
     parser_class = _Parser
+    task_class = _Answer
     error_task_class = _Refusal
     has_refused = False
     _map: Any

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from memoryhub.agents.operations.searching import search as search_as_agent
 from memoryhub.archive.access import Actor
 from memoryhub.search.follow_ups import with_later
-from memoryhub.search.reversals import Bearing, Statement
+from memoryhub.search.reversals import Bearing, Statement, may_reverse_or_repeat
 from memoryhub.search.sentences import sentences_in
 from memoryhub.search.subjects import subject_words
 from tests.projects import ingested
@@ -65,6 +65,7 @@ def reverses(statement, sentence):
 )
 def test_a_reversal_is_read(statement, sentence):
     assert reverses(statement, sentence)
+    assert may_reverse_or_repeat(sentence, statement)
 
 
 @pytest.mark.parametrize(

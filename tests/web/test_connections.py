@@ -5,7 +5,7 @@ import socket
 import sqlite3
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,6 +13,7 @@ import pytest
 from memoryhub.web.server import THREADS
 
 HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
+PAGE = b"GET /sign-in/ HTTP/1.1\r\nHost: localhost\r\n\r\n"
 OPENINGS = [b"", HEALTH, HEALTH[:20], b"POST /sign-in/ HTTP/1.1\r\nContent-Length: 99\r\n\r\nname="]
 WITH_FEW_DESCRIPTORS = ("sh", "-c", 'ulimit -n 256; exec "$@"', "sh")
 
@@ -59,22 +60,49 @@ def test_at_the_limit_the_longest_idle_make_room(make_hub):
         assert clients[0].recv(1) == b""
 
 
+def signing_in(number):
+    """A request that has to write."""
+    token = "a" * 32
+    body = f"csrfmiddlewaretoken={token}&name=ada{number}&password=wrong"
+    head = f"POST /sign-in/ HTTP/1.1\r\nHost: localhost\r\nCookie: memoryhub_csrf={token}\r\n"
+    head += f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n\r\n"
+    return f"{head}{body}".encode()
+
+
+def is_told_to_leave(client):
+    answer = HTTPResponse(client)
+    answer.begin()
+    answer.read()
+    return answer.will_close
+
+
 def test_health_answers_while_every_thread_is_busy(make_hub):
     hub = make_hub("sqlite")
     with hub.serving("--no-worker", "--processes", "1") as link, ExitStack() as stack:
-        port, token = urlsplit(link).port, "a" * 32
-        body = f"csrfmiddlewaretoken={token}&name=ada&password="
-        head = f"POST /sign-in/ HTTP/1.1\r\nHost: localhost\r\nCookie: memoryhub_csrf={token}\r\n"
-        head += f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body) + 2}\r\n\r\n"
+        port = urlsplit(link).port
         with closing(sqlite3.connect(hub.home / "hub.sqlite3")) as writer:
             writer.execute("BEGIN IMMEDIATE")
-            stuck = [connect(stack, port, f"{head}{body}{n:02}".encode()) for n in range(THREADS + 2)]
+            stuck = [connect(stack, port, signing_in(n)) for n in range(THREADS + 2)]
             assert status(port, "/health") == 200
-            page = connect(stack, port, b"GET /sign-in/ HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            page = connect(stack, port, PAGE)
             page.settimeout(0.5)
             with pytest.raises(TimeoutError):
                 page.recv(1)
         assert all(client.recv(8) == b"HTTP/1.1" for client in stuck)
+
+
+def test_a_long_queue_sends_clients_away_to_connect_again_and_a_short_one_keeps_them(make_hub):
+    hub = make_hub("sqlite")
+    with hub.serving("--no-worker", "--processes", "1") as link, ExitStack() as stack:
+        port = urlsplit(link).port
+        with closing(sqlite3.connect(hub.home / "hub.sqlite3")) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            for number in range(THREADS):
+                connect(stack, port, signing_in(number))
+            queued = [connect(stack, port, PAGE) for _ in range(4 * THREADS)]
+            assert status(port, "/health") == 200
+        assert sum(map(is_told_to_leave, queued)) >= THREADS
+        assert not is_told_to_leave(connect(stack, port, PAGE))
 
 
 def test_requests_sent_together_and_an_answer_read_slowly_arrive_whole(make_hub):

@@ -1,6 +1,7 @@
 """Names many things in little room."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from memoryhub.agents.briefing.budget import Budget
 from memoryhub.core.markup.plain import strip_markup
@@ -15,8 +16,14 @@ _LONG_SERIES, _START_OF_SERIES = 10, 3
 
 def name_files(paths: Sequence[str], room: int, budget: Budget, *, is_series: bool = False) -> str:
     """Name files, or count them if there is no room for any."""
-    names = _name(paths, lambda path: one_line(mask_path(path)), ", ", room, budget, is_series)
+    names = _name(paths, _shown_path, ", ", room, budget, is_series)
     return names or count(len(paths), "file")
+
+
+# A briefing is written many times over while its room is shared out.
+@lru_cache(maxsize=1_000)
+def _shown_path(path: str) -> str:
+    return one_line(mask_path(path))
 
 
 def name_headings(titles: Sequence[str], room: int, budget: Budget, *, is_series: bool = False) -> str:

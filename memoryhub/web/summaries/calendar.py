@@ -68,7 +68,8 @@ def activity_calendar(project: Project, totals: Totals, year: int | None) -> Cal
         first, last = date(year, 1, 1), date(year, 12, 31)
     else:
         # A date in the future is a slip of the pen, and must not push the real work out of sight.
-        last = max((day for day in activity if day <= project.today()), default=max(activity))
+        today = project.today()
+        last = max((day for day in activity if day <= today), default=max(activity))
         first = last - timedelta(weeks=WEEKS - 1, days=last.weekday())
     cells = []
     for offset in range((last - first).days + 1):
