@@ -80,11 +80,11 @@ class Corpus:
         clause = _enough_of(weights) if weights else Clause.all_query()
         return self._fetch(lambda index: clause, Fit.PASSES, most, "recency", days)
 
-    def count_good(self, weights: Weights, fit: Fit) -> int:
-        """Count the passages that are good matches by their words alone."""
+    def count_good(self, weights: Weights, fit: Fit) -> Iterator[int]:
+        """Count each project's passages that are good matches by their words alone, as `in_parallel` does."""
         clause = _enough_of(weights)
         asked = [(index, limited(clause, limit)) for index, limit in self._limits(fit)]
-        return sum(in_parallel(lambda each: each[0].count(each[1]), asked, self.size))
+        return in_parallel(lambda each: each[0].count(each[1]), asked, self.size)
 
     def spelling(self, text: str) -> list[int] | None:
         """List the passages that may hold this very text, unless the index cannot narrow them down."""

@@ -87,13 +87,15 @@ class Retrieval:
             ids.update(*fetches)
             if is_only_counted or most in map(len, fetches):
                 is_cut.add(fit)
+        # Begun first, to run while the candidates are ranked.
+        counts = {fit: corpus.count_good(self._weights, fit) for fit in is_cut - {Fit.PASSES}}
         candidates = load_candidates(ids, corpus.sieves)
         ranked = rank(
             self._query, self._weights, candidates, self._meaning.cosines(ids) if self._meaning else None
         )
         left_out = Counter(each.candidate.fit for each in ranked if each.is_good)
-        for fit in is_cut - {Fit.PASSES}:
-            left_out[fit] = max(left_out[fit], corpus.count_good(self._weights, fit))
+        for fit, of_projects in counts.items():
+            left_out[fit] = max(left_out[fit], sum(of_projects))
         return _Pool(
             [each for each in ranked if each.candidate.fit is Fit.PASSES], left_out, Fit.PASSES not in is_cut
         )
