@@ -13,8 +13,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.scale import commands, load, serving
-from benchmarks.scale.basic_memory import compare
+from benchmarks.scale import basic_memory, commands, deja_vu, load, serving
 from benchmarks.scale.case import Bench, Case
 from benchmarks.scale.hubs import CURRENT, DATABASES, version_at
 from benchmarks.scale.table import Table
@@ -50,6 +49,7 @@ def parse_options() -> argparse.Namespace:
     add("--baseline", default=RELEASED, metavar="COMMIT", help="default: %(default)s, the last release")
     add("--no-baseline", dest="baseline", action="store_const", const=None, help="measure this tree alone")
     add("--basic-memory", type=_program, metavar="PROGRAM", help="also measure beside this basic-memory")
+    add("--deja-vu", type=_program, metavar="PROGRAM", help="also measure beside this deja-vu")
     add("--seed", type=int, default=1)
     add(
         "--keep",
@@ -87,7 +87,12 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterator[Table]:
             yield table
     if options.basic_memory:
         with tempfile.TemporaryDirectory(dir=folder) as name:
-            yield compare(options.basic_memory, Path(name), options.seed, datetime.now().astimezone().date())
+            today = datetime.now().astimezone().date()
+            yield basic_memory.compare(options.basic_memory, Path(name), options.seed, today)
+    if options.deja_vu:
+        with tempfile.TemporaryDirectory(dir=folder) as name:
+            logs = commands.long_logs(folder, options.seed)
+            yield deja_vu.compare(options.deja_vu, logs, Path(name), options.seed)
 
 
 def main() -> None:

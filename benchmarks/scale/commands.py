@@ -28,14 +28,20 @@ django.setup()
 """
 
 
+def long_logs(folder: Path, seed: int) -> Path:
+    """Give the workspace of long daily logs, which is written once."""
+    logs = folder / f"logs-{seed}"
+    if not logs.exists():
+        draft = folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        write_long_logs(draft / "logs", LOGS, seed, datetime.now().astimezone().date())
+        draft.rename(logs)
+    return logs
+
+
 def first_ingest_of_logs(bench: Bench) -> Table:
     """Ingest the long daily logs into a new hub of each version, once."""
-    logs = bench.folder / f"logs-{bench.seed}"
-    if not logs.exists():
-        draft = bench.folder / "draft"
-        shutil.rmtree(draft, ignore_errors=True)
-        write_long_logs(draft / "logs", LOGS, bench.seed, datetime.now().astimezone().date())
-        draft.rename(logs)
+    logs = long_logs(bench.folder, bench.seed)
     size = megabytes(sum(file.stat().st_size for file in logs.rglob("*.md")) / 1e6)
     table = bench.table(f"{DATABASES[bench.database]}, {LOGS:,} daily logs, {size}")
     for version in bench.versions:
