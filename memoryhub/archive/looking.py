@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import F
 
@@ -100,7 +100,8 @@ def look_at_folders(projects: Iterable[Project]) -> Look:
     """
     by_id = {project.pk: project for project in projects}
     local = Checkout.objects.local().filter(project__in=by_id).order_by("pk")
-    rows = local.only(*FOR_A_LOOK, "assessed_from", "skipped").annotate(generation=F("project__generation"))
+    fields = (*FOR_A_LOOK, "assessed_from", "skipped")
+    rows: list[Any] = list(local.only(*fields).annotate(generation=F("project__generation")))
     for checkout in rows:
         checkout.project = by_id[checkout.project_id]
         checkout.project.generation = checkout.generation

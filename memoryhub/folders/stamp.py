@@ -156,7 +156,7 @@ class Marks:
         # Where the system can, so that the folder's path is not followed again for each file.
         descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
         try:
-            files, links = [], []
+            files, links = list[str](), list[str]()
             with os.scandir(path if descriptor is None else descriptor) as scan:
                 for entry in scan:
                     if entry.is_symlink():
