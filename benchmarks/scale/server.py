@@ -49,7 +49,7 @@ class Server:
     port: int
     headers: dict[str, str]
     log: Path
-    process_group: int
+    process: int
 
     def client(self) -> closing[Client]:
         return closing(Client(self.port, self.headers, TIMEOUT_SECONDS))
@@ -64,8 +64,8 @@ class Server:
         sizes = []
         for status in Path("/proc").glob("[0-9]*/status"):
             with suppress(OSError):
-                if os.getpgid(int(status.parent.name)) == self.process_group:
-                    found = re.findall(r"^(?:RssAnon|VmSwap):\s*(\d+)", status.read_text(), re.MULTILINE)
+                if re.search(rf"^P?Pid:\s*{self.process}$", text := status.read_text(), re.MULTILINE):
+                    found = re.findall(r"^(?:RssAnon|VmSwap):\s*(\d+)", text, re.MULTILINE)
                     sizes.append(sum(map(int, found)))
         return max(sizes) * 1024 / 1e6
 

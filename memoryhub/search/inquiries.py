@@ -131,7 +131,7 @@ def _sharing(statement: Statement, least: float, *limits: Query | None) -> Query
 
     The commonest words, which together weigh less than `least`, only add to what the others find.
     """
-    files, needed, adding, total = file_name_terms(statement.text), [], [], 0.0
+    files, needed, adding, total = file_name_terms(statement.text), list[Query](), list[Query](), 0.0
     for word, weight in sorted(statement.weights.items(), key=lambda each: each[::-1]):
         total += weight
         clause = Query.const_score_query(

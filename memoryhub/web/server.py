@@ -161,6 +161,7 @@ class _Refusal(ErrorTask):
 
 class _Answer(WSGITask):
     channel: Any
+    request: Any
 
     def start(self) -> None:
         super().start()
