@@ -9,13 +9,12 @@ from dataclasses import asdict, astuple
 from django.db import transaction
 
 from memoryhub import __version__
+from memoryhub.archive.changes import Scope, changed_between, note_change
 from memoryhub.archive.checkout_progress import why_rotations_wait
-from memoryhub.archive.models import Checkout, Project
+from memoryhub.archive.models import Checkout, Project, SessionPart
 from memoryhub.archive.models.projects import UnitSize
-from memoryhub.archive.reading import batches, read_documents
-from memoryhub.archive.store import note_change
-from memoryhub.archive.waves import seal_digests, waves_on_disk
-from memoryhub.core.checksums import wave_digest
+from memoryhub.archive.reading import batches, belonging_to, read_documents
+from memoryhub.archive.waves import DigestsOnDisk, seal_digests
 from memoryhub.core.errors import HubError, NotFoundError
 from memoryhub.core.layout import lies_within
 from memoryhub.core.notices import Notice, NoticeKind, Place, Severity, as_json
@@ -47,10 +46,10 @@ def assess(checkout: Checkout) -> None:
     from memoryhub.archive.notices import damage_notices, upkeep_notices
 
     files = Files(_classify_again(checkout), read_documents(checkout), checkout.project.today())
+    notices = _note_strays(checkout, files)
     basis, around = _basis(checkout), _surroundings(checkout)
     sizes: list[UnitSize] = []
     plans: list[Plan] = []
-    notices = _note_strays(checkout, files)
     for unit in _units(checkout, files.found):
         plan = _plan_or_block(checkout, unit, around)
         rotates = not unit.logbook or unit.logbook in checkout.project.chosen_logbooks
@@ -70,7 +69,8 @@ def assess(checkout: Checkout) -> None:
     logbooks = (path for path, file in files.found.items() if file.is_logbook and not file.kind.is_curated)
     checkout.known_logbooks = sorted({*checkout.known_logbooks, *logbooks})
     checkout.assessed_units = list(map(asdict, sizes))
-    checkout.assessed_notices = as_json([*damage_notices(checkout), *notices, *upkeep_notices(checkout)])
+    upkeep = upkeep_notices(checkout, _changed_since_assessed(checkout))
+    checkout.assessed_notices = as_json([*damage_notices(checkout), *notices, *upkeep])
     checkout.assessed_from = basis
     checkout.save(update_fields=_ASSESSED)
 
@@ -121,7 +121,14 @@ def _basis(checkout: Checkout) -> str:
     project = checkout.project
     settings = (*astuple(project.policy), sorted(project.chosen_logbooks))
     # Which log is in the future depends on the day.
-    return repr((__version__, project.generation, str(project.today()), checkout.skipped, *settings))
+    return f"{project.generation} {(__version__, str(project.today()), checkout.skipped, *settings)}"
+
+
+def _changed_since_assessed(checkout: Checkout) -> Scope:
+    """Give the contents that changed or, on a new day or with other settings, all of them."""
+    generation, _, terms = checkout.assessed_from.partition(" ")
+    since = int(generation) if terms == _basis(checkout).partition(" ")[2] else None
+    return changed_between(checkout.project_id, since, checkout.project.generation)
 
 
 def _classify_again(checkout: Checkout) -> dict[str, MemoryFile]:
@@ -144,13 +151,27 @@ def _classify_again(checkout: Checkout) -> dict[str, MemoryFile]:
 def _note_strays(checkout: Checkout, files: Files) -> list[Notice]:
     strays = list(find_strays(files))
     if checkout.is_leading:
-        sessions, keys = checkout.project.sessions, {stray.key for stray in strays}
-        marked = set(sessions.filter(is_stray=True).values_list("key", flat=True))
-        for batch in batches(marked - keys):
-            sessions.filter(key__in=batch).update(is_stray=False)
-        for batch in batches(keys - marked):
-            sessions.filter(parts__base_key__in=batch).update(is_stray=True)
+        _mark_strays(checkout.project, {stray.key for stray in strays})
     return [stray.notice for stray in strays if stray.notice]
+
+
+def _mark_strays(project: Project, keys: set[str]) -> None:
+    """Mark the sessions that go by these keys as strays, and no others."""
+    parts = belonging_to(SessionPart.objects.all(), "session__project", project.pk)
+    strays: set[int] = set()
+    for some in batches(keys):
+        strays.update(parts.filter(base_key__in=some).values_list("session", flat=True))
+    marked = set(project.sessions.filter(is_stray=True).order_by().values_list("pk", flat=True))
+    if strays == marked:
+        return
+    with transaction.atomic():
+        latest, contents = Project.objects.select_for_update().get(pk=project.pk), set[str]()
+        for is_stray, ids in ((True, strays - marked), (False, marked - strays)):
+            for batch in batches(ids):
+                project.sessions.filter(pk__in=batch).update(is_stray=is_stray)
+                contents.update(parts.filter(session__in=batch).values_list("blob", flat=True))
+        # If another process has changed the project meanwhile, this assessment must not pass for current.
+        note_change(project if latest.generation == project.generation else latest, contents)
 
 
 def _units(checkout: Checkout, found: Mapping[str, MemoryFile]) -> list[RotationUnit]:
@@ -186,8 +207,7 @@ def _size_of(unit: RotationUnit, plan: Plan, rotates: bool) -> UnitSize:
 
 
 def _surroundings(checkout: Checkout) -> Surroundings:
-    on_disk = {name: wave_digest(hashes) for name, hashes in waves_on_disk(checkout).items()}
-    return Surroundings(on_disk, seal_digests(checkout.project))
+    return Surroundings(DigestsOnDisk(checkout), seal_digests(checkout.project))
 
 
 def _contents(checkout: Checkout, paths: Iterable[str]) -> dict[str, bytes]:

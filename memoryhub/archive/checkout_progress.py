@@ -6,8 +6,9 @@ A checkout is behind another that holds all of its sessions and waves, and more.
 from collections import defaultdict
 from itertools import permutations
 
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 
+from memoryhub.archive.changes import Scope
 from memoryhub.archive.models import (
     DROPPED_PREFIX,
     Checkout,
@@ -84,15 +85,19 @@ def why_unit_waits(checkout: Checkout, logbook: str) -> str:
 
 def outdated_documents(project_id: int) -> set[int]:
     """Live files with a content that the project has moved on from, or that was sealed."""
-    live = Document.objects.live().filter(project=project_id)
-    live = live.only("checkout", "path", "kind", "blob")
-    if not (others := list(live.filter(checkout__is_leading=False))):
+    if not (differing := list(_unlike_leader(project_id).only("checkout", "path", "kind", "blob"))):
         return set()
     leader = Checkout.objects.get(project=project_id, is_leading=True)
-    newest = dict(live.filter(checkout=leader).values_list("path", "blob"))
-    differing = [document for document in others if newest.get(document.path) != document.blob_id]
-    past = _past_contents(project_id, {one.path: newest[one.path] for one in differing if one.path in newest})
-    sealed = set(WaveFile.objects.filter(wave__project=project_id).values_list("blob", flat=True))
+    newest: dict[str, str] = {}
+    sealed: set[str] = set()
+    for batch in batches(differing):
+        same_paths = leader.documents.live().filter(path__in={one.path for one in batch})
+        newest.update(same_paths.values_list("path", "blob"))
+        files = Scope(project_id, frozenset(one.blob_id for one in batch)).select(
+            WaveFile.objects.all(), "wave__project"
+        )
+        sealed.update(files.values_list("blob", flat=True))
+    past = _past_contents(project_id, newest)
     held = _sessions_and_waves(project_id)
 
     def is_outdated(document: Document) -> bool:
@@ -101,8 +106,29 @@ def outdated_documents(project_id: int) -> set[int]:
         is_old_ledger = document.traits.is_many_sessions and held[document.checkout_id] < held[leader.pk]
         return is_old_ledger or document.blob_id in past[document.path]
 
-    handoffs = list(live.filter(kind__in=kinds_that(lambda kind: kind.is_handoff)))
+    handoffs = list(_handoffs(project_id))
     return {document.pk for document in differing if is_outdated(document)} | _used_up(handoffs, project_id)
+
+
+def contested_contents(project_id: int) -> set[str]:
+    """List the contents that a change to other files can outdate, or make current again."""
+    if Checkout.objects.filter(project=project_id).count() < 2:
+        return set()
+    contested = _unlike_leader(project_id), _handoffs(project_id)
+    return {digest for documents in contested for digest in documents.values_list("blob", flat=True)}
+
+
+def _unlike_leader(project_id: int) -> QuerySet[Document]:
+    """Select the other checkouts' live files that the leading one lacks, or holds otherwise."""
+    checkouts, live = Checkout.objects.filter(project=project_id), Document.objects.live()
+    leader = Subquery(checkouts.filter(is_leading=True).values("pk")[:1])
+    twins = live.filter(checkout=leader, path=OuterRef("path"), blob=OuterRef("blob"))
+    return live.filter(~Exists(twins), checkout__in=checkouts.filter(is_leading=False))
+
+
+def _handoffs(project_id: int) -> QuerySet[Document]:
+    kinds = kinds_that(lambda kind: kind.is_handoff)
+    return Document.objects.live().filter(project=project_id, kind__in=kinds)
 
 
 def _used_up(handoffs: list[Document], project_id: int) -> set[int]:

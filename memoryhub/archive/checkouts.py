@@ -9,9 +9,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.models import DROPPED_PREFIX, Checkout, Document, Project, Revision, Role
 from memoryhub.archive.sessions import update_leader, update_sessions
-from memoryhub.archive.store import note_change
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.folders.disk import project_lock
 

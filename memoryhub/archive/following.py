@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.models import Checkout, Project
-from memoryhub.archive.store import known_files, note_change
+from memoryhub.archive.store import known_files
 from memoryhub.core.git import read_git_state
 from memoryhub.folders.listing import is_storable
 from memoryhub.folders.moves import find_moved, find_renamed

@@ -10,12 +10,12 @@ from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, Commit, Document, Project, Revision, Role
 from memoryhub.archive.past_sizes import measure_commits
 from memoryhub.archive.reading import batches
 from memoryhub.archive.screening import Screen
-from memoryhub.archive.store import note_change
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import holds_every_line

@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from django.db.models import QuerySet
+
+from memoryhub.archive.changes import Scope
 from memoryhub.archive.losses.listing import listed, loss_notices
-from memoryhub.archive.models import Checkout, Loss
-from memoryhub.archive.reading import shown_lines
+from memoryhub.archive.models import Blob, Checkout, Document, Findings, Loss
+from memoryhub.archive.reading import batches, belonging_to, shown_lines
 from memoryhub.archive.recovery.seals import wave_difference, wave_folder
-from memoryhub.archive.waves import seal_digests, waves_on_disk
+from memoryhub.archive.waves import seal_digests, waves_holding, waves_on_disk
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.layout import markup_of
 from memoryhub.core.notices import Notice, NoticeKind, Place, name_some
 from memoryhub.core.text import is_text_but_for_nul
+from memoryhub.core.waves import WaveFolder
 from memoryhub.folders.disk import CONFLICT_PREFIX
 from memoryhub.folders.disk.transaction import conflict_copy_notice
 from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
@@ -26,12 +30,19 @@ def damage_notices(checkout: Checkout) -> list[Notice]:
     return [*_undecodable(checkout), *loss_notices(losses), *_secrets(checkout)]
 
 
-def upkeep_notices(checkout: Checkout) -> list[Notice]:
-    return [*_conflict_copies(checkout), *_changed_waves(checkout), *_hand_rotation(checkout)]
+def upkeep_notices(checkout: Checkout, changed: Scope) -> list[Notice]:
+    """Tell of what needs seeing to. `changed` is what did since the checkout's stored notices were made."""
+    return [*_conflict_copies(checkout), *_changed_waves(checkout, changed), *_hand_rotation(checkout)]
+
+
+def _texts_among(checkout: Checkout, rare: QuerySet[Blob] | QuerySet[Findings]) -> QuerySet[Document]:
+    """Select the text files that have one of a few contents, without going through the others."""
+    holders = Document.objects.present().filter(blob__in=rare.values("pk"), kind__in=_TEXTS)
+    return belonging_to(holders, "checkout", checkout.pk)
 
 
 def _undecodable(checkout: Checkout) -> Iterator[Notice]:
-    damaged = checkout.documents.present().filter(blob__first_undecodable_line__isnull=False, kind__in=_TEXTS)
+    damaged = _texts_among(checkout, Blob.objects.filter(first_undecodable_line__isnull=False))
     places = defaultdict(list)
     for document in damaged.select_related("blob").order_by("path"):
         place = Place(document.path, document.blob.first_undecodable_line or 0)
@@ -45,7 +56,7 @@ def _undecodable(checkout: Checkout) -> Iterator[Notice]:
 
 
 def _secrets(checkout: Checkout) -> Iterator[Notice]:
-    holders = checkout.documents.present().filter(blob__findings__isnull=False, kind__in=_TEXTS)
+    holders = _texts_among(checkout, Findings.objects.all())
     rows = holders.order_by("wave", "path").values_list("path", "blob__findings__secrets")
     if places := [Place(path, secrets[0][0]) for path, secrets in rows]:
         lead = "Secrets are masked in the hub, but are still in the files. Revoke them"
@@ -57,16 +68,18 @@ def _conflict_copies(checkout: Checkout) -> Iterator[Notice]:
     return map(conflict_copy_notice, copies.order_by("path").values_list("path", flat=True))
 
 
-def _changed_waves(checkout: Checkout) -> Iterator[Notice]:
-    project = checkout.project
-    digests = seal_digests(project)
-    for name, hashes in sorted(waves_on_disk(checkout).items()):
-        if name not in digests or wave_digest(hashes) in digests[name]:
-            continue
-        if wave_difference(checkout, name).paths:
-            message = f"The wave {name} has changed on disk since it was sealed"
-            remedy = "`verify` says how, and an admin can repair it or accept it"
-            yield Notice.about(NoticeKind.WAVE_CHANGED, wave_folder(checkout, name).path, message, remedy)
+def _changed_waves(checkout: Checkout, changed: Scope) -> Iterator[Notice]:
+    reported = (each for each in checkout.folder_notices if each.kind == NoticeKind.WAVE_CHANGED)
+    doubtful = {WaveFolder.at(each.places[0].path).name for each in reported} | waves_holding(changed)
+    for names in batches(sorted(doubtful)):
+        digests = seal_digests(checkout.project, names)
+        for name, hashes in sorted(waves_on_disk(checkout, names).items()):
+            if name not in digests or wave_digest(hashes) in digests[name]:
+                continue
+            if wave_difference(checkout, name).paths:
+                message = f"The wave {name} has changed on disk since it was sealed"
+                remedy = "`verify` says how, and an admin can repair it or accept it"
+                yield Notice.about(NoticeKind.WAVE_CHANGED, wave_folder(checkout, name).path, message, remedy)
 
 
 def _hand_rotation(checkout: Checkout) -> Iterator[Notice]:

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+from django.db.models import F, Model, QuerySet
+
 from memoryhub.archive.models import Blob, Checkout
 from memoryhub.core.secrets import mask
 from memoryhub.core.text import read_lines
 from memoryhub.formats.base import Reader
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 
 def shown_lines(blob: Blob) -> list[str]:
@@ -34,6 +37,15 @@ def load_blobs(digests: Iterable[str]) -> Iterator[Blob]:
     """Load the blobs with these hashes: each once, a few at a time, in no particular order."""
     for batch in batches(sorted(set(digests)), 100):
         yield from Blob.objects.filter(pk__in=batch)
+
+
+def belonging_to(rows: QuerySet[M], owner: str, owner_id: int) -> QuerySet[M]:
+    """Filter by a foreign key without using its index, where another filter finds far fewer rows.
+
+    SQLite keeps no statistics, and would rather go through all of a project's rows. A sum has no index.
+    """
+    own: QuerySet[M] = rows.alias(owner_id=F(f"{owner}__pk") + 0).filter(owner_id=owner_id)
+    return own
 
 
 def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:

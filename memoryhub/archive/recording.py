@@ -33,6 +33,8 @@ class Recording:
         self.now = timezone.now()
         self.first_hot_day = first_hot_day
         self.only_grew: set[str] = set()
+        # The contents for `note_change`.
+        self.touched: set[str] = set()
 
     def record(self, paths: list[str]) -> tuple[list[str], list[str], list[str]]:
         """Record these paths. Returns those that were added, those that changed, and those that are gone."""
@@ -42,11 +44,14 @@ class Recording:
             for document in self.checkout.documents.filter(path__in=batch)
         }
         former = {path: document.blob_id for path, document in stored.items() if not document.absence}
+        last_held = {path: document.blob_id for path, document in stored.items()}
         documents = [self._updated(stored.get(path) or self._new(path)) for path in paths]
         changed = [each for each in documents if former.get(each.path) != self._digest_now(each.path)]
         for document in changed:
             document.changed_at = self.now
+            self.touched |= {document.blob_id, last_held.get(document.path, document.blob_id)}
         self._save(documents)
+        self._touch_past([each for each in changed if each.path not in stored])
         adopt_waves(self.checkout, {document.wave for document in changed if document.wave})
 
         edited = [each for each in changed if each.path in former]
@@ -57,13 +62,21 @@ class Recording:
         if revisions:
             self._watch_for_losses(revisions, edited)
         # A sealed session is told by its seal, whatever a folder has in its place.
-        altered = altered_files(self.checkout.project_id) if any(each.wave for each in changed) else set()
-        update_sessions(self.checkout, [each for each in changed if each.pk not in altered])
+        altered: set[int] = set()
+        for contents in batches({each.blob_id for each in changed if each.wave}):
+            altered |= altered_files(self.checkout.project_id, frozenset(contents))
+        self.touched |= update_sessions(self.checkout, [each for each in changed if each.pk not in altered])
         return (
             [each.path for each in changed if each.path not in former],
             [each.path for each in changed if each.path in former and not each.absence],
             [each.path for each in changed if each.absence],
         )
+
+    def _touch_past(self, new: list[Document]) -> None:
+        """Touch the versions of paths that only git's history had told of, which take on their kind."""
+        for batch in batches(new):
+            past = Revision.with_past.filter(document__in=batch, blob__isnull=False)
+            self.touched.update(past.values_list("blob", flat=True))
 
     def _watch_for_losses(self, revisions: list[Revision], edited: list[Document]) -> None:
         watch = LossWatch(self.checkout, self.now, revisions)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.db import transaction
 
 from memoryhub.archive.blobs import store_blobs
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.losses.noticing import excuse
 from memoryhub.archive.models import (
     Blob,
@@ -54,22 +55,27 @@ def record_stored_rotation(checkout: Checkout, record: Record) -> None:
         for path, digest in record.after.items()
     )
     Event.objects.create(project=checkout.project, who=rotation.who, verb="rotated", subject=wave.name)
-    _claim_revisions(checkout, record)
+    # A version that was thought to be on another branch is now an earlier one.
+    was_taken_for_switch = Revision.Cause.BRANCH in _claim_revisions(checkout, record)
+    note_change(checkout.project, None if was_taken_for_switch else ())
 
 
-def _claim_revisions(checkout: Checkout, record: Record) -> None:
-    """Put the revisions that a rotation caused down to it.
+def _claim_revisions(checkout: Checkout, record: Record) -> set[str]:
+    """Put the revisions that a rotation caused down to it. Returns the causes that they had.
 
     An ingest that came between a kill and now took the rotation's own work for losses.
     """
     seen = Revision.objects.filter(document__checkout=checkout, seen_at__gte=record.began)
-    for pk, path, digest in seen.values_list("pk", "document__path", "blob"):
+    causes = set()
+    for pk, path, digest, cause in seen.values_list("pk", "document__path", "blob", "cause"):
         if (path, digest) in record.after.items():
             revision = Revision.objects.filter(pk=pk)
             revision.update(cause=Revision.Cause.ROTATION)
+            causes.add(cause)
             # What went before the rotation began is still lost.
             if revision.filter(losses__before__blob=record.before.get(path)).exists():
                 excuse(revision, Document.Absence.MOVED)
+    return causes
 
 
 def _store_wave(checkout: Checkout, record: Record) -> bool:

@@ -10,7 +10,7 @@ from django.db.models import F, Q
 
 from memoryhub.archive.checkout_progress import furthest_checkout
 from memoryhub.archive.models import Blob, Checkout, Document, Project, Session, SessionPart
-from memoryhub.archive.reading import batches, load_blobs, shown_lines
+from memoryhub.archive.reading import batches, belonging_to, load_blobs, shown_lines
 from memoryhub.core.layout import Tier
 from memoryhub.core.secrets import mask_text
 from memoryhub.core.text import sha256
@@ -22,34 +22,40 @@ _FACTS = ["label", "date", "type", "title", "score"]
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
-def update_sessions(checkout: Checkout, changed: list[Document]) -> None:
+def update_sessions(checkout: Checkout, changed: list[Document]) -> set[str]:
+    """Read these documents' sessions again. Returns the contents whose entries or sessions that touched."""
     documents = [document for document in changed if document.traits.sessions is not Sessions.NONE]
     fresh = list(_read_parts(checkout, [document for document in documents if not document.absence]))
     former = [
         part
         for batch in batches(document.pk for document in documents)
-        for part in SessionPart.objects.filter(document__in=batch)
+        for part in SessionPart.objects.filter(document__in=batch, is_current=True)
     ]
+    touched = {part.blob_id for part in (*former, *fresh)}
     former, fresh = _carry_over(former, fresh)
+    former += _come_back(fresh)
+    touched.update(part.blob_id for part in former)
     former = _retire(former, fresh)
     fresh_by_key = defaultdict(list)
     for part in fresh:
         fresh_by_key[part.base_key].append(part)
     for keys in batches(sorted({part.base_key for part in (*former, *fresh)})):
-        _regroup(checkout, keys, [part for key in keys for part in fresh_by_key[key]])
+        touched |= _regroup(checkout, keys, [part for key in keys for part in fresh_by_key[key]])
     for batch in batches({part.session_id for part in former} - {part.session_id for part in fresh}):
         Session.objects.filter(pk__in=batch, parts=None).delete()
+    return touched
 
 
-def update_leader(project_id: int) -> None:
-    """Let the furthest checkout lead. If that is a change, every session is worked out again."""
+def update_leader(project_id: int) -> bool:
+    """Let the furthest checkout lead. True if that is a change: every session is then worked out again."""
     checkout = furthest_checkout(project_id)
     if checkout.is_leading:
-        return
+        return False
     Checkout.objects.filter(project=project_id).update(is_leading=Q(pk=checkout.pk))
     parts = SessionPart.objects.filter(session__project=project_id)
     for keys in batches(sorted(set(parts.values_list("base_key", flat=True)))):
         _regroup(checkout, keys, [])
+    return True
 
 
 def read_parts_again(project: Project, digests: Collection[str]) -> None:
@@ -108,7 +114,7 @@ def _carry_over(
     One more entry then costs a few statements, however many the file holds.
     """
     same = attrgetter("document_id", "base_key", "text_hash", "branch", "position", *_FACTS)
-    stored = {same(part): part for part in former if part.is_current}
+    stored = {same(part): part for part in former}
     shifts: dict[tuple[str, int, int], list[int]] = defaultdict(list)
     others = []
     for part in fresh:
@@ -127,10 +133,20 @@ def _carry_over(
     return [part for part in former if part.pk not in carried], others
 
 
+def _come_back(fresh: list[SessionPart]) -> list[SessionPart]:
+    """Load the parts that left these files earlier and may be among these. A ledger has left most behind."""
+    found: dict[int, SessionPart] = {}
+    for batch in batches(fresh):
+        keys, hashes = {part.base_key for part in batch}, {part.text_hash for part in batch}
+        left = SessionPart.objects.filter(document__in={part.document_id for part in batch}, is_current=False)
+        found |= {part.pk: part for part in left.filter(Q(base_key__in=keys) | Q(text_hash__in=hashes))}
+    return list(found.values())
+
+
 def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> list[SessionPart]:
     """Drop the parts that were read again or edited. Keep those that left the file, as no longer current.
 
-    Returns the parts that it changed. Most of a logbook's left earlier, and need no more work.
+    Returns the parts that it changed.
     """
     same_text = {(part.document_id, part.text_hash) for part in fresh}
     same_entry = {(part.document_id, part.base_key, part.branch) for part in fresh}
@@ -147,11 +163,11 @@ def _retire(former: list[SessionPart], fresh: list[SessionPart]) -> list[Session
     return [part for part in former if part.is_current or part.pk in replaced]
 
 
-def _regroup(checkout: Checkout, keys: list[str], fresh: list[SessionPart]) -> None:
-    """Work out again the sessions that go by these keys, from all their parts."""
-    stored = SessionPart.objects.filter(session__project=checkout.project_id, base_key__in=keys)
+def _regroup(checkout: Checkout, keys: list[str], fresh: list[SessionPart]) -> set[str]:
+    """Work out again the sessions that go by these keys, from all their parts. Returns their contents."""
+    stored = belonging_to(SessionPart.objects.all(), "session__project", checkout.project_id)
     by_key = defaultdict(list)
-    for part in (*stored.select_related("document").order_by("pk"), *fresh):
+    for part in (*stored.filter(base_key__in=keys).select_related("document").order_by("pk"), *fresh):
         by_key[part.base_key].append(part)
     groups = {
         key if position == 1 else f"{key}.{position}": group
@@ -177,6 +193,7 @@ def _regroup(checkout: Checkout, keys: list[str], fresh: list[SessionPart]) -> N
     SessionPart.objects.bulk_create(fresh)
     SessionPart.objects.bulk_update(moved, ["session"])
     Session.objects.filter(pk__in=emptied, parts=None).delete()
+    return {part.blob_id for parts in groups.values() for part in parts}
 
 
 def _tell_apart(parts: list[SessionPart]) -> list[list[SessionPart]]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.models import (
     DROPPED_PREFIX,
     Checkout,
@@ -88,8 +89,8 @@ def store_snapshot(
         recording = Recording(checkout, snapshot, cause, _first_hot_day(checkout.project))
         changes = Changes(*recording.record(differing))
         if changes:
-            update_leader(checkout.project_id)
-            note_change(checkout.project)
+            has_new_leader = update_leader(checkout.project_id)
+            note_change(checkout.project, None if has_new_leader else recording.touched)
     return changes
 
 
@@ -117,17 +118,14 @@ def age_logs(project: Project) -> None:
     Today's and yesterday's logs are hot. The files stay where they are.
     """
     first_hot_day = _first_hot_day(project)
-    aged = Q(project=project, tier=Tier.HOT, day__lt=first_hot_day)
-    if Document.objects.filter(aged).exists():
+    aged = Q(tier=Tier.HOT, day__lt=first_hot_day)
+    logs = Document.objects.filter(aged, checkout__project=project)
+    if logs.exists():
         with transaction.atomic():
-            note_change(project)
-            Document.objects.filter(aged).update(tier=Tier.WARM)
-            Session.objects.filter(aged).update(tier=Tier.WARM)
-
-
-def note_change(project: Project) -> None:
-    Project.objects.filter(pk=project.pk).update(generation=F("generation") + 1)
-    project.refresh_from_db(fields=["generation"])
+            Project.objects.select_for_update().get(pk=project.pk)
+            note_change(project, set(logs.values_list("blob", flat=True)))
+            logs.update(tier=Tier.WARM)
+            Session.objects.filter(aged, project=project).update(tier=Tier.WARM)
 
 
 def _has_switched(checkout: Checkout, git: GitState) -> bool:

@@ -59,8 +59,9 @@ class Files:
     _lines: dict[str, Sequence[str]] = field(default_factory=dict)
 
     def of(self, *kinds: Kind) -> list[str]:
-        live = (path for path, file in self.found.items() if file.tier is not Tier.COLD)
-        return sorted(path for path in live if self.found[path].kind in kinds)
+        names = {kind.name for kind in kinds}
+        found = self.found.items()
+        return sorted(path for path, file in found if file.kind.name in names and file.tier is not Tier.COLD)
 
     def load(self, paths: Iterable[str]) -> None:
         """Read these in one go."""

@@ -61,13 +61,17 @@ class DailyLogs(Format):
         yield SessionText(str(file.day), str(file.day), 1, max(len(lines), 1), facts)
 
     def strays(self, files: Files) -> Iterator[Stray]:
+        from memoryhub.formats.briefing.dating import is_future
+
         own = own_logs(files.found)
-        newest = own[_newest_first(own, files.today)[0]] if own else date.max
-        for path in files.of(LOG):
-            if (day := files.found[path].day) and day > newest:
+        newest = max((day for day in own.values() if not is_future(day, files.today)), default=None)
+        newest = newest or max(own.values(), default=date.max)
+        later = ((path, file) for path, file in files.found.items() if file.day and file.day > newest)
+        for path, file in sorted(later):
+            if file.kind is LOG and file.tier is not Tier.COLD:
                 message = f"{path} is dated in the future, so it is not taken for the latest log"
                 notice = Notice.about(NoticeKind.STRAY, path, message, "If that is a slip, rename it")
-                yield Stray(str(day), notice if path in own else None)
+                yield Stray(str(file.day), notice if path in own else None)
 
     def brief(self, files: Files, material: "Material") -> None:
         from memoryhub.formats.briefing.days import compaction_of, open_in_logs, read_day
@@ -105,9 +109,13 @@ class DailyLogs(Format):
 def own_logs(found: Mapping[str, MemoryFile]) -> dict[str, date]:
     """Give the day of each of the agent's logs. Dated reports in folders below those are left out."""
     days = {path: file.day for path, file in sorted(found.items()) if file.day and not file.wave}
-    depths = {path: sum(not _FILING.fullmatch(name) for name in path.split("/")[:-1]) for path in days}
+    folders = {path: path.rpartition("/")[0] for path in days}
+    depths = {
+        folder: sum(not _FILING.fullmatch(name) for name in folder.split("/") if name)
+        for folder in set(folders.values())
+    }
     top = min(depths.values(), default=0)
-    return {path: day for path, day in days.items() if depths[path] == top}
+    return {path: day for path, day in days.items() if depths[folders[path]] == top}
 
 
 def next_log(found: Mapping[str, MemoryFile], day: date) -> str | None:

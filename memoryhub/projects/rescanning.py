@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.erasing import erasing, held_contents
 from memoryhub.archive.models import Blob, Document, Findings, Hub, Project, SessionPart, WaveFile
 from memoryhub.archive.models.contents import DamagedContentError
@@ -9,7 +10,6 @@ from memoryhub.archive.reading import load_blobs
 from memoryhub.archive.rewriting import replace_in_project, reword
 from memoryhub.archive.screening import masked_name
 from memoryhub.archive.sessions import read_parts_again
-from memoryhub.archive.store import note_change
 from memoryhub.core.secrets import RULES_VERSION, find_secrets, mask_path
 from memoryhub.core.text import read_lines
 from memoryhub.core.waves import WaveFolder

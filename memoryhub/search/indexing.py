@@ -14,6 +14,7 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import F, Q
 from django.utils.timezone import localdate
 
+from memoryhub.archive.changes import Scope, changed_between
 from memoryhub.archive.models import Blob, Commit, Project, Session
 from memoryhub.archive.reading import batches, shown_lines
 from memoryhub.core.full_disk import full_disk
@@ -37,9 +38,9 @@ from memoryhub.search.models import (
 from memoryhub.search.places import load_places
 from memoryhub.search.results import date_from_source
 from memoryhub.search.rows import IDS_A_QUERY, insert, passage_ids
-from memoryhub.search.sources import SessionSpan, SourceToIndex, wanted_sources
+from memoryhub.search.sources import SessionSpan, SourceToIndex, affected_by, wanted_sources
 
-# Raise it when passages change: each hub then rebuilds its index by itself.
+# Raise it when passages or sources change: each hub then rebuilds its index by itself.
 INDEX_VERSION = 4
 # The projects whose passages in the database are up to date.
 IS_INDEXED = Q(index_state__generation=F("generation"), index_state__version=INDEX_VERSION)
@@ -48,6 +49,13 @@ _TRANSACTION_SECONDS = 1.0
 _FILES_A_BATCH = 50
 # A machine whose files are further behind than this builds them again.
 _CHANGES_KEPT = 200
+
+
+class _Wanted(NamedTuple):
+    """The contents whose sources may be out of date, and the sources that they should have."""
+
+    scope: Scope
+    by_fingerprint: dict[str, SourceToIndex]
 
 
 def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float = math.inf) -> list[Project]:
@@ -92,8 +100,9 @@ def _clear(project: Project) -> None:
 def _refresh(project: Project, deadline: float) -> bool:
     # Once for all the transactions of a long build, which would otherwise take quadratic time.
     @lru_cache(maxsize=1)
-    def wanted_at(generation: int) -> dict[str, SourceToIndex]:
-        return {source.fingerprint: source for source in wanted_sources(project.pk)}
+    def wanted_at(since: int | None, generation: int) -> _Wanted:
+        scope = affected_by(changed_between(project.pk, since, generation))
+        return _Wanted(scope, {each.fingerprint: each for each in wanted_sources(project.pk, scope.contents)})
 
     while time.monotonic() < deadline:
         try:
@@ -125,7 +134,7 @@ def _waiting_until(deadline: float) -> Iterator[None]:
             cursor.execute(f"PRAGMA busy_timeout = {usual}")
 
 
-def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToIndex]], wait: bool) -> bool:
+def _advance(project: Project, wanted_at: Callable[[int | None, int], _Wanted], wait: bool) -> bool:
     """Do one transaction's worth of indexing. True when none is left."""
     # Read first: a change that lands while we work leaves the index stale rather than wrong.
     generation = Project.objects.filter(pk=project.pk).values_list("generation", flat=True).first()
@@ -139,8 +148,8 @@ def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToInde
     if state.generation == generation:
         return True
 
-    wanted = wanted_at(generation)
-    indexed = dict(Source.objects.filter(project=project).values_list("fingerprint", "pk"))
+    scope, wanted = wanted_at(state.generation, generation)
+    indexed = dict(scope.select(Source.objects.all()).values_list("fingerprint", "pk"))
     pause_at = time.monotonic() + _TRANSACTION_SECONDS
     new, touched = set[int](), set[int]()
     for batch in batches([source for key, source in wanted.items() if key not in indexed], _FILES_A_BATCH):

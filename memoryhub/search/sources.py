@@ -2,14 +2,17 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
-from memoryhub.archive.checkout_progress import outdated_documents
-from memoryhub.archive.models import Commit, Document, Revision, Session, SessionPart, WaveFile
+from django.db.models import F, OuterRef, QuerySet, Subquery
+
+from memoryhub.archive.changes import Scope
+from memoryhub.archive.checkout_progress import contested_contents, outdated_documents
+from memoryhub.archive.models import Checkout, ColdWave, Commit, Document, Revision, SessionPart, WaveFile
+from memoryhub.archive.reading import batches
 from memoryhub.archive.waves import altered_files
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import sha256
@@ -27,6 +30,7 @@ _STATE_BY_ABSENCE: dict[str, str] = {
     Document.Absence.DROPPED: Source.State.MISSING,
 }
 _LAST_POSSIBLE_LINE = MAX_FILE_BYTES
+_VERSION_FIELDS = ("document", "blob", "document__path", "document__kind", "document__tier")
 
 
 class SessionSpan(NamedTuple):
@@ -67,14 +71,42 @@ class SourceToIndex:
         return next((entry for entry in entries if line <= entry.end), None)
 
 
-def wanted_sources(project_id: int) -> list[SourceToIndex]:
-    """List the sources that a project's index should hold.
+def affected_by(changed: Scope) -> Scope:
+    """Add to the contents that changed those whose sources follow from them."""
+    if changed.contents is None:
+        return changed
+    versions = Revision.with_past.filter(blob__isnull=False).order_by()
+    holders = changed.select(versions, "document__project")
+    documents = set(holders.values_list("document", "document__path", "document__kind", "document__wave"))
+    more = contested_contents(changed.project)
+    # The last version that git gave is indexed by what the file has lost of it.
+    for batch in batches(pk for pk, *_ in documents):
+        past = versions.filter(document=OuterRef("pk"), cause=Revision.Cause.HISTORY).order_by("-pk")
+        last = Document.with_past.filter(pk__in=batch).values_list(
+            Subquery(past.values("blob")[:1]), flat=True
+        )
+        more.update(filter(None, last))
+    # Every version of a session's own file is filed under its session and tier, and so is a sealed one.
+    for batch in batches({(path, wave) for _, path, kind, wave in documents if KINDS[kind].is_one_session}):
+        paths, waves = map(set, zip(*batch, strict=True))
+        more.update(
+            versions.filter(document__in=_at_paths(changed.project, paths)).values_list("blob", flat=True)
+        )
+        sealed = WaveFile.objects.filter(wave__project=changed.project, wave__name__in=waves - {""})
+        more.update(sealed.values_list("blob", flat=True))
+    return changed.including(more)
 
-    What is current comes first. No content is read.
+
+def wanted_sources(project_id: int, contents: frozenset[str] | None = None) -> list[SourceToIndex]:
+    """List the sources that a project's index should hold: all, or those of some contents.
+
+    What is current comes first. No content is read. Whatever a source takes from the rows of another
+    content, `affected_by` must follow.
     """
+    scope = Scope(project_id, contents)
     # What a folder has in place of a sealed file is not found as that file.
-    altered = altered_files(project_id)
-    documents = {pk: source for pk, source in _documents(project_id).items() if pk not in altered}
+    altered = altered_files(project_id, contents)
+    documents = {pk: source for pk, source in _documents(scope).items() if pk not in altered}
     # Their contents come in as the earlier versions, or the sealed files, that they are.
     outdated = outdated_documents(project_id)
     latest = [source for pk, source in documents.items() if pk not in outdated]
@@ -82,15 +114,17 @@ def wanted_sources(project_id: int) -> list[SourceToIndex]:
     for source in latest:
         if source.state == Source.State.CURRENT:
             wanted.setdefault((source.path, source.blob_id), source)
-    for sealed in _sealed_files(project_id):
+    for sealed in _sealed_files(scope):
         place = (sealed.path, sealed.blob_id)
         wanted[place] = replace(wanted.get(place, sealed), wave_file_id=sealed.wave_file_id)
 
     held = {blob_id for _, blob_id in wanted}
-    committed = Revision.with_past.filter(origin__checkout__project=project_id).order_by("-seen_at", "-pk")
+    committed = scope.select(Revision.with_past.all(), "origin__checkout__project").order_by(
+        "-seen_at", "-pk"
+    )
     commits = dict(committed.filter(is_outgrown=False).values_list("blob", "origin"))
     on_mainline = set(committed.filter(origin__is_mainline=True).values_list("blob", flat=True))
-    for source in (*latest, *_earlier_versions(project_id, documents), *_past_versions(project_id)):
+    for source in (*latest, *_earlier_versions(scope), *_past_versions(scope)):
         if source.blob_id not in held:
             held.add(source.blob_id)
             # It left with a change of branch, but git shows that this branch had it and moved on.
@@ -98,13 +132,17 @@ def wanted_sources(project_id: int) -> list[SourceToIndex]:
             state = Source.State.EARLIER.value if is_overtaken else source.state
             commit_id = commits.get(source.blob_id)
             wanted[source.path, source.blob_id] = replace(source, state=state, commit_id=commit_id)
-    for source in _commit_messages(project_id):
+    for source in _commit_messages(scope):
         wanted.setdefault((source.path, source.blob_id), source)
-    return _with_entries(project_id, [source for source in wanted.values() if KINDS[source.kind].is_text])
+    return _with_entries(scope, [source for source in wanted.values() if KINDS[source.kind].is_text])
 
 
-def _documents(project_id: int) -> dict[int, SourceToIndex]:
-    rows = Document.objects.filter(project=project_id).order_by("-checkout__is_leading", "pk")
+def _at_paths(project_id: int, paths: Collection[str]) -> QuerySet[Document]:
+    return Document.with_past.filter(checkout__in=Checkout.objects.filter(project=project_id), path__in=paths)
+
+
+def _documents(scope: Scope) -> dict[int, SourceToIndex]:
+    rows = scope.select(Document.objects.all()).order_by("-checkout__is_leading", "pk")
     return {
         pk: SourceToIndex(path, blob_id, kind, tier, wave, str(_STATE_BY_ABSENCE[absence]), pk)
         for pk, path, blob_id, kind, tier, wave, absence in rows.values_list(
@@ -113,50 +151,56 @@ def _documents(project_id: int) -> dict[int, SourceToIndex]:
     }
 
 
-def _sealed_files(project_id: int) -> Iterator[SourceToIndex]:
+def _sealed_files(scope: Scope) -> Iterator[SourceToIndex]:
     """List the files of every seal. One that the latest seal of its wave lacks is an earlier version."""
-    files = WaveFile.objects.filter(wave__project=project_id).order_by("pk")
-    rows = list(files.values_list("pk", "wave", "wave__name", "path", "blob"))
-    latest = {name: seal for _, seal, name, _, _ in sorted(rows, key=lambda row: row[1])}
-    standing = {(name, path, blob_id) for _, seal, name, path, blob_id in rows if seal == latest[name]}
-    for pk, _, wave, inner, blob_id in rows:
+    seals = ColdWave.objects.filter(project=scope.project, name=OuterRef("wave__name")).order_by("-pk")
+    files = scope.select(WaveFile.objects.all(), "wave__project").order_by("pk")
+    rows = list(
+        files.values_list("pk", "wave__name", "path", "blob", "wave", Subquery(seals.values("pk")[:1]))
+    )
+    standing = {(name, path, blob_id) for _, name, path, blob_id, seal, latest in rows if seal == latest}
+    for pk, wave, inner, blob_id, *_ in rows:
         state = Source.State.CURRENT if (wave, inner, blob_id) in standing else Source.State.EARLIER
         if file := classify(path := WaveFolder(wave).file(inner)):
             yield SourceToIndex(path, blob_id, file.kind.name, file.tier.value, wave, state.value, None, pk)
 
 
-def _earlier_versions(project_id: int, documents: dict[int, SourceToIndex]) -> Iterator[SourceToIndex]:
+def _earlier_versions(scope: Scope) -> Iterator[SourceToIndex]:
+    versions = Revision.objects.filter(blob__isnull=False)
     # What a wave's folder ever held is a seal's, or else was tampering.
-    rows = Revision.objects.filter(document__project=project_id, document__wave="", blob__isnull=False)
-    rows = rows.order_by("document", "-pk")
-    for (later_document, successor_id, cause, _), (document, blob_id, _, is_outgrown) in pairwise(
-        rows.values_list("document", "blob", "cause", "is_outgrown")
+    rows = scope.select(versions.filter(is_outgrown=False, document__wave=""), "document__project")
+    rows = rows.exclude(document__absence=Document.Absence.PAST).order_by("document", "-pk")
+    for pk, blob_id, path, kind, tier, successor, cause in rows.values_list(
+        *_VERSION_FIELDS, _of_next(versions, "blob"), _of_next(versions, "cause")
     ):
-        if document == later_document and document in documents and not is_outgrown:
+        if successor:
             state = Source.State.BRANCH if cause == Revision.Cause.BRANCH else Source.State.EARLIER
-            yield replace(documents[document], blob_id=blob_id, state=state.value, successor_id=successor_id)
+            yield SourceToIndex(path, blob_id, kind, tier, "", state.value, pk, successor_id=successor)
 
 
-def _past_versions(project_id: int) -> Iterator[SourceToIndex]:
+def _past_versions(scope: Scope) -> Iterator[SourceToIndex]:
     """List the versions that git's history gave, each file's latest first. They belong to no wave."""
-    rows = Revision.with_past.filter(
-        origin__checkout__project=project_id, cause=Revision.Cause.HISTORY, blob__isnull=False
-    ).order_by("document", "-pk")
-    fields = ["path", "kind", "tier", "blob", "absence"]
-    successors: dict[int, str] = {}
-    for pk, blob_id, is_outgrown, path, kind, tier, last, absence in rows.values_list(
-        "document", "blob", "is_outgrown", *(f"document__{field}" for field in fields)
-    ):
-        successor = successors.get(pk, "" if absence == Document.Absence.PAST else last)
-        successors[pk] = blob_id
-        if not is_outgrown:
-            yield SourceToIndex(
-                path, blob_id, kind, tier, "", Source.State.PAST.value, pk, successor_id=successor
-            )
+    versions = Revision.with_past.filter(
+        cause=Revision.Cause.HISTORY, blob__isnull=False, origin__isnull=False
+    )
+    rows = scope.select(versions.filter(is_outgrown=False), "origin__checkout__project")
+    for pk, blob_id, path, kind, tier, successor, last, absence in rows.order_by(
+        "document", "-pk"
+    ).values_list(*_VERSION_FIELDS, _of_next(versions, "blob"), "document__blob", "document__absence"):
+        successor = successor or ("" if absence == Document.Absence.PAST else last)
+        yield SourceToIndex(
+            path, blob_id, kind, tier, "", Source.State.PAST.value, pk, successor_id=successor
+        )
 
 
-def _commit_messages(project_id: int) -> Iterator[SourceToIndex]:
-    commits = Commit.objects.filter(checkout__project=project_id).order_by("pk")
+def _of_next(versions: QuerySet[Revision], field: str) -> Subquery:
+    """Select a field of the next of these versions of the same document."""
+    later = versions.filter(document=OuterRef("document"), pk__gt=OuterRef("pk"))
+    return Subquery(later.order_by("pk").values(field)[:1])
+
+
+def _commit_messages(scope: Scope) -> Iterator[SourceToIndex]:
+    commits = scope.select(Commit.objects.alias(blob=F("message")), "checkout__project").order_by("pk")
     for pk, sha, message in commits.values_list("pk", "sha", "message"):
         kind = MESSAGE_KIND
         yield SourceToIndex(
@@ -164,27 +208,34 @@ def _commit_messages(project_id: int) -> Iterator[SourceToIndex]:
         )
 
 
-def _with_entries(project_id: int, sources: list[SourceToIndex]) -> list[SourceToIndex]:
+def _with_entries(scope: Scope, sources: list[SourceToIndex]) -> list[SourceToIndex]:
     entries: dict[tuple[str, str], dict[tuple[int, int], SessionSpan]] = defaultdict(dict)
-    session_by_path: dict[str, tuple[int, int, int]] = {}
-    rows = Session.objects.filter(project=project_id).order_by()
-    sessions = {
-        pk: (pk, when.toordinal() if when else 0, session_rank(is_stray, day, number))
-        for pk, when, is_stray, day, number in rows.values_list("pk", "date", "is_stray", "day", "number")
-    }
-    parts = SessionPart.objects.filter(session__project=project_id).order_by("pk")
-    for path, blob_id, start, end, session_id in parts.values_list(
-        "document__path", "blob", "start_line", "end_line", "session"
-    ):
-        if session := sessions.get(session_id):  # else it came between the two queries
-            entries[path, blob_id].setdefault((start, end), SessionSpan(start, end, *session))
-            session_by_path.setdefault(path, session)
+    for path, blob_id, span in _spans(scope.select(SessionPart.objects.all(), "session__project")):
+        entries[path, blob_id].setdefault((span.start, span.end), span)
+    whole_files: dict[str, SessionSpan] = {}
+    without_parts = (source for source in sources if (source.path, source.blob_id) not in entries)
+    for paths in batches({source.path for source in without_parts if KINDS[source.kind].is_one_session}):
+        for path, _, span in _spans(SessionPart.objects.filter(document__in=_at_paths(scope.project, paths))):
+            whole_files.setdefault(path, span._replace(start=1, end=_LAST_POSSIBLE_LINE))
 
     def entries_of(source: SourceToIndex) -> tuple[SessionSpan, ...]:
         if found := entries.get((source.path, source.blob_id)):
             return tuple(sorted(found.values(), key=lambda entry: (entry.start, -entry.end)))
-        if KINDS[source.kind].is_one_session and source.path in session_by_path:
-            return (SessionSpan(1, _LAST_POSSIBLE_LINE, *session_by_path[source.path]),)
+        if KINDS[source.kind].is_one_session and source.path in whole_files:
+            return (whole_files[source.path],)
         return ()
 
     return [replace(source, entries=entries_of(source)) for source in sources]
+
+
+def _spans(parts: QuerySet[SessionPart]) -> Iterator[tuple[str, str, SessionSpan]]:
+    """Read each part's path, content and span, oldest first."""
+    of_session = (f"session__{name}" for name in ("date", "is_stray", "day", "number"))
+    for path, blob_id, start, end, session, when, *order in parts.order_by("pk").values_list(
+        "document__path", "blob", "start_line", "end_line", "session", *of_session
+    ):
+        yield (
+            path,
+            blob_id,
+            SessionSpan(start, end, session, when.toordinal() if when else 0, session_rank(*order)),
+        )

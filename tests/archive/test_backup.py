@@ -77,7 +77,7 @@ def test_every_table_of_ours_is_held_but_the_search_index_its_ranking_and_sent_f
     index = {model._meta.label for model in apps.get_app_config("search").get_models()}
     ranking = {"distill.RankState", "distill.Candidate", "distill.Mention", "distill.DroppedList"}
     ranking |= {"distill.Term", "distill.CountedMention", "distill.ThemeShare", "distill.StaleTheme"}
-    assert left_out == index | ranking | {"accounts.Submission", "archive.StoredTotals"}
+    assert left_out == index | ranking | {"accounts.Submission", "archive.ChangeNote", "archive.StoredTotals"}
 
 
 def test_only_an_empty_hub_is_loaded(backup):

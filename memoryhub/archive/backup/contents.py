@@ -14,8 +14,8 @@ VERSION = 1
 
 # The search index is rebuilt from the archive. Django's own tables hold only sign-in cookies and caches.
 _LEFT_OUT = frozenset({"search", "auth", "contenttypes", "sessions"})
-# Forms expire with the sessions, and totals are counted again.
-_TRANSIENT = frozenset({"accounts.submission", "archive.storedtotals"})
+# Forms expire with the sessions, and what is derived is worked out again in full.
+_TRANSIENT = frozenset({"accounts.submission", "archive.changenote", "archive.storedtotals"})
 _MAX_HEADER_BYTES = 1024 * 1024
 
 

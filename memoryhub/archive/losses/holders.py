@@ -1,14 +1,14 @@
 """Where the text that left a file may have gone."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from memoryhub.archive.models import Blob, Checkout, Revision, RotationFile
-from memoryhub.archive.reading import load_blobs
+from memoryhub.archive.models import Blob, Checkout, Document, Revision, RotationFile
+from memoryhub.archive.reading import belonging_to, load_blobs
 from memoryhub.core.text import read_lines
 
 # An agent's tidying takes several edits, and an ingest may come between any two.
@@ -26,13 +26,13 @@ class Holders:
 
     def have_whole(self, version: Revision) -> bool:
         """Tell whether a file's very bytes have since come to be at another path."""
-        since = self._live_since.get(version.blob_id)
-        return version.blob_id in self.arrived or (since is not None and since > version.seen_at)
+        live = Document.objects.live().filter(blob=version.blob_id, changed_at__gt=version.seen_at)
+        return version.blob_id in self.arrived or belonging_to(live, "checkout", self.checkout.pk).exists()
 
     def lack(self, version: Revision, path: str, lost: Counter[str]) -> Counter[str]:
         """Keep those of a version's lost lines that no file has taken over, and that no rotation sealed."""
         lost = Counter({line: times for line, times in lost.items() if not self._took(line, version.seen_at)})
-        for file in self._rotated.get(path, ()):
+        for file in self._rotated(path) if lost else ():
             if lost:
                 lost -= _stripped(file.before) - _stripped(file.after)
         return lost
@@ -52,13 +52,8 @@ class Holders:
                 written[line] = max(times[blob.pk], written.get(line, times[blob.pk]))
         return written
 
-    @cached_property
-    def _live_since(self) -> dict[str | None, datetime]:
-        return dict(self.checkout.documents.live().order_by("changed_at").values_list("blob", "changed_at"))
-
-    @cached_property
-    def _rotated(self) -> dict[str, list[RotationFile]]:
-        """What rotations did to each path. Git brings a clone the cut, and not always the wave."""
+    def _rotated(self, path: str) -> QuerySet[RotationFile]:
+        """What rotations did to a path. Git brings a clone the cut, and not always the wave."""
         same = Revision.objects.filter(
             document__checkout=self.checkout, document__path=OuterRef("path"), blob=OuterRef("before")
         )
@@ -75,10 +70,7 @@ class Holders:
         files = RotationFile.objects.filter(
             ~Exists(returns), rotation__checkout__project=self.checkout.project_id, rotation__undone_at=None
         )
-        by_path = defaultdict(list)
-        for file in files.order_by("-pk"):
-            by_path[file.path].append(file)
-        return by_path
+        return files.filter(path=path).order_by("-pk")
 
 
 def _stripped(blob: Blob | None) -> Counter[str]:

@@ -1,4 +1,5 @@
 from memoryhub.archive.models.briefings import BriefingRequest
+from memoryhub.archive.models.changes import ChangeNote
 from memoryhub.archive.models.contents import Blob, Findings, Upload
 from memoryhub.archive.models.documents import Commit, Document, Revision
 from memoryhub.archive.models.losses import Loss
@@ -22,6 +23,7 @@ __all__ = [
     "MESSAGES_MACHINE",
     "Blob",
     "BriefingRequest",
+    "ChangeNote",
     "Checkout",
     "ColdWave",
     "Commit",

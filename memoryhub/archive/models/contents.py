@@ -57,6 +57,15 @@ class Blob(models.Model):
 
     objects = BlobManager()
 
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["first_undecodable_line"],
+                condition=models.Q(first_undecodable_line__isnull=False),
+                name="undecodable_blobs",
+            )
+        ]
+
     @cached_property
     def content(self) -> bytes:
         read = _recent_content if self.size <= _MOST_CACHED_BYTES else stored_content

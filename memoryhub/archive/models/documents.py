@@ -153,3 +153,4 @@ class Revision(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        indexes = [models.Index(fields=["document", "id"], name="revisions_in_order")]

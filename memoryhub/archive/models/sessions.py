@@ -75,3 +75,6 @@ class SessionPart(models.Model):
     title = models.TextField(blank=True)
     score = models.TextField(blank=True)
     position = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["base_key"], name="parts_by_key")]

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess_folders
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.losses.judging import lines_of
 from memoryhub.archive.losses.listing import ListedLoss, listed, losses_of
@@ -17,7 +18,6 @@ from memoryhub.archive.reading import batches, shown_lines
 from memoryhub.archive.recovery.repair import put_back_sealed
 from memoryhub.archive.recovery.rewrite import require_own_name, rewrite_files
 from memoryhub.archive.recovery.seals import checked_content, wave_difference, wave_folder
-from memoryhub.archive.store import note_change
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import markup_of
 from memoryhub.core.notices import name_some

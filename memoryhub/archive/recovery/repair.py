@@ -2,6 +2,7 @@
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess_folders
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Checkout, ColdWave, Loss, Role
 from memoryhub.archive.recovery.rewrite import contents_of, require_local, rewrite_files
@@ -14,7 +15,6 @@ from memoryhub.archive.recovery.seals import (
     wave_name,
 )
 from memoryhub.archive.sessions import update_sessions
-from memoryhub.archive.store import note_change
 from memoryhub.archive.waves import seal_wave
 from memoryhub.core.checksums import wave_digest
 from memoryhub.core.errors import HubError

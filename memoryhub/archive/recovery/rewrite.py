@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.losses.noticing import excuse
 from memoryhub.archive.models import Checkout, Document, Project, Revision, Role, Rotation, RotationFile
 from memoryhub.archive.reading import batches, load_blobs
 from memoryhub.archive.recovery.seals import checked_content, wave_folder
 from memoryhub.archive.rotation_record import record_rotation
-from memoryhub.archive.store import note_change
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import by_repository, read_git_state
 from memoryhub.core.text import sha256

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Func, Max, Q, QuerySet, Subquery
 
 from memoryhub.archive.models import Project
-from memoryhub.archive.reading import batches
+from memoryhub.archive.reading import batches, belonging_to
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import sha256
 from memoryhub.distill.models import Candidate, EntryChange, MemoryEntry, Mention, RankState, Status
@@ -102,9 +102,8 @@ def _compare(project: Project, stamp: str, passages_stamp: UUID | None) -> bool:
     _mark(own & Q(pk__lte=state.known_up_to), [lines[key] for key in lines.keys() - set(state.known_keys)])
     _mark(own & Q(pk__gt=state.known_up_to), [*lines.values()])
     for gone in batches(set(state.known_keys) - lines.keys()):
-        for freed in batches(
-            list(Candidate.objects.filter(own, said_by__in=gone).values_list("pk", flat=True))
-        ):
+        said = belonging_to(Candidate.objects.filter(said_by__in=gone), "project", project.pk)
+        for freed in batches(list(said.values_list("pk", flat=True))):
             Candidate.objects.filter(pk__in=freed).update(said_by=None)
             note_changed_cards(freed)
             _mark(Q(pk__in=freed), [*lines.values()])

@@ -19,8 +19,9 @@ def build_wave(wanted: WaveFolder, originals: Mapping[str, bytes], around: Surro
     hashes = {path: sha256(content) for path, content in files.items()}
     files[CHECKSUMS_FILE] = format_checksums(hashes)
     digest = wave_digest({**hashes, CHECKSUMS_FILE: sha256(files[CHECKSUMS_FILE])})
-    on_disk = sorted(around.on_disk.items())
-    same = [name for name, found in on_disk if found == digest and name.startswith(wanted.name)]
+    same = sorted(
+        name for name in around.on_disk if name.startswith(wanted.name) and around.on_disk[name] == digest
+    )
     taken = [*around.on_disk, *(name for name, seals in around.sealed.items() if digest not in seals)]
     name = same[0] if same else _free_name(wanted.name, taken)
     return Wave(WaveFolder(name, wanted.parent), files, reused=bool(same))

@@ -11,6 +11,7 @@ from memoryhub.archive.models import (
     DROPPED_PREFIX,
     MESSAGES_MACHINE,
     BriefingRequest,
+    ChangeNote,
     Checkout,
     ColdWave,
     Forgetting,
@@ -31,7 +32,7 @@ from memoryhub.search.indexing import drop_index
 from memoryhub.search.models import IndexState, Passage, Source
 
 # These go with the index, and are built again from what was carried.
-DERIVED: set[type[Model]] = {IndexState, Source, Passage, Candidate, Mention, StoredTotals}
+DERIVED: set[type[Model]] = {IndexState, Source, Passage, Candidate, Mention, StoredTotals, ChangeNote}
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from django.db.models import F, Q
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.blobs import BlobWriter, delete_unused_blobs
+from memoryhub.archive.changes import note_change
 from memoryhub.archive.erasing import erasing, held_contents, purge_database
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import logbooks_to_read
@@ -33,7 +34,6 @@ from memoryhub.archive.reading import batches
 from memoryhub.archive.rewriting import Rewording, replace_in_project, reword
 from memoryhub.archive.screening import masked_name, scrubber_of
 from memoryhub.archive.sessions import read_parts_again
-from memoryhub.archive.store import note_change
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.memory_items import fingerprint

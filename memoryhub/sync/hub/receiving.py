@@ -21,7 +21,6 @@ from memoryhub.archive.store import (
     Changes,
     age_logs,
     known_files,
-    note_change,
     refuse_other_work,
     store_snapshot,
 )
@@ -176,7 +175,6 @@ def _store(actor: Actor, checkout: Checkout, offer: Offer) -> Changes:
         record_stored_rotation(
             checkout, replace(record, began=min(record.began, checkout.synced_at or record.began))
         )
-        note_change(checkout.project)
     checkout.synced_at = timezone.now()
     checkout.save(update_fields=["synced_at"])
     return changes
