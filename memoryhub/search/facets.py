@@ -63,6 +63,13 @@ def session_rank(is_stray: bool, day: date | None, number: int | None) -> int:
     return _OF_A_DAY if day else 1 if number is None else min(max(number, 0) + 1, _OF_A_DAY)
 
 
+def date_from_source(
+    kind: str, committed: date | None, own: date | None, *, is_in_session: bool
+) -> date | None:
+    """Date text that no session dates. A ledger's header does not date its entries."""
+    return committed or (None if is_in_session and KINDS[kind].is_many_sessions else own)
+
+
 def write_facets(facets: Iterable[Facet]) -> str:
     """Put facets as `Passage.facets` holds them, the best first. No folder's name has a slash."""
     ordered = sorted(set(facets), key=lambda facet: (facet.preference, facet))

@@ -22,7 +22,7 @@ from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
-from memoryhub.search.facets import NO_SESSION, Facet, story_of, write_facets
+from memoryhub.search.facets import NO_SESSION, Facet, date_from_source, story_of, write_facets
 from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.leftovers import cut_leftovers
 from memoryhub.search.mirror import Stamps, read_stamps, sweep
@@ -36,7 +36,6 @@ from memoryhub.search.models import (
     Source,
 )
 from memoryhub.search.places import load_places
-from memoryhub.search.results import date_from_source
 from memoryhub.search.rows import IDS_A_QUERY, insert, passage_ids
 from memoryhub.search.sources import SessionSpan, SourceToIndex, affected_by, wanted_sources
 

@@ -9,9 +9,8 @@ from django.utils.timezone import localdate
 
 from memoryhub.archive.models import Session
 from memoryhub.archive.reading import batches
-from memoryhub.search.facets import NO_SESSION, Facet, session_rank, story_of
+from memoryhub.search.facets import NO_SESSION, Facet, date_from_source, session_rank, story_of
 from memoryhub.search.models import Leftover, Occurrence
-from memoryhub.search.results import date_from_source
 from memoryhub.search.rows import IDS_A_QUERY, listed
 
 # What orders sessions, as `Session.Meta.ordering` does.

@@ -12,8 +12,8 @@ from memoryhub.archive.models import Project, Session
 from memoryhub.archive.reading import batches
 from memoryhub.core.layout import Tier
 from memoryhub.core.text import count
-from memoryhub.formats.registry import KINDS
 from memoryhub.search.candidates import Candidate
+from memoryhub.search.facets import date_from_source
 from memoryhub.search.models import Occurrence, Passage, Source
 from memoryhub.search.phrase import Phrase
 from memoryhub.search.query import Term
@@ -60,13 +60,6 @@ class Later:
             "path": self.place.source.path,
             "line": self.line,
         }
-
-
-def date_from_source(
-    kind: str, committed: date | None, own: date | None, *, is_in_session: bool
-) -> date | None:
-    """Date text that no session dates. A ledger's header does not date its entries."""
-    return committed or (None if is_in_session and KINDS[kind].is_many_sessions else own)
 
 
 @dataclass(frozen=True)
