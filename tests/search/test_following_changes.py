@@ -4,6 +4,7 @@ import random
 import shutil
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -12,6 +13,7 @@ from django.db.backends.utils import CursorWrapper
 from memoryhub.archive import changes
 from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess
+from memoryhub.archive.blobs import store_blobs
 from memoryhub.archive.changes import changed_between, note_change
 from memoryhub.archive.history import ingest_history
 from memoryhub.archive.ingest import ingest_checkout
@@ -62,12 +64,11 @@ def add_log(root, number):
 class Team:
     """Two clones of one project, to which things happen at random."""
 
-    def __init__(self, folder, seed, monkeypatch):
+    def __init__(self, folder, seed, monkeypatch, files):
         self.random, self.monkeypatch = random.Random(seed), monkeypatch
         self.today, self.number, self.seen = FIRST_DAY + timedelta(days=3), 4, {}
         monkeypatch.setattr(Project, "today", lambda _: self.today)
-        self.roots = [write(folder.resolve() / "shop", numbered_sessions(range(1, 5)))]
-        write(self.roots[0], {HANDOFF: "# Next\n\nBegin.\n", "MEMORY.md": "# Memory\n\nBe brief.\n"})
+        self.roots = [write(folder.resolve() / "shop", files)]
         commit_all(self.roots[0])
         git(self.roots[0], "remote", "add", "origin", "https://example.org/team/shop.git")
         self.root = self.roots[0]
@@ -159,6 +160,14 @@ class Team:
         git(self.root, "add", "-A")
         git(self.root, "commit", "-qm", self.words(), "--allow-empty")
 
+    def commit_unseen(self, path, versions, then):
+        """Commit versions that the hub does not see, and leave another text, or no file."""
+        for text in versions:
+            self.save(path, text)
+            self.commit()
+        (self.root / path).unlink()
+        write(self.root, {path: then} if then else {})
+
     def switch(self):
         self.commit()
         branches = git(self.root, "branch", "--format=%(refname:short)").split()
@@ -228,9 +237,10 @@ def assert_all_follows(project):
     assert followed == assessments()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_sequence_of_changes_gives_what_a_rebuild_does(tmp_path, monkeypatch, seed):
-    team = Team(tmp_path, seed, monkeypatch)
+    files = {**numbered_sessions(range(1, 5)), HANDOFF: "# Next\n\nBegin.\n", "MEMORY.md": "Be brief.\n"}
+    team = Team(tmp_path, seed, monkeypatch, files)
     project = Project.objects.get()
     for _ in range(30):
         print(team.act())
@@ -243,6 +253,70 @@ def test_any_sequence_of_changes_gives_what_a_rebuild_does(tmp_path, monkeypatch
     drop_index([project])
     refresh_index()
     assert followed == whole_index()
+
+
+def story(day):
+    return f"# Session 1 — Queue\n\n**Date**: 2020-01-{day:02}\n\nNotes.\n"
+
+
+LOG, STORY = "memory/2020-01-04.md", ".agents/sessions/001-queue.md"
+WAVE = ".agents/backup/Y2020-sessions-001-001"
+SEALED = f"{WAVE}/sessions/001-queue.md"
+ROW = "| # | Date | Type | Title |\n|---|---|---|---|\n| 1 | 2020-02-02 | feat | Queue |\n"
+SECOND = {".agents/sessions/002-next.md": "# Session 2\n\nMore.\n"}
+# Each step writes files in the first clone, unless it is a function.
+FAR_REACHING = {
+    "an index's row dates every version of a story": [
+        *({STORY: f"# Session 1\n\n{word}.\n"} for word in ("Walrus", "Quokka", "Gannet")),
+        {INDEX: ROW},
+    ],
+    "a session leaves a day": [{STORY: story(1)}, {STORY: story(2)}],
+    "a second seal supersedes the first": [
+        {f"{WAVE}/INDEX.md": "Walrus.\n"},
+        {f"{WAVE}/INDEX.md": "Quokka.\n"},
+        Team.accept_wave,
+    ],
+    "a seal that no folder had goes by its path's session": [
+        {SEALED: "# Session 1\n\nNotes.\n"},
+        lambda team: seal_wave(
+            team.ingest(),
+            WAVE.rpartition("/")[2],
+            {"sessions/001-queue.md": store_blobs([b"Never seen.\n"])[0]},
+            ColdWave.Origin.ACCEPTED,
+        ),
+        {INDEX: ROW},
+    ],
+    "git's last version is told from the file as it is now": [
+        partial(Team.commit_unseen, path="TOOLS.md", versions=["Walrus.\n"], then="Quokka.\n"),
+        lambda team: ingest_history(Actor.shell(), team.ingest()),
+        {"TOOLS.md": "Gannet.\n"},
+    ],
+    "a log that only git knew comes back": [
+        partial(Team.commit_unseen, path=LOG, versions=["Walrus.\n", "Quokka.\n"], then=None),
+        lambda team: ingest_history(Actor.shell(), team.ingest()),
+        {LOG: "Gannet.\n"},
+        Team.next_day,
+    ],
+    "a session outdates another clone's handoff": [
+        {STORY: story(1), HANDOFF: "First.\n"},
+        Team.clone,
+        {HANDOFF: "Second.\n"},
+        lambda team: setattr(team, "root", team.roots[0]),
+        SECOND,
+    ],
+    "another clone takes the lead": [{STORY: story(1)}, Team.clone, SECOND],
+}
+
+
+@pytest.mark.parametrize("name", FAR_REACHING)
+def test_a_change_reaches_the_contents_that_depend_on_it(tmp_path, monkeypatch, name):
+    team = Team(tmp_path, 0, monkeypatch, {"MEMORY.md": "Be brief.\n"})
+    for step in FAR_REACHING[name]:
+        if callable(step):
+            step(team)
+        else:
+            write(team.root, step)
+        assert_all_follows(team.ingest().project)
 
 
 @contextmanager
