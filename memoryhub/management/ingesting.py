@@ -10,12 +10,12 @@ from typing import NoReturn
 from memoryhub.archive.access import Actor
 from memoryhub.archive.history import ingest_history
 from memoryhub.archive.ingest import IngestResult, try_ingest
-from memoryhub.archive.models import Checkout
+from memoryhub.archive.models import Checkout, Project
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
 from memoryhub.management.children import Child
 from memoryhub.management.terminal import progress_bar
-from memoryhub.search.indexing import refresh_index
+from memoryhub.search.indexing import index_passages, refresh_index
 from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.mirror import read_stamps
 
@@ -46,10 +46,21 @@ def index_results(results: Sequence[IngestResult]) -> None:
     helper = Child(["worker", "--of-ingest"])
     helper.start()
     try:
+        began = time.monotonic()
+        index_passages(projects)
+        # The helper knows the words by now, and writes the rest sooner than we would. It may also be failing.
+        _await_keywords(projects, seconds=time.monotonic() - began)
         refresh_index(projects)
     finally:
         helper.ask_to_stop()
         helper.await_end()
+
+
+def _await_keywords(projects: Sequence[Project], seconds: float) -> None:
+    deadline, stamps = time.monotonic() + seconds, read_stamps([project.pk for project in projects])
+    # With no time to write in, this only tells which are behind.
+    while follow_keywords(stamps, -math.inf) and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def keep_writing_keywords() -> NoReturn:

@@ -11,12 +11,12 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 from django.utils.timezone import localdate
 
 from memoryhub.archive.changes import Scope, changed_between
 from memoryhub.archive.models import Blob, Commit, Project, Session
-from memoryhub.archive.reading import batches, shown_lines
+from memoryhub.archive.reading import batches, belonging_to, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
@@ -79,6 +79,12 @@ def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float =
         [each for each in standing if chosen is None or each.project in chosen], deadline
     )
     return list(Project.objects.filter(pk__in=behind))
+
+
+def index_passages(projects: Iterable[Project]) -> None:
+    """Bring the index up to date in the database alone."""
+    for project in Project.objects.filter(pk__in=[project.pk for project in projects]).exclude(IS_INDEXED):
+        _refresh(project, math.inf)
 
 
 def drop_index(projects: Iterable[Project]) -> None:
@@ -308,5 +314,8 @@ def _store_passages(project: Project, texts: dict[str, _Text]) -> dict[str, int]
         (project.pk, key, context, text, write(tuple(facets)))
         for key, (context, text, facets) in texts.items()
     ]
+    last = Passage.objects.aggregate(last=Max("pk", default=0))["last"]
     insert(Passage, ("project_id", "text_hash", "context", "text", "facets"), rows)
-    return passage_ids(project.pk, texts)
+    # Only we add to this project's, and a range of ids is read sooner than as many hashes are looked up.
+    added = belonging_to(Passage.objects.filter(pk__gt=last), "project", project.pk)
+    return dict(added.values_list("text_hash", "pk"))

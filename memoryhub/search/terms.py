@@ -33,6 +33,8 @@ _LIGATURES = str.maketrans(
 _CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu)['’]|['’](?:s|re|ve|ll|d|m)$", re.IGNORECASE)
 # Most chunks, which need none of the above.
 _PLAIN_WORD = re.compile(r"[(`]?([A-Za-z0-9][a-z0-9]*)[.,;:)`]*")
+_PLAIN_NAME = re.compile(r"[(`]?([a-z][a-z0-9]*+(?:[-_./][a-z0-9]++)++)[.,;:)`]*")
+_TIES = re.compile("[-_./]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 # What a stemmer cannot know. Forms that are also other words (saw, left, lit) are left out.
@@ -116,6 +118,9 @@ def read_chunk(chunk: str) -> tuple[str, ...]:
     """Give the terms of what stands between two spaces."""
     if plain := _PLAIN_WORD.fullmatch(chunk):
         return (stem(plain[1].lower()),)
+    if name := _PLAIN_NAME.fullmatch(chunk):
+        words = _TIES.split(name[1])
+        return (*map(stem, words), stem("".join(words)))
     terms: list[str] = []
     for token in tokens_of(chunk):
         terms += map(stem, words_of(token))
