@@ -72,3 +72,16 @@ def test_a_new_database_is_as_its_migrations_would_make_it(hub, empty_hub):
     )
     assert "archive_blob_no_" in made
     assert made.splitlines() == migrated.splitlines()
+
+
+def test_the_notes_of_changes_can_be_migrated_away_and_back(hub, tmp_path):
+    def describe():
+        return hub.run("shell", "--no-imports", "--command", DESCRIBE).stdout
+
+    log = "memory/2026-03-13.md"
+    hub.run("ingest", write(tmp_path / "shop", {log: "Met a walrus.\n"}))
+    whole = describe()
+    hub.run("migrate", "archive", "0014", "--skip-checks")
+    hub.run("ingest", write(tmp_path / "shop", {log: "Met a quokka.\n"}))
+    assert describe() == whole
+    assert len(hub.json("search", "quokka")["results"]) == 1

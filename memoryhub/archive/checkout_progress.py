@@ -85,7 +85,8 @@ def why_unit_waits(checkout: Checkout, logbook: str) -> str:
 
 def outdated_documents(project_id: int) -> set[int]:
     """Live files with a content that the project has moved on from, or that was sealed."""
-    if not (differing := list(_unlike_leader(project_id).only("checkout", "path", "kind", "blob"))):
+    differing = [] if _is_alone(project_id) else list(_unlike_leader(project_id))
+    if not differing:
         return set()
     leader = Checkout.objects.get(project=project_id, is_leading=True)
     newest: dict[str, str] = {}
@@ -112,10 +113,14 @@ def outdated_documents(project_id: int) -> set[int]:
 
 def contested_contents(project_id: int) -> set[str]:
     """List the contents that a change to other files can outdate, or make current again."""
-    if Checkout.objects.filter(project=project_id).count() < 2:
+    if _is_alone(project_id):
         return set()
     contested = _unlike_leader(project_id), _handoffs(project_id)
     return {digest for documents in contested for digest in documents.values_list("blob", flat=True)}
+
+
+def _is_alone(project_id: int) -> bool:
+    return Checkout.objects.filter(project=project_id).count() < 2
 
 
 def _unlike_leader(project_id: int) -> QuerySet[Document]:

@@ -75,25 +75,22 @@ def affected_by(changed: Scope) -> Scope:
     """Add to the contents that changed those whose sources follow from them."""
     if changed.contents is None:
         return changed
-    versions = Revision.with_past.filter(blob__isnull=False).order_by()
+    project_id, versions = changed.project, Revision.with_past.filter(blob__isnull=False).order_by()
     holders = changed.select(versions, "document__project")
     documents = set(holders.values_list("document", "document__path", "document__kind", "document__wave"))
-    more = contested_contents(changed.project)
+    more = contested_contents(project_id)
     # The last version that git gave is indexed by what the file has lost of it.
-    for batch in batches(pk for pk, *_ in documents):
+    for ids in batches(pk for pk, *_ in documents) if _has_history(project_id) else ():
         past = versions.filter(document=OuterRef("pk"), cause=Revision.Cause.HISTORY).order_by("-pk")
-        last = Document.with_past.filter(pk__in=batch).values_list(
-            Subquery(past.values("blob")[:1]), flat=True
-        )
-        more.update(filter(None, last))
+        last = Subquery(past.values("blob")[:1])
+        more.update(filter(None, Document.with_past.filter(pk__in=ids).values_list(last, flat=True)))
     # Every version of a session's own file is filed under its session and tier, and so is a sealed one.
-    for batch in batches({(path, wave) for _, path, kind, wave in documents if KINDS[kind].is_one_session}):
-        paths, waves = map(set, zip(*batch, strict=True))
-        more.update(
-            versions.filter(document__in=_at_paths(changed.project, paths)).values_list("blob", flat=True)
-        )
-        sealed = WaveFile.objects.filter(wave__project=changed.project, wave__name__in=waves - {""})
-        more.update(sealed.values_list("blob", flat=True))
+    for own in batches({(path, wave) for _, path, kind, wave in documents if KINDS[kind].is_one_session}):
+        at_paths = _at_paths(project_id, {path for path, _ in own})
+        more.update(versions.filter(document__in=at_paths).values_list("blob", flat=True))
+        if waves := {wave for _, wave in own if wave}:
+            sealed = WaveFile.objects.filter(wave__project=project_id, wave__name__in=waves)
+            more.update(sealed.values_list("blob", flat=True))
     return changed.including(more)
 
 
@@ -104,12 +101,12 @@ def wanted_sources(project_id: int, contents: frozenset[str] | None = None) -> l
     content, `affected_by` must follow.
     """
     scope = Scope(project_id, contents)
+    documents = _documents(scope)
     # What a folder has in place of a sealed file is not found as that file.
-    altered = altered_files(project_id, contents)
-    documents = {pk: source for pk, source in _documents(scope).items() if pk not in altered}
+    altered = altered_files(project_id, contents) if any(each.wave for each in documents.values()) else set()
     # Their contents come in as the earlier versions, or the sealed files, that they are.
-    outdated = outdated_documents(project_id)
-    latest = [source for pk, source in documents.items() if pk not in outdated]
+    passed_over = altered | outdated_documents(project_id)
+    latest = [source for pk, source in documents.items() if pk not in passed_over]
     wanted: dict[tuple[str, str], SourceToIndex] = {}
     for source in latest:
         if source.state == Source.State.CURRENT:
@@ -119,22 +116,39 @@ def wanted_sources(project_id: int, contents: frozenset[str] | None = None) -> l
         wanted[place] = replace(wanted.get(place, sealed), wave_file_id=sealed.wave_file_id)
 
     held = {blob_id for _, blob_id in wanted}
-    committed = scope.select(Revision.with_past.all(), "origin__checkout__project").order_by(
-        "-seen_at", "-pk"
-    )
-    commits = dict(committed.filter(is_outgrown=False).values_list("blob", "origin"))
-    on_mainline = set(committed.filter(origin__is_mainline=True).values_list("blob", flat=True))
-    for source in (*latest, *_earlier_versions(scope), *_past_versions(scope)):
+    git = _read_history(scope) if _has_history(project_id) else _History({}, set(), [], [])
+    for source in (*latest, *_earlier_versions(scope), *git.versions):
         if source.blob_id not in held:
             held.add(source.blob_id)
             # It left with a change of branch, but git shows that this branch had it and moved on.
-            is_overtaken = source.state == Source.State.BRANCH and source.blob_id in on_mainline
+            is_overtaken = source.state == Source.State.BRANCH and source.blob_id in git.on_mainline
             state = Source.State.EARLIER.value if is_overtaken else source.state
-            commit_id = commits.get(source.blob_id)
+            commit_id = git.commits.get(source.blob_id)
             wanted[source.path, source.blob_id] = replace(source, state=state, commit_id=commit_id)
-    for source in _commit_messages(scope):
+    for source in git.messages:
         wanted.setdefault((source.path, source.blob_id), source)
     return _with_entries(scope, [source for source in wanted.values() if KINDS[source.kind].is_text])
+
+
+class _History(NamedTuple):
+    commits: dict[str, int]  # the first that held each content
+    on_mainline: set[str]
+    versions: list[SourceToIndex]
+    messages: list[SourceToIndex]
+
+
+def _has_history(project_id: int) -> bool:
+    return Commit.objects.filter(checkout__project=project_id).exists()
+
+
+def _read_history(scope: Scope) -> _History:
+    committed = scope.select(Revision.with_past.in_time(), "origin__checkout__project")
+    return _History(
+        dict(committed.filter(is_outgrown=False).values_list("blob", "origin")),
+        set(committed.filter(origin__is_mainline=True).values_list("blob", flat=True)),
+        list(_past_versions(scope)),
+        list(_commit_messages(scope)),
+    )
 
 
 def _at_paths(project_id: int, paths: Collection[str]) -> QuerySet[Document]:

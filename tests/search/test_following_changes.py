@@ -259,7 +259,7 @@ def story(day):
     return f"# Session 1 — Queue\n\n**Date**: 2020-01-{day:02}\n\nNotes.\n"
 
 
-LOG, STORY = "memory/2020-01-04.md", ".agents/sessions/001-queue.md"
+STORY = ".agents/sessions/001-queue.md"
 WAVE = ".agents/backup/Y2020-sessions-001-001"
 SEALED = f"{WAVE}/sessions/001-queue.md"
 ROW = "| # | Date | Type | Title |\n|---|---|---|---|\n| 1 | 2020-02-02 | feat | Queue |\n"
@@ -291,11 +291,10 @@ FAR_REACHING = {
         lambda team: ingest_history(Actor.shell(), team.ingest()),
         {"TOOLS.md": "Gannet.\n"},
     ],
-    "a log that only git knew comes back": [
-        partial(Team.commit_unseen, path=LOG, versions=["Walrus.\n", "Quokka.\n"], then=None),
+    "a hot file that only git knew comes back": [
+        partial(Team.commit_unseen, path=HANDOFF, versions=["Walrus.\n", "Quokka.\n"], then=None),
         lambda team: ingest_history(Actor.shell(), team.ingest()),
-        {LOG: "Gannet.\n"},
-        Team.next_day,
+        {HANDOFF: "Gannet.\n"},
     ],
     "a session outdates another clone's handoff": [
         {STORY: story(1), HANDOFF: "First.\n"},

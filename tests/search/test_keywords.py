@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memoryhub.accounts.models import User
 from memoryhub.archive.access import Actor
@@ -12,6 +14,7 @@ from memoryhub.search.engine import search
 from memoryhub.search.filters import Filters
 from memoryhub.search.highlight import best_lines
 from memoryhub.search.periods import read_period
+from memoryhub.search.terms import read_chunk
 from tests.projects import ingested
 from tests.search.conftest import find, paths, texts
 
@@ -187,3 +190,11 @@ def test_results_are_limited_to_the_actors_projects(tmp_path):
         assert texts(search(Actor(reader), "Plan", mode=mode)) == ["Plan a"]
         assert texts(search(Actor(reader), "Plan", mode=mode, projects=[other])) == []
     assert texts(find("plan", projects=[other])) == ["Plan b"]
+
+
+@given(
+    st.text("ab1Z-_./`(),:;", max_size=12)
+    | st.from_regex(r"`?[a-c1]{1,3}([-_./][a-c1]{1,3})+`?", fullmatch=True)
+)
+def test_the_short_ways_through_a_chunk_give_the_terms_of_the_long_one(chunk):
+    assert read_chunk(chunk) == read_chunk(f'"{chunk}"')
