@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -35,7 +36,7 @@ def upkeep_notices(checkout: Checkout, changed: Scope) -> list[Notice]:
     return [*_conflict_copies(checkout), *_changed_waves(checkout, changed), *_hand_rotation(checkout)]
 
 
-def _texts_among(checkout: Checkout, rare: QuerySet[Blob] | QuerySet[Findings]) -> QuerySet[Document]:
+def _texts_among(checkout: Checkout, rare: QuerySet[Any]) -> QuerySet[Document]:
     """Select the text files that have one of a few contents, without going through the others."""
     holders = Document.objects.present().filter(blob__in=rare.values("pk"), kind__in=_TEXTS)
     return belonging_to(holders, "checkout", checkout.pk)

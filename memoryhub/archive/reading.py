@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from django.db.models import F, Model, QuerySet
+from django.db.models.lookups import Exact
 
 from memoryhub.archive.models import Blob, Checkout
 from memoryhub.core.secrets import mask
@@ -44,8 +45,8 @@ def belonging_to(rows: QuerySet[M], owner: str, owner_id: int) -> QuerySet[M]:
 
     SQLite keeps no statistics, and would rather go through all of a project's rows. A sum has no index.
     """
-    own: QuerySet[M] = rows.alias(owner_id=F(f"{owner}__pk") + 0).filter(owner_id=owner_id)
-    return own
+    unindexed = F(f"{owner}__pk") + 0
+    return rows.filter(Exact(unindexed, owner_id))
 
 
 def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
