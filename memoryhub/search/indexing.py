@@ -11,17 +11,18 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 from django.utils.timezone import localdate
 
+from memoryhub.archive.changes import Scope, changed_between
 from memoryhub.archive.models import Blob, Commit, Project, Session
-from memoryhub.archive.reading import batches, shown_lines
+from memoryhub.archive.reading import batches, belonging_to, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
-from memoryhub.search.facets import NO_SESSION, Facet, story_of, write_facets
+from memoryhub.search.facets import NO_SESSION, Facet, date_from_source, story_of, write_facets
 from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.leftovers import cut_leftovers
 from memoryhub.search.mirror import Stamps, read_stamps, sweep
@@ -35,11 +36,10 @@ from memoryhub.search.models import (
     Source,
 )
 from memoryhub.search.places import load_places
-from memoryhub.search.results import date_from_source
 from memoryhub.search.rows import IDS_A_QUERY, insert, passage_ids
-from memoryhub.search.sources import SessionSpan, SourceToIndex, wanted_sources
+from memoryhub.search.sources import SessionSpan, SourceToIndex, affected_by, wanted_sources
 
-# Raise it when passages change: each hub then rebuilds its index by itself.
+# Raise it when passages or sources change: each hub then rebuilds its index by itself.
 INDEX_VERSION = 4
 # The projects whose passages in the database are up to date.
 IS_INDEXED = Q(index_state__generation=F("generation"), index_state__version=INDEX_VERSION)
@@ -48,6 +48,13 @@ _TRANSACTION_SECONDS = 1.0
 _FILES_A_BATCH = 50
 # A machine whose files are further behind than this builds them again.
 _CHANGES_KEPT = 200
+
+
+class _Wanted(NamedTuple):
+    """The contents whose sources may be out of date, and the sources that they should have."""
+
+    scope: Scope
+    by_fingerprint: dict[str, SourceToIndex]
 
 
 def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float = math.inf) -> list[Project]:
@@ -74,6 +81,12 @@ def refresh_index(projects: Iterable[Project] | None = None, *, seconds: float =
     return list(Project.objects.filter(pk__in=behind))
 
 
+def index_passages(projects: Iterable[Project]) -> None:
+    """Bring the index up to date in the database alone."""
+    for project in Project.objects.filter(pk__in=[project.pk for project in projects]).exclude(IS_INDEXED):
+        _refresh(project, math.inf)
+
+
 def drop_index(projects: Iterable[Project]) -> None:
     """Delete these projects' index, vectors too. The next refresh builds it again."""
     for project in projects:
@@ -92,8 +105,9 @@ def _clear(project: Project) -> None:
 def _refresh(project: Project, deadline: float) -> bool:
     # Once for all the transactions of a long build, which would otherwise take quadratic time.
     @lru_cache(maxsize=1)
-    def wanted_at(generation: int) -> dict[str, SourceToIndex]:
-        return {source.fingerprint: source for source in wanted_sources(project.pk)}
+    def wanted_at(since: int | None, generation: int) -> _Wanted:
+        scope = affected_by(changed_between(project.pk, since, generation))
+        return _Wanted(scope, {each.fingerprint: each for each in wanted_sources(project.pk, scope.contents)})
 
     while time.monotonic() < deadline:
         try:
@@ -125,7 +139,7 @@ def _waiting_until(deadline: float) -> Iterator[None]:
             cursor.execute(f"PRAGMA busy_timeout = {usual}")
 
 
-def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToIndex]], wait: bool) -> bool:
+def _advance(project: Project, wanted_at: Callable[[int | None, int], _Wanted], wait: bool) -> bool:
     """Do one transaction's worth of indexing. True when none is left."""
     # Read first: a change that lands while we work leaves the index stale rather than wrong.
     generation = Project.objects.filter(pk=project.pk).values_list("generation", flat=True).first()
@@ -139,8 +153,8 @@ def _advance(project: Project, wanted_at: Callable[[int], dict[str, SourceToInde
     if state.generation == generation:
         return True
 
-    wanted = wanted_at(generation)
-    indexed = dict(Source.objects.filter(project=project).values_list("fingerprint", "pk"))
+    scope, wanted = wanted_at(state.generation, generation)
+    indexed = dict(scope.select(Source.objects.all()).values_list("fingerprint", "pk"))
     pause_at = time.monotonic() + _TRANSACTION_SECONDS
     new, touched = set[int](), set[int]()
     for batch in batches([source for key, source in wanted.items() if key not in indexed], _FILES_A_BATCH):
@@ -300,5 +314,8 @@ def _store_passages(project: Project, texts: dict[str, _Text]) -> dict[str, int]
         (project.pk, key, context, text, write(tuple(facets)))
         for key, (context, text, facets) in texts.items()
     ]
+    last = Passage.objects.aggregate(last=Max("pk", default=0))["last"]
     insert(Passage, ("project_id", "text_hash", "context", "text", "facets"), rows)
-    return passage_ids(project.pk, texts)
+    # Only we add to this project's, and a range of ids is read sooner than as many hashes are looked up.
+    added = belonging_to(Passage.objects.filter(pk__gt=last), "project", project.pk)
+    return dict(added.values_list("text_hash", "pk"))
