@@ -189,7 +189,9 @@ def _count(candidate: Candidate, terms: Sequence[Term]) -> _Counts:
     for position, term in enumerate(terms):
         spaced = f" {term.text}" if term.is_prefix else f" {term.text} "
         own = min(body.count(spaced), MAX_COUNT) + TITLE_COUNT * (spaced in title)
-        synonyms = any(f" {each} " in body or f" {each} " in title for each in term.synonyms)
+        synonyms = bool(term.synonyms) and any(
+            f" {each} " in body or f" {each} " in title for each in term.synonyms
+        )
         if own or synonyms:
             counts.held[position] = own, synonyms
     return counts
