@@ -15,6 +15,7 @@ from memoryhub.distill.models import LaterReading
 from memoryhub.distill.recheck import reading
 from memoryhub.distill.recheck.listing import Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.distill.review import ranking
 from memoryhub.distill.review.ranking import is_desk_behind, refresh_desk
 from memoryhub.search.indexing import drop_index, refresh_index
 from tests.distill.desk import caught_up, draft, remember, root_of
@@ -136,6 +137,21 @@ def test_no_text_is_stored_and_all_goes_with_the_index(project):
     assert "brotli" not in str(LaterReading.objects.values().get())
     drop_index([project])
     assert not LaterReading.objects.exists()
+
+
+def test_a_new_entry_does_not_wait_for_a_long_ranking(project, monkeypatch):
+    log(project, 5, DROPPED)
+    found, rank_some = [], ranking.rank_some
+
+    def rank_meanwhile(project_id):
+        found.append(stored())
+        if len(found) == 1:
+            remember(PACKED, project)
+        return len(found) == 1 or rank_some(project_id)
+
+    monkeypatch.setattr(ranking, "rank_some", rank_meanwhile)
+    refresh_desk()
+    assert found[:2] == [{}, {PACKED: [DROPPED]}]
 
 
 def test_status_reads_for_itself(project, capsys):

@@ -1,6 +1,7 @@
 """Keeps the inbox and the themes in step with the index, and tells pages when they are not."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -32,22 +33,30 @@ def refresh_desk() -> None:
     refresh_index()
     projects = list(_with_work(Project.objects.all()))
     store_totals(projects)
-    if unread := [each for each in projects if not each.is_read or each.read_entries != reading_mark(each)]:
-        read_for_reversals(unread)
+    _read_unread(projects)
     unranked = [project.pk for project in projects if not project.is_ranked]
     for project_id in unranked:
-        while rank_some(project_id):
-            pass
+        _in_batches(partial(rank_some, project_id))
     is_sifted = not unranked and all(
         each.is_sifted and each.known_entries == entries_mark(each) for each in projects
     )
     if not is_sifted:
         set_aside_known()
     if not is_sifted or any(project.has_new_mentions or project.has_stale_themes for project in projects):
-        while gather_some():
-            pass
+        _in_batches(gather_some)
     if any(project.wants_drops for project in projects):
         list_wanted_drops()
+
+
+def _in_batches(do_some: Callable[[], bool]) -> None:
+    """Repeat some work until none is left. That can take minutes, so new entries are read for meanwhile."""
+    while do_some():
+        _read_unread(_with_work(Project.objects.all()))
+
+
+def _read_unread(projects: Iterable[Any]) -> None:
+    if unread := [each for each in projects if not each.is_read or each.read_entries != reading_mark(each)]:
+        read_for_reversals(unread)
 
 
 def is_desk_behind(projects: Iterable[Project]) -> bool:
