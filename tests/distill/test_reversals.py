@@ -1,6 +1,7 @@
 """The reversals of entries are read by the background work, and pages show what is stored."""
 
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -9,6 +10,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.background import background
 from memoryhub.archive.claims import claim
 from memoryhub.distill.entries.lifecycle import edit_entry
 from memoryhub.distill.models import LaterReading
@@ -18,7 +20,7 @@ from memoryhub.distill.recheck.reach import ActiveMemory
 from memoryhub.distill.review import ranking
 from memoryhub.distill.review.ranking import is_desk_behind, refresh_desk
 from memoryhub.search.indexing import drop_index, refresh_index
-from tests.distill.desk import caught_up, draft, remember, root_of
+from tests.distill.desk import draft, remember, root_of
 from tests.projects import ingested
 from tests.web.browsing import client_of
 
@@ -26,7 +28,6 @@ PACKED = "Pack the nightly bundle with brotli."
 DROPPED = "Removed the brotli step, since the mirror takes any size."
 QUEUED = "Queue the invoices in Redis."
 UNQUEUED = "We no longer queue the invoices in Redis."
-BEHIND = "there may be more to look at again"
 
 
 @pytest.fixture
@@ -97,27 +98,36 @@ def test_after_any_changes_the_reversals_are_those_of_a_first_reading(project, s
     assert seen
 
 
-def test_a_page_reads_no_session_and_says_when_some_are_unread(project, owner, read):
-    client, address = client_of(owner.user), "/projects/shop/memory/"
+def test_a_page_reads_no_session_and_says_when_some_are_unread(project, owner, read, monkeypatch):
+    def shown():
+        """Whether the page asks again, whether it says why, and its evidence."""
+        page = client_of(owner.user).get("/projects/shop/memory/").text
+        notice = re.search(r'<p class="notice behind"[^>]*>', page)
+        is_said = bool(notice) and "hidden" not in notice[0]
+        return bool(notice), is_said, [text for text in (DROPPED, UNQUEUED) if text in page]
+
     log(project, 5, DROPPED)
     refresh_desk()
     entry = remember(PACKED, project)
-    page = client.get(address).text
-    assert (BEHIND in page, DROPPED in page, read) == (True, False, [])
-    page = caught_up(client, address).text
-    assert (BEHIND in page, DROPPED in page) == (False, True)
+    assert (shown(), read) == ((True, False, []), [])
+    with monkeypatch.context() as patch:
+        patch.setattr(background, "wake_worker", None)
+        assert shown() == (True, True, [])
+    refresh_desk()
+    assert shown() == (False, False, [DROPPED])
 
     # What was found for the former wording is no evidence against this one.
     edit_entry(owner, entry, draft(QUEUED, project), entry.version)
-    page = client.get(address).text
-    assert (BEHIND in page, DROPPED in page) == (True, False)
-    assert BEHIND not in caught_up(client, address).text
+    assert shown() == (True, False, [])
+    refresh_desk()
+    assert shown() == (False, False, [])
 
     log(project, 6, UNQUEUED)
-    assert BEHIND in client.get(address).text
+    assert shown() == (True, True, [])
     refresh_index()
-    assert BEHIND in client.get(address).text
-    assert UNQUEUED in caught_up(client, address).text
+    assert shown() == (True, True, [])
+    refresh_desk()
+    assert shown() == (False, False, [UNQUEUED])
 
 
 def test_a_sentence_that_has_left_its_file_is_not_shown_meanwhile(project):

@@ -20,6 +20,7 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.losses import noticing
 from memoryhub.archive.models import ChangeNote, Checkout, ColdWave, Project, StoredTotals
 from memoryhub.archive.projects import register_folder
+from memoryhub.archive.stamps import let_settle
 from memoryhub.archive.totals import store_totals, totals_of, with_totals_basis
 from memoryhub.archive.waves import seal_wave, waves_on_disk
 from memoryhub.search import indexing
@@ -350,6 +351,7 @@ def work_of_a_session(checkout, add, number, monkeypatch):
     refresh_index()
     store_all_totals()
     add(checkout.root, number)
+    let_settle("")  # or whether a stamp is stored would depend on the clock
     with counting(monkeypatch) as ingest:
         ingest_checkout(checkout)
     with counting(monkeypatch) as index:

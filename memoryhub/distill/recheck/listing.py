@@ -56,11 +56,12 @@ class Rechecks:
         self._memory = memory
         self._doubts: list[Doubt] = []
         # Whether some sessions have yet to be read for some entry.
-        self.is_behind = False
+        self.is_behind = self.has_unread_sessions = False
         if not memory.entries:
             return
         reversals = StoredReversals(memory.by_project)
-        self.is_behind = reversals.is_behind
+        self.has_unread_sessions = reversals.has_unread_sessions
+        self.is_behind = reversals.has_unread_sessions or reversals.has_unread_entries
         answered: dict[int, set[str]] = defaultdict(set)
         confirmed_at: dict[int, datetime] = {}
         for each in Confirmation.objects.filter(entry__in=memory.selection.values("pk")).order_by("at"):

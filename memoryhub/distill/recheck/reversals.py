@@ -43,17 +43,16 @@ class StoredReversals:
             )
         }
         self._found: list[tuple[MemoryEntry, Project, Found]] = []
-        # Whether some sessions have yet to be read for some entry.
-        self.is_behind = False
+        self.has_unread_sessions = self.has_unread_entries = False
         for project, own in entries.items():
             is_current, by_entry = stored.get(project.pk, (False, {}))
-            self.is_behind |= not is_current
+            self.has_unread_sessions |= not is_current
             for entry in own:
                 found = Found(*fields) if (fields := by_entry.get(str(entry.pk))) else None
                 if found and found.wording == wording_of(entry):
                     self._found.append((entry, project, found))
                 else:
-                    self.is_behind = True
+                    self.has_unread_entries = True
 
     def doubts(self) -> Iterator[Reversed]:
         """Give those whose sentence its session still holds."""

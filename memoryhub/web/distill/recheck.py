@@ -12,6 +12,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from memoryhub.archive.background import is_worker_running
 from memoryhub.archive.models import Project
 from memoryhub.core.errors import ConflictError, UsageError
 from memoryhub.distill.entries.citations import Lines
@@ -77,13 +78,16 @@ def look_again(
     most = _SHOWN_ENTRIES if among is None else 1
     shown = found if request.GET.get("again") == "all" else found[:most]
     prefetch_related_objects([each.entry for each in shown], *reach_lookups(request.actor))
+    # The inbox says so itself.
+    is_behind = rechecks.is_behind and among is None
     return {
         "request": request,
         "project": project,
         "rows": [(each, _supersede_url(each)) for each in shown],
         "total": len(found),
-        # The inbox says so itself.
-        "is_behind": rechecks.is_behind and among is None,
+        "is_behind": is_behind,
+        # A worker reads for a new entry in a moment. A notice would move the list under the person's pointer.
+        "says_behind": is_behind and (rechecks.has_unread_sessions or not is_worker_running()),
     }
 
 
