@@ -1,0 +1,1 @@
+"""Where each tool keeps its conversations, and how its records read. Nothing here writes to its folders."""
