@@ -95,7 +95,7 @@ def _before_compaction(project: _Project) -> None:
             _note_open_tasks(project)
     finally:
         # A folder that refuses the note can still be read.
-        project.ask(lambda memory: memory.refresh(), INGEST_SECONDS)
+        project.ask(_store_all, INGEST_SECONDS)
 
 
 def _note_open_tasks(project: _Project) -> None:
@@ -124,7 +124,15 @@ def _kept_from_the_log(root: Path) -> list[str]:
 
 
 def _end_session(project: _Project) -> None:
-    project.ask(lambda memory: memory.refresh(), _DETACHED_SECONDS)
+    project.ask(_store_all, _DETACHED_SECONDS)
+
+
+def _store_all(memory: ProjectMemory) -> None:
+    try:
+        memory.refresh()
+    finally:
+        if not os.environ.get(CHECKING):
+            memory.keep_conversations()
 
 
 EVENTS = {START: _start_session, COMPACT: _before_compaction, END: _end_session}

@@ -163,6 +163,9 @@ class ProjectMemory(Protocol):
     def refresh(self) -> None:
         """Bring the hub up to date with the folder."""
 
+    def keep_conversations(self) -> None:
+        """Bring it up to date with the project's conversations, if a person has asked for those."""
+
 
 # Finds the project of a slug or a path or, given None, of the working directory.
 Opener = Callable[[str | None], AbstractContextManager[ProjectMemory]]

@@ -25,7 +25,9 @@ _LEAST_GAIN = 5
 class BlobWriter:
     """Stores contents in batches, so that memory stays bounded and no transaction is long."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_masked: bool = False) -> None:
+        """`is_masked` says that the contents' secrets are masked already, which spares a scan."""
+        self._is_masked = is_masked
         self._waiting: dict[str, tuple[bytes, str | None]] = {}
         self._size = 0
 
@@ -50,7 +52,7 @@ class BlobWriter:
             blob = Blob(digest, len(data), len(lines), first_undecodable_line(data))
             blob.base_id, blob.step, blob.data = _packed(data, load_chain(former))
             blobs.append(blob)
-            if secrets := find_secrets(lines):
+            if not self._is_masked and (secrets := find_secrets(lines)):
                 findings.append(Findings(blob_id=digest, secrets=secrets))
         if blobs:
             with transaction.atomic(savepoint=False):

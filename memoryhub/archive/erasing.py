@@ -51,7 +51,7 @@ def forget_project(actor: Actor, project: Project) -> None:
     """Remove a project and every blob that nothing else holds. Its folders are not touched."""
     actor.require(Role.ADMIN, project)
     with erasing(actor.name, project):
-        digests = held_contents(project)
+        digests = [digest for each in (project, *project.companions.all()) for digest in held_contents(each)]
         Project.objects.filter(pk=project.pk).delete()
         delete_unused_blobs(digests)
     transaction.on_commit(purge_database)

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils.text import slugify
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.companions import adopt_companion
 from memoryhub.archive.models import DROPPED_PREFIX, MESSAGES_MACHINE, Checkout, Hub, Project, Role
 from memoryhub.archive.projects import find_checkout, local_checkouts, register_checkout
 from memoryhub.core.errors import NotFoundError, UsageError
@@ -35,10 +36,12 @@ def rename_project(actor: Actor, project: Project, slug: str) -> None:
     actor.record("renamed", f"{project} to {slug}", project)
     project.slug = slug
     project.save(update_fields=["slug"])
+    for companion in project.companions.all():
+        adopt_companion(project, companion)
 
 
 def project_with_slug(name: str) -> Project | None:
-    return Project.objects.filter(slug=name).first() if _can_be_stored(name) else None
+    return Actor.shell().projects().filter(slug=name).first() if _can_be_stored(name) else None
 
 
 def find_project(name: str) -> Project:

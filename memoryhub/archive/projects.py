@@ -74,7 +74,9 @@ def select_below(name: str, *, register: bool = True) -> Selection:
     if selection.checkouts:
         return selection
     if not os.path.exists(path):
-        guesses = get_close_matches(name, Project.objects.values_list("slug", flat=True), n=1, cutoff=0.75)
+        guesses = get_close_matches(
+            name, Actor.shell().projects().values_list("slug", flat=True), n=1, cutoff=0.75
+        )
         hint = f" Did you mean {guesses[0]}?" if guesses else ""
         raise NotFoundError(f"{name} is neither a project nor a folder.{hint}")
     if not register:
@@ -85,7 +87,7 @@ def select_below(name: str, *, register: bool = True) -> Selection:
 def select_projects(names: Sequence[str], *, register: bool = True) -> list[Project]:
     """Select projects as `select_checkouts` does, with those that exist only on teammates' machines."""
     if not names:
-        return list(Project.objects.all())
+        return list(Actor.shell().projects())
     projects = []
     for name in names:
         if project := _project_named(name):
@@ -163,7 +165,9 @@ def _project_of_other_worktrees(root: Path) -> Project | None:
 
 
 def _project_named(name: str) -> Project | None:
-    return Project.objects.filter(slug=name).first() if is_storable(name) and "\0" not in name else None
+    return (
+        Actor.shell().projects().filter(slug=name).first() if is_storable(name) and "\0" not in name else None
+    )
 
 
 def _checkout_elsewhere(location: str) -> Checkout | None:

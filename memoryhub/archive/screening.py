@@ -17,7 +17,8 @@ from memoryhub.folders.snapshot import SeenFile, Snapshot
 
 def scrubber_of(projects: Iterable[Project]) -> Scrubber:
     """Build a scrubber of all that was redacted in these projects."""
-    rows = Redaction.objects.filter(project__in=projects).values_list("traces", flat=True)
+    homes = [project.parent_id or project.pk for project in projects]
+    rows = Redaction.objects.filter(project__in=homes).values_list("traces", flat=True)
     return Scrubber(Trace(*trace) for traces in rows for trace in traces)
 
 

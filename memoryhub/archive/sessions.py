@@ -288,7 +288,7 @@ def _tier(parts: list[SessionPart], leader: int | None) -> Tier:
 def _warmest(tiers: set[str], is_sealed: bool) -> Tier:
     if Tier.HOT in tiers:
         return Tier.HOT
-    return Tier.COLD if is_sealed and Tier.WARM not in tiers else Tier.WARM
+    return Tier.COLD if (is_sealed or Tier.COLD in tiers) and Tier.WARM not in tiers else Tier.WARM
 
 
 def _keep_cold(project_id: int, sessions: list[Session], groups: dict[str, list[SessionPart]]) -> None:

@@ -140,7 +140,7 @@ def hand_over(actor: Actor, heir: User) -> User:
         raise ConflictError("The hub has just been handed to someone else.")
     if obstacle := obstacle_to_owning(heir):
         raise UsageError(obstacle)
-    for project in Project.objects.all():
+    for project in Actor.shell().projects():
         project.memberships.update_or_create(user=former, defaults={"role": Role.ADMIN})
     heir.memberships.all().delete()
     # Whoever was given a reset link for them could otherwise take the hub.

@@ -46,6 +46,8 @@ class Kind:
     leaves_whole: bool = False
     # One such file makes its folder a project.
     starts_project: bool = False
+    # It is a part of a transcript: see `formats/conversation`.
+    is_conversation: bool = False
     # It may turn out to be a logbook, or be chosen as one.
     may_be_logbook: bool = False
 

@@ -18,6 +18,7 @@ from memoryhub.core.layout import (
 )
 from memoryhub.formats.base import Files, Format, Reader, SessionText, Stray
 from memoryhub.formats.common import ATTACHMENT, COMMIT, CommonFiles
+from memoryhub.formats.conversation.format import CONVERSATION, PERSONAL, Conversations
 from memoryhub.formats.daily import DailyLogs
 from memoryhub.formats.kinds import Kind, MemoryFile
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
@@ -31,10 +32,17 @@ if TYPE_CHECKING:
     from memoryhub.formats.plan import RotationUnit
 
 # A path goes to the first that claims it, and they add to a briefing in this order.
-FORMATS: Sequence[Format] = (Logbooks(), NumberedSessions(), DailyLogs(), WorkingDocuments(), CommonFiles())
+FORMATS: Sequence[Format] = (
+    Logbooks(),
+    NumberedSessions(),
+    DailyLogs(),
+    WorkingDocuments(),
+    Conversations(),
+    CommonFiles(),
+)
 
 KINDS = {kind.name: kind for each in FORMATS for kind in each.kinds}
-MESSAGE_KIND = COMMIT
+MESSAGE_KIND, CONVERSATION_KIND, PERSONAL_KIND = COMMIT, CONVERSATION, PERSONAL
 _FORMAT_OF = {kind: each for each in FORMATS for kind in each.kinds}
 _FOLDERS = [folder for each in FORMATS for folder in each.folders]
 # Those in a project's root.

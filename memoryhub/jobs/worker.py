@@ -15,9 +15,10 @@ from memoryhub.archive.background import WORKER_CLAIM
 from memoryhub.archive.claims import claim
 from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.looking import Look, folder_watch
-from memoryhub.archive.models import Checkout, Project
+from memoryhub.archive.models import Checkout, Keeper, Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
 from memoryhub.archive.stamps import is_elsewhere, is_ingested, let_settle, places_of
+from memoryhub.conversations.local import keep_current
 from memoryhub.core.errors import HubError
 from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.jobs.repeating import Job
@@ -32,6 +33,7 @@ SLOW_LOOK_SECONDS = 5
 # For what the system does not tell a watch of, such as a write through a memory map.
 THOROUGH_SECONDS = 60
 DISCOVER_SECONDS = 300
+CONVERSATION_SECONDS = 20
 RANK_SECONDS = EMBED_SECONDS = 2
 MODEL_RETRY_SECONDS = 600
 _STOP_SECONDS = 5
@@ -46,6 +48,7 @@ class Worker:
         self._intake = Job("ingesting and indexing", Intake().take_in, LOOK_SECONDS)
         self._jobs = [
             self._intake,
+            Job("keeping conversations", Listening().keep_news, 1),
             # It does not give way: ingests and forms would wait that much longer for its transactions.
             Job("ranking", _rank, RANK_SECONDS),
             Job("embedding", Embedding(self.stopping).embed_news, EMBED_SECONDS, gives_way=True),
@@ -161,6 +164,21 @@ class Intake:
                 self._index_again_at[project.pk] = time.monotonic() + THOROUGH_SECONDS
             is_cut_short |= time.monotonic() > deadline
         return is_cut_short
+
+
+class Listening:
+    """Keeps this machine's conversations current: now and then, and at once when they have been asked for."""
+
+    def __init__(self) -> None:
+        self._due_at = 0.0
+
+    def keep_news(self) -> None:
+        just_asked = Keeper.objects.filter(stamp="", is_stopped=False, problems=[]).exclude(places={})
+        if time.monotonic() >= self._due_at or just_asked.exists():
+            with claim("conversations") as is_ours:
+                if is_ours:
+                    keep_current()
+            self._due_at = time.monotonic() + CONVERSATION_SECONDS
 
 
 class Embedding:

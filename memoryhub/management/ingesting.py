@@ -4,22 +4,25 @@ import math
 import os
 import shlex
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NoReturn
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.history import ingest_history
 from memoryhub.archive.ingest import IngestResult, try_ingest
 from memoryhub.archive.models import Checkout, Project
+from memoryhub.conversations.local import ask_for_conversations, keep_current
+from memoryhub.conversations.overview import invitation
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
+from memoryhub.folders.conversations import Gathered
 from memoryhub.management.children import Child
 from memoryhub.management.terminal import progress_bar
 from memoryhub.search.indexing import index_passages, refresh_index
 from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.mirror import read_stamps
 
-_MANY_FILES = 500
+_MANY_FILES, _MANY_RECORD_BYTES = 500, 50_000_000
 
 
 def ingest_with_progress(checkouts: Sequence[Checkout], *, history: bool = False) -> Iterator[IngestResult]:
@@ -37,10 +40,25 @@ def ingest_with_progress(checkouts: Sequence[Checkout], *, history: bool = False
         yield result
 
 
-def index_results(results: Sequence[IngestResult]) -> None:
+def gather_with_progress(projects: Collection[Project], *, ask: bool = False) -> dict[Project, Gathered]:
+    if ask and projects:
+        ask_for_conversations(Actor.shell(), projects)
+    with progress_bar("conversations") as progress:
+        return keep_current(projects, progress)
+
+
+def invitation_to_ask(projects: Collection[Project]) -> str:
+    words = invitation(Actor.shell(), projects)
+    return words and f"{words}\nTo keep and search yours, in private: memoryhub ingest --conversations"
+
+
+def index_results(results: Sequence[IngestResult], gathered: Mapping[Project, Gathered]) -> None:
     """Index what was ingested. If that is much, a second process writes the keywords as the passages come."""
     projects = [result.checkout.project for result in results]
-    if sum(len(result.changes.added) for result in results) < _MANY_FILES or os.cpu_count() == 1:
+    projects += Project.objects.filter(parent__in=gathered) if gathered else ()
+    files = sum(len(result.changes.added) for result in results)
+    is_much = files >= _MANY_FILES or sum(each.size for each in gathered.values()) >= _MANY_RECORD_BYTES
+    if not is_much or os.cpu_count() == 1:
         refresh_index(projects)
         return
     helper = Child(["worker", "--of-ingest"])

@@ -13,7 +13,17 @@ from memoryhub.core.full_disk import explain_full_disk
 from memoryhub.management.starting import loading_for_good
 
 GROUPS = {
-    "Everyday": ["serve", "ingest", "rotate", "status", "search", "embed", "remember", "export"],
+    "Everyday": [
+        "serve",
+        "ingest",
+        "rotate",
+        "status",
+        "search",
+        "conversations",
+        "embed",
+        "remember",
+        "export",
+    ],
     "For agents": ["init", "connect", "brief", "close", "mcp", "hook"],
     "Getting things back": ["losses", "verify", "thaw", "undo", "restore", "backup"],
     "Running a hub": ["worker", "sync", "account", "project", "redact", "forget"],
@@ -28,7 +38,7 @@ def overview(program: str) -> str:
         lines += ["", f"{title}:"]
         for name in filter(installed.__contains__, names):
             summary = load_command_class("memoryhub", name).help.partition("\n")[0]
-            lines.append(f"  {name:<10}{summary}")
+            lines.append(f"  {name:<15}{summary}")
     lines += ["", f"Django's own commands work too: `{program} help --commands` lists them."]
     return "\n".join(lines)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from memoryhub.core.notices import Severity, name_some
@@ -11,6 +12,9 @@ from memoryhub.core.text import count
 from memoryhub.formats.plan import Fate, OutlineItem
 from memoryhub.management.base import HubCommand
 from memoryhub.rotation.result import Result
+
+if TYPE_CHECKING:
+    from memoryhub.folders.conversations import Gathered
 
 # Where `serve` answers, unless it is told otherwise.
 LOCAL_ADDRESS = "http://127.0.0.1:8000"
@@ -78,3 +82,11 @@ def print_aftermath(command: HubCommand, name: str, result: Result, *, in_full: 
             command.warn(f"{name}: warning: {notice}")
     if result.error:
         command.warn(f"{name}: error: {result.error}")
+
+
+def print_gathered(command: HubCommand, name: str, gathered: "Gathered", *, in_full: bool) -> None:
+    """Tell what came of keeping conversations. Cron hears only of a failure, or of a problem that is new."""
+    if in_full and not gathered.has_failed:
+        command.say(f"{name}: {gathered}")
+    for problem in gathered.problems if in_full or gathered.has_failed else gathered.news:
+        command.warn(f"{name}: conversations: {problem}")

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from memoryhub.archive.models import Project
+from django.db.models import Q
+
+from memoryhub.archive.models import Conversation, Project
 from memoryhub.core.text import count
-from memoryhub.distill.models import EntryScope, MemoryEntry, Status
+from memoryhub.distill.models import Citation, EntryScope, MemoryEntry, Status
 
 
 def describe_losses(projects: Sequence[Project]) -> list[str]:
@@ -25,11 +27,15 @@ def _losses(project: Project, so_far: Sequence[Project], forgotten: Sequence[Pro
         f"{count(project.waves.values('name').distinct().count(), 'wave')}, "
         f"{count_entries(statuses.total())}{f' ({parts})' if parts else ''}."
     )
+    if number := Conversation.objects.filter(keeper__project=project, parts__gt=0).count():
+        yield f"With it go {count(number, 'conversation')}, private ones included, and their exact records."
     elsewhere = EntryScope.objects.exclude(project__in=forgotten).values("entry")
     if shared := project.entries.filter(pk__in=elsewhere).count():
         yield f"Other projects keep {count_entries(shared)} that they share with it."
     staying = MemoryEntry.objects.filter(is_team=True) | MemoryEntry.objects.filter(pk__in=elsewhere)
-    if citations := project.citations.filter(entry__in=staying).count():
+    if citations := Citation.objects.filter(
+        Q(project=project) | Q(project__parent=project), entry__in=staying
+    ).count():
         yield f"Entries that stay lose {count(citations, 'citation')} of it."
 
 

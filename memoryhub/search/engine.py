@@ -38,17 +38,14 @@ def search(
     typing: bool = False,
     hurry: bool = False,
 ) -> Answer:
-    """Search the projects, of those given, that the actor may read.
+    """Search the projects, of those given, that the actor may read, and their conversations.
 
     A ranked search ends at `MAX_RESULTS`, and an exact one nowhere. Only the latter may heed letter case.
     While `typing`, the last word may be unfinished. In a `hurry`, as in a web request, the answer may
     say that the index is behind rather than wait for it.
     """
     text, filters, page = clean_query(text), filters or Filters(), slice(offset, offset + limit)
-    readable = actor.projects()
-    scope = list(
-        readable if projects is None else readable.filter(pk__in=[project.pk for project in projects])
-    )
+    scope = list(actor.sources(of=projects))
     caveats = catch_up(scope, HURRIED if hurry else THOROUGH)
     stamps = read_stamps(project.pk for project in scope)
     indexes, behind = open_keywords(stamps)

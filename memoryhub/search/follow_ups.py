@@ -25,7 +25,7 @@ def with_later(answer: Answer, first: int | None = None) -> Answer:
 
 def later_of_result(actor: Actor, place_id: int, query: str, *, is_exact: bool) -> Sequence[Later]:
     """Do the same for the one result at this place. There is nothing for a place that is not the actor's."""
-    places = Occurrence.objects.filter(pk=place_id, source__project__in=actor.projects())
+    places = Occurrence.objects.filter(pk=place_id, source__project__in=actor.sources())
     if not (place := places.select_related("passage__project", "session", "source__commit").first()):
         return []
     hit, query = Hit(place.passage, place, [], 0, weak=False), clean_query(query)

@@ -4,7 +4,7 @@ import math
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import cache, lru_cache, partial
@@ -94,6 +94,16 @@ def drop_index(projects: Iterable[Project]) -> None:
             IndexState.objects.filter(project=project).delete()
             _clear(project)
     transaction.on_commit(sweep)
+
+
+def withdraw(project: Project, documents: Collection[int]) -> None:
+    """Take documents out of a project's index at once, in the transaction in which they leave it."""
+    if state := IndexState.objects.select_for_update().filter(project=project).first():
+        held = (project.sources.filter(document__in=batch) for batch in batches(documents))
+        changed = _file_again(
+            _remove_sources([pk for each in held for pk in each.values_list("pk", flat=True)])
+        )
+        _record(state, changed)
 
 
 def _clear(project: Project) -> None:

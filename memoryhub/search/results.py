@@ -54,7 +54,7 @@ class Later:
         return {
             "text": self.text,
             "reverses": self.reverses,
-            "project": self.project.slug,
+            "project": str(self.project),
             "session": self.session.key,
             "date": self.session.date.isoformat() if self.session.date else None,
             "path": self.place.source.path,
@@ -96,7 +96,8 @@ class Hit:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "project": self.project.slug,
+            "project": str(self.project),
+            **({"private": True} if self.project.is_private else {}),
             **_place_as_json(self.place),
             "date": self.date.isoformat() if self.date else None,
             "session": self.place.session.key if self.place.session else None,

@@ -37,6 +37,8 @@ class Rule:
     # For members: the role needed to GET, and to do anything else.
     read: Role = Role.READER
     write: Role = Role.READER
+    # Whether the slug may be that of a companion, which holds conversations.
+    or_companion: bool = False
 
 
 def public(view: View) -> View:
@@ -51,12 +53,14 @@ def owner_only(view: View) -> View:
     return _guard(Rule("owner"), view)
 
 
-def project_role(read: Role = Role.READER, *, write: Role | None = None) -> Callable[[View], View]:
+def project_role(
+    read: Role = Role.READER, *, write: Role | None = None, or_companion: bool = False
+) -> Callable[[View], View]:
     """Make a decorator that requires a role in the project.
 
     The route has a `slug`, and the view gets the `project` in its place. Outsiders get 404.
     """
-    return lambda view: _guard(Rule("member", read, write or read), view)
+    return lambda view: _guard(Rule("member", read, write or read, or_companion), view)
 
 
 def _guard(rule: Rule, view: View) -> View:
@@ -69,7 +73,9 @@ def _guard(rule: Rule, view: View) -> View:
                 request.actor.require_owner()
             if rule.who == "member":
                 role = rule.read if request.method in ("GET", "HEAD") else rule.write
-                request.project = arguments["project"] = request.actor.project(arguments.pop("slug"), role)
+                request.project = arguments["project"] = request.actor.project(
+                    arguments.pop("slug"), role, or_companion=rule.or_companion
+                )
             refuse_repeat(request)
             return view(request, **arguments)
         except HubError as error:

@@ -17,6 +17,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.checkout_progress import checkout_with_last_handoff
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import BriefingRequest, Checkout
+from memoryhub.core.errors import HubError
 
 
 class LocalAgent(Actor):
@@ -67,3 +68,10 @@ class LocalMemory:
 
     def refresh(self) -> None:
         ingest_checkout(self.checkout, wait=reading.FOLDER_WAIT_SECONDS)
+
+    def keep_conversations(self) -> None:
+        from memoryhub.conversations.local import keep_current
+
+        for gathered in keep_current([self.checkout.project]).values():
+            if gathered.has_failed:
+                raise HubError(gathered.problems[0])

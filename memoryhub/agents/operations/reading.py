@@ -14,7 +14,7 @@ from memoryhub.archive.background import NO_WORKER
 from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import logbooks_to_read
-from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
+from memoryhub.archive.models import Blob, Checkout, Document, Project, Role, WaveFile
 from memoryhub.archive.reading import read_documents, shown_lines
 from memoryhub.archive.screening import Screen
 from memoryhub.archive.waves import altered_files
@@ -40,6 +40,8 @@ class StoredFile(NamedTuple):
     blob: Blob
     tier: str
     notices: list[str]
+    # The companion that holds it, if it is a transcript or a personal file.
+    holder: Project | None = None
 
 
 def catch_up(checkout: Checkout) -> list[str]:
@@ -135,7 +137,7 @@ def get(
     actor.require(Role.READER, checkout.project)
     if start < 1 or lines < 1:
         raise UsageError("`from` and `lines` count from 1.")
-    file = open_file(checkout, path, hurry=hurry)
+    file = open_file(actor, checkout, path, hurry=hurry)
     path, notices, text = file.path, file.notices, shown_lines(file.blob)
     if start > max(len(text), 1):
         raise UsageError(f"{path} has only {count(len(text), 'line')}.")
@@ -162,13 +164,15 @@ def get(
     return excerpt
 
 
-def open_file(checkout: Checkout, path: str, *, hurry: bool = False) -> StoredFile:
+def open_file(actor: Actor, checkout: Checkout, path: str, *, hurry: bool = False) -> StoredFile:
     """The copy whose lines a search cites: it covers every checkout and seal, but no outdated file."""
     path = _checked_path(checkout, path)
     notices = _await_ingest(checkout) if hurry else catch_up(checkout)
     documents = checkout.project.documents.present().filter(path=path)
     altered = altered_files(checkout.project_id) if locate_in_wave(path) else ()
     copies = list(documents.exclude(pk__in=altered).order_by("-checkout__is_leading", "pk"))
+    if not copies and (kept := _in_companion(actor, checkout.project, path)):
+        return StoredFile(path, kept.blob, kept.tier, [], kept.project)
     if not copies:
         return StoredFile(path, _sealed_blob(checkout, path), Tier.COLD, notices)
     copies.sort(key=lambda copy: copy.checkout_id != checkout.pk)
@@ -184,9 +188,21 @@ def _checked_path(checkout: Checkout, path: str) -> str:
     path = path.removeprefix(f"{checkout.path}/").removeprefix("./")
     if "\0" in path or not is_storable(path):
         raise _no_such_file(checkout, path)
-    if (file := classify(path)) and file.tier is Tier.COLD and not checkout.project.agents_search_cold:
-        raise ForbiddenError("Cold files are closed to agents here. A person can open them in memoryhub.")
+    if file := classify(path):
+        _refuse_cold(checkout.project, file.tier)
     return path
+
+
+def _in_companion(actor: Actor, project: Project, path: str) -> Document | None:
+    companions = actor.sources(of=[project]).exclude(parent=None)
+    if kept := Document.objects.present().filter(checkout__project__in=companions, path=path).first():
+        _refuse_cold(project, kept.tier)
+    return kept
+
+
+def _refuse_cold(project: Project, tier: str) -> None:
+    if tier == Tier.COLD and not project.agents_search_cold:
+        raise ForbiddenError("Cold files are closed to agents here. A person can open them in memoryhub.")
 
 
 def _no_such_file(checkout: Checkout, path: str) -> NotFoundError:

@@ -35,7 +35,8 @@ def search(
     for project in projects or ():
         actor.require(Role.READER, project)
     scope = list(actor.projects() if projects is None else projects)
-    closed = [project.pk for project in scope if not project.agents_search_cold]
+    homes = [project for project in scope if not project.agents_search_cold]
+    closed = list(actor.sources(of=homes).values_list("pk", flat=True))
     filters = Filters(current_only=True, without_cold_of=closed)
     answer = engine.search(
         actor,
@@ -127,7 +128,7 @@ def _verdict(memory: list[Statement], results: list[Snippet], answer: Answer) ->
 def _left_out(answer: Answer, lines_in_block: int) -> Iterator[str]:
     if answer.cold_matches:
         yield (
-            f"Cold waves hold {count(answer.cold_matches, f'matching {answer.unit}')}. "
+            f"Cold waves and old conversations hold {count(answer.cold_matches, f'matching {answer.unit}')}. "
             "They are closed to agents: a person can search them in memoryhub."
         )
     if lines_in_block:

@@ -64,9 +64,9 @@ def propose(
     project, sources = checkout.project, []
     actor.require(Role.READER, project)
     if source:
-        file = open_file(checkout, source["path"])
+        file = open_file(actor, checkout, source["path"])
         start, end = source["start_line"], source["end_line"]
-        sources.append(locate_lines(actor, project, file.path, start, end, file.blob.pk))
+        sources.append(locate_lines(actor, file.holder or project, file.path, start, end, file.blob.pk))
     saved = propose_entry(actor, Draft(text, TEAM if team else Scope.of(project), kind, sources=sources))
     proposal: Proposal = {"id": saved.entry.pk, "status": str(saved.entry.status), "is_new": saved.is_new}
     if saved.is_new and (clashes := _clashes(actor, project, saved.entry.text)):

@@ -1,6 +1,7 @@
 from memoryhub.archive.models.briefings import BriefingRequest
 from memoryhub.archive.models.changes import ChangeNote
 from memoryhub.archive.models.contents import Blob, Findings, Upload
+from memoryhub.archive.models.conversations import Conversation, Keeper, RecordChunk, RecordLog, SeenTurn
 from memoryhub.archive.models.documents import Commit, Document, Revision
 from memoryhub.archive.models.losses import Loss
 from memoryhub.archive.models.projects import (
@@ -27,21 +28,26 @@ __all__ = [
     "Checkout",
     "ColdWave",
     "Commit",
+    "Conversation",
     "Document",
     "Event",
     "Findings",
     "Forgetting",
     "HotSize",
     "Hub",
+    "Keeper",
     "Loss",
     "Membership",
     "Project",
+    "RecordChunk",
+    "RecordLog",
     "Redaction",
     "Replacement",
     "Revision",
     "Role",
     "Rotation",
     "RotationFile",
+    "SeenTurn",
     "Session",
     "SessionPart",
     "StoredTotals",

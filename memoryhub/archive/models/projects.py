@@ -28,6 +28,8 @@ _ABOUT_FILES = {
 MESSAGES_MACHINE = "(evicted messages)"
 # Followed by the checkout's id, so that its path is free to be registered again, and its old machine.
 DROPPED_PREFIX = "(dropped "
+# In a companion's slug, after its parent's. No other slug can hold it.
+COMPANION_MARK = "~"
 
 
 class Hub(models.Model):
@@ -39,6 +41,8 @@ class Hub(models.Model):
     secret_rules = models.PositiveIntegerField(default=0)
     # Something was deleted that the database's own files may still hold.
     needs_purge = models.BooleanField(default=False)
+    # Whose conversations those on the hub's own machine are: its owner, when they were first asked for.
+    local_person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     @classmethod
     def current(cls) -> "Hub":
@@ -46,7 +50,12 @@ class Hub(models.Model):
 
 
 class Project(models.Model):
-    slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
+    """A project or, with a `parent`, a companion that holds conversations about it: see `companions.py`."""
+
+    slug = models.SlugField(max_length=120, unique=True, allow_unicode=True)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="companions")
+    # The only one who may read this companion. Without one, all who may read its parent do.
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="companions")
     # The git remote and sub-path, which make clones one project. Empty without a remote.
     identity = models.TextField(blank=True)
     is_demo = models.BooleanField(default=False)
@@ -91,7 +100,17 @@ class Project(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.slug
+        """Its name as people know it. A companion goes by its parent's."""
+        return self.slug.partition(COMPANION_MARK)[0]
+
+    @property
+    def home(self) -> "Project":
+        """The project whose entries, members and settings count here."""
+        return self.parent or self
+
+    @property
+    def is_private(self) -> bool:
+        return self.person_id is not None
 
     @property
     def policy(self) -> Policy:

@@ -36,7 +36,7 @@ class Draft:
                 f"That seems to hold a secret ({secrets[0].kind}), and memory is written into files that "
                 "agents load. Say where the secret is kept instead."
             )
-        reached = Project.objects.all() if self.scope.is_team else self.scope.projects
+        reached = Project.objects.filter(parent=None) if self.scope.is_team else self.scope.projects
         if scrubber_of(reached).text(text) != text:
             raise UsageError("That holds a text that was redacted. Say where the secret is kept instead.")
         if self.kind not in list(EntryKind):

@@ -68,7 +68,7 @@ def visible_entries(actor: Actor) -> QuerySet[MemoryEntry]:
 
 
 def visible_citations(actor: Actor) -> QuerySet[Citation]:
-    return Citation.objects.filter(project__in=actor.projects()).select_related("project")
+    return Citation.objects.filter(project__in=actor.sources()).select_related("project")
 
 
 def visible_history(actor: Actor, entry: MemoryEntry) -> list[EntryChange]:

@@ -3,9 +3,17 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memoryhub.archive.projects import select_checkouts
+from memoryhub.archive.projects import register_folder, select_checkouts
+from memoryhub.folders.conversations import bare_repositories
 from memoryhub.management.base import HubCommand
-from memoryhub.management.ingesting import index_results, ingest_with_progress, summary_line
+from memoryhub.management.ingesting import (
+    gather_with_progress,
+    index_results,
+    ingest_with_progress,
+    invitation_to_ask,
+    summary_line,
+)
+from memoryhub.management.reporting import print_gathered
 
 
 class Command(HubCommand):
@@ -14,9 +22,18 @@ class Command(HubCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", metavar="PATH", nargs="*", help="default: refresh every project")
         parser.add_argument("--history", action="store_true", help="also store the files' past, from git")
+        parser.add_argument(
+            "--conversations",
+            action="store_true",
+            help="from now on, also keep your conversations about these projects, private to you",
+        )
         parser.add_argument("--json", action="store_true", help="print JSON alone")
 
-    def handle(self, *, paths: list[str], json: bool, history: bool, **options: Any) -> None:
+    def handle(
+        self, *, paths: list[str], json: bool, history: bool, conversations: bool, **options: Any
+    ) -> None:
+        for root in bare_repositories(paths) if conversations else ():
+            register_folder(root)
         selection = select_checkouts(paths)
         for warning in selection.warnings:
             self.warn(warning)
@@ -29,10 +46,18 @@ class Command(HubCommand):
                 self.say(summary_line(result))
                 for warning in (*result.checkout.file_warnings, *(result.past.gaps if result.past else ())):
                     self.warn(f"  {warning}")
-        index_results(results)
+        projects = {checkout.project for checkout in selection.checkouts if not checkout.project.is_demo}
+        gathered = gather_with_progress(projects, ask=conversations)
+        for project, each in gathered.items() if not json else ():
+            print_gathered(self, project.slug, each, in_full=conversations or bool(each.size))
+        index_results(results, gathered)
         if json:
-            self.print_json({"projects": [result.as_json() for result in results]})
+            talks = {project: {"conversations": each.as_json()} for project, each in gathered.items()}
+            rows = [each.as_json() | talks.get(each.checkout.project, {}) for each in results]
+            self.print_json({"projects": rows})
         elif not results:
             self.say("No projects yet. Give the path of a folder that holds agents' memory.")
-        if any(result.error for result in results):
+        elif paths and (words := invitation_to_ask(projects)):
+            self.say(words)
+        if any(result.error for result in results) or any(each.has_failed for each in gathered.values()):
             sys.exit(1)

@@ -46,7 +46,7 @@ class Command(HubCommand):
         self._show(survey)
         self._require_consent(yes)
         done = redact(Actor.shell(), survey)
-        refresh_index([chosen])
+        refresh_index([chosen, *chosen.companions.all()])
         self.say(
             f"Redacted {count(done.contents, 'stored version')}, and {count(done.files, 'file')} on disk."
         )
@@ -69,6 +69,8 @@ class Command(HubCommand):
             self.say(f"The hub's record of the branch {', '.join(survey.branches)}")
         if survey.entries:
             self.say(count(survey.entries, "entry", "entries"))
+        if survey.conversations:
+            self.say(f"The exact records of {count(survey.conversations, 'conversation')} of yours")
         if survey.others:
             self.say(f"{count(survey.others, 'content')} that no file names")
         if survey.short_lines:

@@ -9,13 +9,21 @@ from django.core.management.base import CommandParser
 from memoryhub.archive.backup_copies import remove_abandoned_copies
 from memoryhub.archive.models import Checkout, Project
 from memoryhub.archive.projects import local_checkouts, select_checkouts
+from memoryhub.conversations.local import keep_current
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.jobs.upkeep import rotate_logbooks, run_in_each
 from memoryhub.management.base import HubCommand
 from memoryhub.management.database import ensure_database
 from memoryhub.management.named_files import sort_names
 from memoryhub.management.remote import add_hub_option
-from memoryhub.management.reporting import LOCAL_ADDRESS, name_of, named_paths, print_aftermath, print_diff
+from memoryhub.management.reporting import (
+    LOCAL_ADDRESS,
+    name_of,
+    named_paths,
+    print_aftermath,
+    print_diff,
+    print_gathered,
+)
 from memoryhub.management.synced import refuse_synced_folders
 from memoryhub.management.terminal import table
 from memoryhub.rotation.result import Request, Result
@@ -70,13 +78,16 @@ class Command(HubCommand):
         results += (
             rotate_logbooks(root, replace(request, only=paths)) for root, paths in named.logbooks.items()
         )
+        gathered = {} if dry_run else keep_current({each.project for each in checkouts})
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
         elif results or not unknown:
             self._report(results, in_full)
+        for project, each in gathered.items():
+            print_gathered(self, project.slug, each, in_full=in_full and not options["json"])
         if unknown:
             raise NotFoundError("\n".join(unknown))
-        if any(result.error for result in results):
+        if any(result.error for result in results) or any(each.has_failed for each in gathered.values()):
             sys.exit(1)
 
     def _select(self, names: list[str]) -> tuple[list[Checkout], list[str]]:

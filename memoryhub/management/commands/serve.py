@@ -24,7 +24,7 @@ from memoryhub.demo import load_demo
 from memoryhub.jobs.following import start_following
 from memoryhub.management.base import HubCommand
 from memoryhub.management.children import Child, answer_rings, ring
-from memoryhub.management.ingesting import ingest_with_progress, summary_line
+from memoryhub.management.ingesting import ingest_with_progress, invitation_to_ask, summary_line
 from memoryhub.management.terminal import progress_bar
 
 if TYPE_CHECKING:
@@ -100,6 +100,8 @@ class Command(HubCommand):
         own = [checkout for checkout in local_checkouts() if not checkout.project.is_demo]
         for result in ingest_with_progress(own):
             self.say(summary_line(result))
+        if words := invitation_to_ask({checkout.project for checkout in own}):
+            self.say(words)
         if invented := Project.objects.filter(is_demo=True).count():
             hint = "" if own else " Give a PATH to see your own memory."
             self.say(

@@ -12,6 +12,8 @@ from memoryhub.archive.models import Checkout
 from memoryhub.archive.models.projects import UnitSize
 from memoryhub.archive.projects import select_projects
 from memoryhub.archive.status import ProjectStatus, project_statuses
+from memoryhub.conversations.local import keep_current
+from memoryhub.conversations.overview import Kept, kept_by
 from memoryhub.core.notices import Severity
 from memoryhub.core.text import count
 from memoryhub.distill.export.stoppages import note_stoppages
@@ -21,6 +23,7 @@ from memoryhub.distill.recheck.reading import read_for_reversals
 from memoryhub.distill.review.cadence import ReviewCadence, review_cadences
 from memoryhub.jobs.previews import look_at_git
 from memoryhub.management.base import HubCommand
+from memoryhub.management.ingesting import invitation_to_ask
 from memoryhub.search.indexing import refresh_index
 
 _INDEXING_SECONDS = 10
@@ -37,7 +40,8 @@ class Command(HubCommand):
     def handle(self, *, projects: list[str], json: bool, **options: Any) -> None:
         chosen = select_projects(projects)
         results = [try_ingest(each) for each in Checkout.objects.local().filter(project__in=chosen)]
-        statuses = project_statuses(chosen)
+        keep_current(chosen)
+        statuses, kept = project_statuses(chosen), kept_by(Actor.shell(), chosen)
         reviews = review_cadences(chosen)
         for status in statuses:
             look_at_git(status)
@@ -52,15 +56,22 @@ class Command(HubCommand):
                 | {
                     "review_due": reviews[each.project.pk].is_due,
                     "look_again": [recheck.as_json() for recheck in rechecks.of_project(each.project)],
+                    "conversations": own.as_json() if (own := kept.get(each.project.pk)) else None,
                 }
                 for each in statuses
             ]
             self.print_json({"projects": rows})
         else:
             texts = [
-                _describe(each, reviews[each.project.pk], rechecks.of_project(each.project))
+                _describe(
+                    each,
+                    reviews[each.project.pk],
+                    rechecks.of_project(each.project),
+                    kept.get(each.project.pk),
+                )
                 for each in statuses
             ]
+            texts += filter(None, [invitation_to_ask(chosen)])
             self.say("\n\n".join(texts) or "No projects yet. Add some with `ingest PATH`.")
         if rechecks.is_behind:
             self.warn("Some sessions have not been read yet, so there may be more entries to look at again.")
@@ -72,7 +83,9 @@ class Command(HubCommand):
             sys.exit(1)
 
 
-def _describe(status: ProjectStatus, review: ReviewCadence, rechecks: list[Recheck]) -> str:
+def _describe(
+    status: ProjectStatus, review: ReviewCadence, rechecks: list[Recheck], kept: Kept | None
+) -> str:
     project, checkout, latest = status.project, status.checkout, status.latest_session
     primary = status.primary
     rows = [("error", primary.error)] if primary.error else []
@@ -84,6 +97,8 @@ def _describe(status: ProjectStatus, review: ReviewCadence, rechecks: list[Reche
     rows += (("logbook", _describe_logbook(checkout, logbook)) for logbook in checkout.logbooks)
     stored = [count(status.sessions, "session"), count(status.documents, "document")]
     rows.append(("stored", ", ".join([*stored, count(status.waves, "wave")])))
+    if kept:
+        rows += [("yours", str(kept)), *(("warning", problem) for problem in kept.problems)]
     if latest:
         rows.append(("latest", f"{latest.label}  {shorten(latest.title, 80, placeholder='…')}".strip()))
     rows.append(("rotation", status.next_rotation))

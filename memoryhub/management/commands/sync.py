@@ -9,10 +9,11 @@ from django.utils.text import slugify
 
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.text import count
+from memoryhub.folders.conversations import bare_repositories
 from memoryhub.management.base import HubCommand
 from memoryhub.management.named_files import NamedFiles, sort_names
 from memoryhub.management.remote import add_hub_option
-from memoryhub.management.reporting import print_aftermath, print_diff
+from memoryhub.management.reporting import print_aftermath, print_diff, print_gathered
 from memoryhub.management.terminal import progress_bar
 from memoryhub.rotation.result import Request
 from memoryhub.sync.client.connection import Connection, check_address
@@ -50,6 +51,7 @@ class Command(HubCommand):
         add("--commit", action="store_true", help="commit what was rotated and exported")
         add("--dry-run", action="store_true", help="show what would be sent and rotated, and do neither")
         add("--history", action="store_true", help="also send the files' past, from git")
+        add("--conversations", action="store_true", help="from now on, also send yours; they stay private")
         add("--include", metavar="PATH", action="append", help="from now on, send this though git ignores it")
         add("--forget", action="store_true", help="stop syncing these folders; the hub keeps what it has")
         add("--json", action="store_true", help="print JSON alone")
@@ -60,11 +62,13 @@ class Command(HubCommand):
         if project:
             _check_project_name(project)
         now, dry_run = options["now"], options["dry_run"]
-        others = ("rotate", "now", "commit", "dry_run", "include", "history", "json")
+        others = ("rotate", "now", "commit", "dry_run", "include", "history", "conversations", "json")
         if options["forget"] and (not paths or project or any(options[name] for name in others)):
             raise UsageError("--forget needs a PATH, and takes no other option.")
         if options["history"] and dry_run:
             raise UsageError("--history cannot be rehearsed. `git log` shows what it would send.")
+        if options["conversations"] and dry_run:
+            raise UsageError("--conversations cannot be rehearsed. What it sends stays private to you.")
         included = locate_included(options["include"] or [])
         hub, rotates = check_address(hub), options["rotate"] or now
         named = (
@@ -72,8 +76,9 @@ class Command(HubCommand):
             if rotates
             else NamedFiles(others=paths)
         )
+        bare = bare_repositories(named.others) if options["conversations"] else []
         selection = (
-            select_folders(hub, named.others, discover=not options["forget"])
+            select_folders(hub, named.others, discover=not options["forget"], also=bare)
             if named.others or not paths
             else Selection()
         )
@@ -102,7 +107,8 @@ class Command(HubCommand):
             )
             jobs = [(root, replace(job, is_named=root in selection.named)) for root in selection.roots]
             jobs += ((root, replace(job, only=files)) for root, files in named.logbooks.items())
-            with progress_bar("past versions") if options["history"] else nullcontext() as progress:
+            slow = "past versions" if options["history"] else "conversations" * options["conversations"]
+            with progress_bar(slow) if slow else nullcontext() as progress:
                 requests = [
                     SyncRequest(
                         root,
@@ -113,12 +119,13 @@ class Command(HubCommand):
                         options["history"],
                         progress,
                         refuse_copy=options["no_copies"] or self.stdout.isatty(),
+                        conversations=options["conversations"],
                     )
                     for root, each in jobs
                 ]
                 for result in sync_folders(Connection.to(hub), requests):
                     if not options["json"]:
-                        self._report(result, in_full, hub)
+                        self._report(result, in_full, hub, options["conversations"])
                     results.append(result)
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
@@ -132,7 +139,7 @@ class Command(HubCommand):
             FolderState.load(hub, root).forget()
             self.say(f"{root} is no longer synced.")
 
-    def _report(self, result: SyncResult, in_full: bool, hub: str) -> None:
+    def _report(self, result: SyncResult, in_full: bool, hub: str, has_asked: bool) -> None:
         name = result.slug or str(result.root)
         if result.first_sync:
             how = "started this project" if result.first_sync == "created" else "joined this project"
@@ -148,6 +155,8 @@ class Command(HubCommand):
             self.say(f"{name}: {result.past}")
             for gap in result.past.gaps:
                 self.warn(f"{name}: {gap}")
+        if result.conversations:
+            print_gathered(self, name, result.conversations, in_full=in_full or has_asked)
         if result.wave:
             self.say(f"{name}: {result.summary}")
         print_aftermath(self, name, result, in_full=in_full, hub=hub)

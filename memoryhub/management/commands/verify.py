@@ -8,6 +8,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.projects import find_checkout, select_projects
 from memoryhub.archive.recovery.repair import accept_wave, repair_wave
 from memoryhub.archive.recovery.verify import Verification, verify_project
+from memoryhub.conversations.verifying import verify_records
 from memoryhub.core.errors import UsageError
 from memoryhub.management.base import HubCommand
 
@@ -35,6 +36,8 @@ class Command(HubCommand):
             remedy(Actor.shell(), checkout := find_checkout(projects[0], register=False), wave)
             projects = [checkout.project.slug]
         results = [verify_project(project) for project in select_projects(projects, register=False)]
+        for result in results:
+            result.findings[:0] = verify_records(result.project)
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
         else:

@@ -16,6 +16,7 @@ from memoryhub.archive.models import (
     ColdWave,
     Forgetting,
     Hub,
+    Keeper,
     Membership,
     Project,
     StoredTotals,
@@ -26,6 +27,7 @@ from memoryhub.archive.sessions import update_leader
 from memoryhub.core.errors import ConflictError, NotFoundError
 from memoryhub.distill.models import Candidate, EntryChange, Mention, Review
 from memoryhub.distill.review.standing import apply_verdicts
+from memoryhub.projects.joining.conversations import carry_companions, carry_keepers
 from memoryhub.projects.joining.plan import JoinPlan, plan_join
 from memoryhub.projects.joining.rows import references_to, repoint
 from memoryhub.search.indexing import drop_index
@@ -185,6 +187,8 @@ OWN_RULES: dict[type[Model], Callable[[JoinPlan], None]] = {
     BriefingRequest: _carry_briefing_requests,
     Checkout: _carry_checkouts,
     ColdWave: _carry_waves,
+    Keeper: carry_keepers,
+    Project: carry_companions,
     Membership: _carry_members,
     Project.tokens.through: _carry_tokens,
     Review: _carry_verdicts,

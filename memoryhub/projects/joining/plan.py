@@ -9,7 +9,7 @@ from django.db.models import Q
 from memoryhub.accounts.models import Token, User
 from memoryhub.archive.access import Actor
 from memoryhub.archive.checkouts import is_gone
-from memoryhub.archive.models import Checkout, Project, Role, Rotation
+from memoryhub.archive.models import Checkout, Conversation, Project, Role, Rotation
 from memoryhub.archive.project_settings import SETTINGS, show_value, values_of
 from memoryhub.archive.screening import scrubber_of
 from memoryhub.core.errors import UsageError
@@ -49,7 +49,13 @@ class JoinPlan:
     @cached_property
     def access(self) -> list[str]:
         """Who will read or do what they could not, or the other way round."""
-        return [*self._people(), *self._tokens()]
+        changes = [*self._people(), *self._tokens()]
+        shared = Conversation.objects.filter(keeper__project__in=[self.project, self.into], is_shared=True)
+        if changes and (number := shared.filter(parts__gt=0).count()):
+            changes.append(
+                f"That includes {count(number, 'shared conversation')}. Private ones stay private."
+            )
+        return changes
 
     @cached_property
     def moves(self) -> list[str]:
@@ -155,7 +161,7 @@ def plan_join(actor: Actor, project: Project, into: Project) -> JoinPlan:
     if project == into:
         raise UsageError(f"Both are {project}. Name two projects.")
     for one, other in ((project, into), (into, project)):
-        if holds_text(one, scrubber_of([other])):
+        if any(holds_text(each, scrubber_of([other])) for each in actor.sources(of=[one])):
             raise UsageError(f"{one} holds a text that was redacted in {other}. Redact it there first.")
     return JoinPlan(project, into)
 

@@ -22,6 +22,7 @@ from memoryhub.archive.models import (
     Blob,
     Checkout,
     Commit,
+    Conversation,
     Event,
     Project,
     Replacement,
@@ -34,6 +35,7 @@ from memoryhub.archive.reading import batches
 from memoryhub.archive.rewriting import Rewording, replace_in_project, reword
 from memoryhub.archive.screening import masked_name, scrubber_of
 from memoryhub.archive.sessions import read_parts_again
+from memoryhub.conversations.scrubbing import scrub_records
 from memoryhub.core.errors import HubError
 from memoryhub.core.layout import CHECKSUMS_FILE
 from memoryhub.core.memory_items import fingerprint
@@ -45,6 +47,7 @@ from memoryhub.distill.models import EntryChange
 from memoryhub.distill.review.statements import pair_statements
 from memoryhub.folders.disk import ProjectBusyError, project_lock
 from memoryhub.folders.scrubbing import scrub_folder
+from memoryhub.formats.conversation.transcript import is_transcript
 from memoryhub.jobs.local_archive import LocalArchive
 from memoryhub.projects.redaction.survey import Survey, entries_within_reach
 from memoryhub.rotation.job import finish_interrupted_work
@@ -130,7 +133,26 @@ def _clear_database(actor: Actor, survey: Survey, done: Redacted) -> None:
         _reword_rows(actor, project, scrub)
         delete_unused_blobs(replaced)
         note_change(project)
+        done.contents += _clear_conversations(project, scrubber, scrub)
         actor.record("redacted", "a text", project)
+
+
+def _clear_conversations(project: Project, scrubber: Scrubber, scrub: Rewording) -> int:
+    """Clear everyone's records and transcripts. Returns how many versions of the shared ones changed."""
+    conversations, shared = Conversation.objects.filter(keeper__project=project), 0
+    scrub_records(conversations, scrubber)
+    reword(conversations, ["title", "problem", "reading"], scrub)
+    for companion in project.companions.all():
+        replaced = _store_replacements(companion, scrubber)
+        _carry_verdicts(companion, scrubber)
+        drop_index([companion])
+        replace_in_project(companion, replaced, lambda path: path if is_transcript(path) else scrub(path))
+        read_parts_again(companion, set(replaced.values()))
+        reword(Event.objects.filter(project=companion), ["subject"], scrub)
+        delete_unused_blobs(replaced)
+        note_change(companion)
+        shared += 0 if companion.is_private else len(replaced)
+    return shared
 
 
 def _store_replacements(project: Project, scrubber: Scrubber) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Finds where a text stands in a project, before it is removed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.models import Commit, Document, Project, Revision, Role, WaveFile
 from memoryhub.archive.reading import load_blobs
 from memoryhub.archive.screening import scrubber_of
+from memoryhub.conversations.scrubbing import count_holding
 from memoryhub.core.errors import HubError, UsageError
 from memoryhub.core.redacting import Scrubber, lines_to_redact, traces_of
 from memoryhub.core.secrets import MASK, mask_text
@@ -26,7 +27,7 @@ OUT_OF_REACH = [
     "git's history and index",
     "earlier backups, and copies made with thaw or restore",
     "files that the hub does not read, such as code or a worktree that was never ingested",
-    "other machines",
+    "other machines, and the agent tools' own folders",
     "PostgreSQL's own logs, if the hub uses it",
 ]
 # On more different lines than this, it is a word of the project's. One of letters alone is so sooner.
@@ -54,6 +55,8 @@ class Survey:
     commits: list[str] = field(default_factory=list)
     branches: list[str] = field(default_factory=list)
     entries: int = 0
+    # Those of the actor's own whose exact records hold it.
+    conversations: int = 0
     # Contents that no file names, such as an upload that was cut short.
     others: int = 0
     # What holds it too and is not this redaction's to change.
@@ -62,7 +65,8 @@ class Survey:
 
     @property
     def is_found(self) -> bool:
-        return any((self.files, self.commits, self.branches, self.entries, self.others, self.was_redacted))
+        found = (self.files, self.commits, self.branches, self.entries, self.conversations, self.others)
+        return any(found) or self.was_redacted
 
     @property
     def denial(self) -> str:
@@ -83,7 +87,14 @@ def survey_text(actor: Actor, project: Project, typed: str) -> Survey:
     left = set(map(scrubber_of([project]).text, lines))
     survey = Survey(project, Scrubber(traces_of({*lines, *left} - {MASK})), short_lines)
     survey.was_redacted = MASK in left
-    marked, different, is_masked = _marked_lines(project, survey.scrubber)
+    # Teammates' private conversations are cleared too, but not surveyed: that would test guesses at them.
+    sources = list(actor.sources(of=[project]).order_by("pk"))
+    marked, different, is_masked = _marked_lines(sources, survey.scrubber)
+    survey.conversations = count_holding(
+        actor.own_conversations().filter(keeper__project=project), survey.scrubber
+    )
+    if mask_text(typed) == typed:
+        different = max(different, survey.conversations)
     most = (
         _MOST_LINES_OF_A_WORD if all(line.isalpha() and line[1:].islower() for line in lines) else _MOST_LINES
     )
@@ -91,7 +102,7 @@ def survey_text(actor: Actor, project: Project, typed: str) -> Survey:
         raise UsageError(
             f"That is too common to be a secret: it stands on {count(different, 'different line')}."
         )
-    _place(survey, marked)
+    _place(survey, sources, marked)
     survey.entries = _count_holding(entries_within_reach(actor, project), survey.scrubber)
     survey.elsewhere = list(_elsewhere(actor, survey))
     return survey
@@ -105,12 +116,14 @@ def entries_within_reach(actor: Actor, project: Project) -> QuerySet[MemoryEntry
     return MemoryEntry.objects.filter(pk__in=MemoryEntry.objects.filter(reach).values("pk"))
 
 
-def _marked_lines(project: Project, scrubber: Scrubber) -> tuple[dict[str, tuple[int, str]], int, bool]:
+def _marked_lines(
+    sources: Sequence[Project], scrubber: Scrubber
+) -> tuple[dict[str, tuple[int, str]], int, bool]:
     """Find each content's first line with the text, how many lines differ, and whether it is masked."""
     first: dict[str, tuple[int, str]] = {}
     different: set[str] = set()
     is_masked = False
-    for blob in load_blobs(held_contents(project)):
+    for blob in load_blobs(digest for each in sources for digest in held_contents(each)):
         if (scrubbed := scrubber.content(blob.content)) == blob.content:
             continue
         before, after = read_lines(blob.content), read_lines(scrubbed)
@@ -124,17 +137,17 @@ def _marked_lines(project: Project, scrubber: Scrubber) -> tuple[dict[str, tuple
     return first, len(different), is_masked
 
 
-def _place(survey: Survey, marked: dict[str, tuple[int, str]]) -> None:
+def _place(survey: Survey, sources: Sequence[Project], marked: dict[str, tuple[int, str]]) -> None:
     project, scrub = survey.project, survey.scrubber.text
     versions: dict[str, dict[str, None]] = defaultdict(dict)
-    revisions = Revision.with_past.filter(document__project=project).exclude(blob=None).in_time()
+    revisions = Revision.with_past.filter(document__project__in=sources).exclude(blob=None).in_time()
     sealed = WaveFile.objects.filter(wave__project=project).values_list("wave__name", "path", "blob")
     for path, digest in (
         *revisions.values_list("document__path", "blob"),
         *((WaveFolder(wave).file(path), digest) for wave, path, digest in sealed),
     ):
         versions[path][digest] = None
-    present = set(project.documents.present().values_list("path", "blob"))
+    present = set(Document.objects.filter(project__in=sources).present().values_list("path", "blob"))
     for path, digests in sorted(versions.items()):
         name = scrub(real := project.masked_names.get(path, path))
         if name != real:

@@ -133,6 +133,11 @@ class RemoteMemory:
         with project_lock(self.folder(), FOLDER_WAIT_SECONDS):
             Pusher(Uploader(self._connect(PUSH_SECONDS)), self._state()).push()
 
+    def keep_conversations(self) -> None:
+        from memoryhub.sync.client.conversations import ConversationSender
+
+        ConversationSender(self._connect(ANSWER_SECONDS)).send(self.folder())
+
     def catch_up(self) -> list[str]:
         """Sync the folder, and give a notice if the hub may lack its latest.
 

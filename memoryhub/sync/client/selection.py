@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,8 +32,13 @@ def locate_included(paths: Sequence[str]) -> dict[Path, list[str]]:
     return dict(found)
 
 
-def select_folders(hub: str, names: Sequence[str], *, discover: bool = True) -> Selection:
-    """The projects at and below paths, and the remembered folders of slugs. For no name, all remembered."""
+def select_folders(
+    hub: str, names: Sequence[str], *, discover: bool = True, also: Collection[Path] = ()
+) -> Selection:
+    """The projects at and below paths, and the remembered folders of slugs. For no name, all remembered.
+
+    The folders in `also` count as projects, though they hold no memory.
+    """
     known = remembered(hub)
     selection = Selection([] if names else [state.root for state in known])
     for name in names:
@@ -42,7 +47,7 @@ def select_folders(hub: str, names: Sequence[str], *, discover: bool = True) -> 
             selection.named.add(path := Path(os.path.realpath(os.path.expanduser(name))))
             if discover and os.path.exists(path):
                 found = find_projects(path, {state.root for state in known})
-                roots += found.roots
+                roots += [path] if path in also else found.roots
                 selection.warnings += found.warnings
             roots += [state.root for state in known if state.root.is_relative_to(path)]
         if not roots:

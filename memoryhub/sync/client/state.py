@@ -69,6 +69,10 @@ class FolderState(BaseModel):
     personal: list[str] = []
     told_personal: list[str] = []
     sent_before: list[str] = []
+    # Once conversations have been asked for: where each tool keeps them, and how that was when last sent.
+    conversation_places: dict[str, str] = {}
+    conversation_stamp: str = ""
+    conversation_problems: list[str] = []
 
     @classmethod
     def load(cls, hub: str, root: Path) -> "FolderState":

@@ -11,12 +11,14 @@ from typing import Any
 from memoryhub.core.errors import ForbiddenError, HubDownError, HubError, NotFoundError
 from memoryhub.core.notices import Notice, NoticeKind, Place, Severity
 from memoryhub.core.text import count
+from memoryhub.folders.conversations import Gathered
 from memoryhub.folders.disk import project_lock
 from memoryhub.folders.moves import find_renamed
 from memoryhub.folders.past_reading import PastRead, read_past
 from memoryhub.rotation.job import note_failure, run_job
 from memoryhub.rotation.result import Request, Result
 from memoryhub.sync.client.connection import Connection
+from memoryhub.sync.client.conversations import ConversationSender
 from memoryhub.sync.client.named_files import sightings_to_send
 from memoryhub.sync.client.past import RemotePast
 from memoryhub.sync.client.personal import personal_files
@@ -39,6 +41,8 @@ class SyncRequest:
     history: bool = False
     progress: Callable[[int, int], None] | None = None
     refuse_copy: bool = False
+    # Send the project's conversations, now and from now on.
+    conversations: bool = False
 
 
 @dataclass
@@ -51,13 +55,21 @@ class SyncResult(Result):
     # Of a dry run.
     unsent: list[str] | None = None
     past: PastRead | None = None
+    conversations: Gathered | None = None
 
     def as_json(self) -> dict[str, Any]:
         counts = {
             name: getattr(self, name) for name in ("first_sync", "changed", "uploaded", "uploaded_bytes")
         }
         past = {"history": self.past.as_json()} if self.past else {}
-        return super().as_json() | counts | past | ({} if self.unsent is None else {"unsent": self.unsent})
+        talks = {"conversations": self.conversations.as_json()} if self.conversations else {}
+        return (
+            super().as_json()
+            | counts
+            | past
+            | talks
+            | ({} if self.unsent is None else {"unsent": self.unsent})
+        )
 
 
 def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Iterator[SyncResult]:
@@ -71,6 +83,7 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
     except HubError as error:
         down = error
     seen: set[Path] = set()
+    sender = ConversationSender(connection)
     for request in requests:
         result = SyncResult(request.root)
         try:
@@ -93,6 +106,10 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
                     _sync(connection, replace(request, root=result.root), result)
                 if request.history and not result.error:
                     _send_history(connection, request, result)
+                # A rotation that is stuck must not cost the conversations that a tool is about to delete.
+                if not (request.job.dry_run or isinstance(result.failure, HubDownError)):
+                    ask = request.conversations and result.slug is not None
+                    result.conversations = sender.send(result.root, ask=ask, progress=request.progress)
         except Exception as error:
             note_failure(result, error)
         down = result.failure if isinstance(result.failure, HubDownError) else down

@@ -3,7 +3,9 @@
 from django.urls import path
 
 from memoryhub.archive.models import BriefingRequest, Project, Role
+from memoryhub.sync.conversations import ConversationOffer, Kept, Parcels, PersonalFiles, Wanted
 from memoryhub.sync.hub.contents import receive_contents
+from memoryhub.sync.hub.conversations import answer_offer, receive_parcels, receive_personal_files
 from memoryhub.sync.hub.joining import own_checkout, project_of
 from memoryhub.sync.hub.past import receive_past, stored_past
 from memoryhub.sync.hub.receiving import (
@@ -76,7 +78,28 @@ def offer_history(request: HubRequest, given: PastOffer) -> PastReceipt:
     return receive_past(request.actor, given)
 
 
+@endpoint("POST", Role.CURATOR)
+def offer_conversations(request: HubRequest, given: ConversationOffer) -> Wanted:
+    """Offer a folder's conversations, and learn how far the hub holds those that have changed."""
+    return answer_offer(request.actor, given)
+
+
+@endpoint("POST", Role.CURATOR)
+def upload_records(request: HubRequest, given: Parcels) -> Kept:
+    """Upload what is new of conversations. They are private to the token's user."""
+    return receive_parcels(request.actor, given)
+
+
+@endpoint("POST", Role.CURATOR)
+def upload_personal_files(request: HubRequest, given: PersonalFiles) -> Kept:
+    """Upload a folder's auto memory and CLAUDE.local.md. They are private to the token's user."""
+    return receive_personal_files(request.actor, given)
+
+
 routes = [
+    path("sync/conversations", offer_conversations, name="api-sync-conversations"),
+    path("sync/records", upload_records, name="api-sync-records"),
+    path("sync/personal", upload_personal_files, name="api-sync-personal"),
     path("sync/commits", list_commits, name="api-sync-commits"),
     path("sync/history", offer_history, name="api-sync-history"),
     path("sync/offer", offer_files, name="api-sync-offer"),

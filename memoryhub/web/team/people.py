@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from memoryhub.accounts.models import User
 from memoryhub.accounts.people import lock_person
 from memoryhub.archive import team
+from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Membership, Project, Role
 from memoryhub.web.access import HubRequest, owner_only
 from memoryhub.web.forms.facts import person_as_shown, person_facts
@@ -31,7 +32,7 @@ class AccessForm(forms.Form):
     )
 
     def __init__(self, data: QueryDict | None = None, user: User | None = None) -> None:
-        self.projects = {f"role-{project.pk}": project for project in Project.objects.all()}
+        self.projects = {f"role-{project.pk}": project for project in Actor.shell().projects()}
         held = user.memberships.values_list("project", "role") if user else []
         initial: dict[str, str | bool] = dict.fromkeys(self.projects, "")
         initial |= {f"role-{project_id}": Role(role).name.lower() for project_id, role in held}

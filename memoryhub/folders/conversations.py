@@ -1,0 +1,283 @@
+"""Finds the conversations that were held in some projects' folders, and hands on what is new of them.
+
+It only reads. The hub's own database and a hub on another machine take what it hands on through one port.
+"""
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple, Protocol
+from urllib.parse import quote
+
+from memoryhub.core.errors import ConflictError
+from memoryhub.core.git.state import in_main_worktree
+from memoryhub.core.limits import MAX_FILE_BYTES
+from memoryhub.core.text import count, sha256
+from memoryhub.folders.discovery import enclosing_project, find_projects
+from memoryhub.tools.conversations.base import PIECE_BYTES, Found, Shelf, ShelfError
+from memoryhub.tools.conversations.registry import SHELVES
+
+PARCELS_A_BATCH = 200
+_OWN_INSTRUCTIONS = "CLAUDE.local.md"
+# Cron and a hook may be at the same conversation. The one that loses looks again.
+_TRIES = 3
+_KEY_CHARACTERS, _PATH_CHARACTERS = 200, 500
+
+
+class Name(NamedTuple):
+    tool: str
+    key: str
+
+
+class Addition(NamedTuple):
+    """Bytes that take a log from the cursor `after` to `cursor`."""
+
+    log: str
+    path: str
+    after: str
+    cursor: str
+    restarts: bool
+    data: bytes
+
+
+class Parcel(NamedTuple):
+    """Some of what is new of one conversation. Its last parcel has its signature."""
+
+    name: Name
+    changed: float
+    additions: list[Addition]
+    signature: str = ""
+
+
+class Destination(Protocol):
+    """Where one person's conversations about one project are kept."""
+
+    def wanted(self, signatures: Mapping[Name, str]) -> Mapping[Name, Mapping[str, str]]:
+        """Choose those that are new or have changed, and give the cursors of their logs."""
+
+    def keep(self, parcels: Sequence[Parcel]) -> None:
+        """Keep all of these or none. Raises ConflictError if a log is not at the cursor that they follow."""
+
+    def keep_personal(self, root: Path, files: Mapping[str, bytes | None]) -> None:
+        """Keep all the personal files of one folder. None stands for one that cannot be read now."""
+
+
+@dataclass
+class Gathered:
+    conversations: int = 0
+    size: int = 0
+    personal_files: int = 0
+    problems: list[str] = field(default_factory=list)
+    # Those that the run before did not have, which are all that cron tells.
+    news: list[str] = field(default_factory=list)
+    # The destination failed, and not only a file of the tools'.
+    has_failed: bool = False
+
+    def __str__(self) -> str:
+        kept = (
+            f"{count(self.conversations, 'conversation')} new or longer"
+            if self.size
+            else "no new conversation"
+        )
+        return kept + (f" ({self.size / 1e6:,.1f} MB)" if self.size >= 1e5 else "")
+
+    def as_json(self) -> dict[str, object]:
+        return {"changed": self.conversations, "bytes": self.size, "problems": self.problems}
+
+
+def usual_places() -> dict[str, str]:
+    """Tell where this user's tools keep their conversations, without looking there."""
+    return {tool: os.path.abspath(shelf.usual_place(os.environ)) for tool, shelf in SHELVES.items()}
+
+
+def bare_repositories(names: Iterable[str]) -> list[Path]:
+    """Find among some paths the git repositories that hold no memory, and so have only conversations."""
+    paths = (Path(os.path.realpath(os.path.expanduser(name))) for name in names if name and "\0" not in name)
+    return [
+        path
+        for path in paths
+        if os.path.exists(path / ".git") and path != Path.home() and not find_projects(path).roots
+    ]
+
+
+def check_key(key: str) -> str:
+    if not (0 < len(key) <= _KEY_CHARACTERS and key.isprintable()):
+        raise ValueError("its id is too long, or is not text")
+    return key
+
+
+def check_path(path: str) -> str:
+    """Check the path of a log or a personal file. It passes only what is safe to store and to write out."""
+    names = path.replace("\\", "/").split("/")
+    if len(path) > _PATH_CHARACTERS or not path.isprintable() or {"", ".", ".."}.intersection(names):
+        raise ValueError("its name is too long, or is not plain text")
+    return path
+
+
+class Shelves:
+    """The tools' folders, at which it looks once for all projects. Those have the `known` folders."""
+
+    def __init__(self, places: Mapping[str, str], known: Collection[Path]) -> None:
+        self._shelves: dict[str, Shelf] = {
+            tool: SHELVES[tool](Path(place)) for tool, place in places.items() if tool in SHELVES
+        }
+        self._known = known
+        self._problems: list[str] = []
+
+    def stamp(self, roots: Iterable[Path]) -> str:
+        """Give a text that stays the same for as long as there is nothing new to keep for these folders."""
+        marks = [*self._stamps]
+        for root in roots:
+            marks.append(str(root))
+            with suppress(OSError):
+                status = os.stat(root / _OWN_INSTRUCTIONS)
+                marks.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        return sha256(os.fsencode(" ".join(marks)))
+
+    def gather(
+        self,
+        roots: Sequence[Path],
+        destination: Destination,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Gathered:
+        """Hand on what is new for one project. What cannot be read is a problem, and costs nothing else."""
+        found = {name: one for name, one, root in self._found if root in roots}
+        gathered = Gathered(problems=list(self._problems))
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                _hand_on(found, destination, gathered, progress)
+                break
+            except ConflictError:
+                if not tries_left:
+                    raise
+        seen: set[Path] = set()
+        for root in roots:
+            # Worktrees share their auto memory.
+            files = {name: file for name, file in self._personal_files(root).items() if file not in seen}
+            seen.update(files.values())
+            contents = {_plain(name): _read(file, gathered.problems) for name, file in files.items()}
+            destination.keep_personal(root, contents)
+            gathered.personal_files += len(contents)
+        gathered.problems = list(dict.fromkeys(gathered.problems))
+        return gathered
+
+    def _personal_files(self, root: Path) -> dict[str, Path]:
+        return {
+            name: file
+            for shelf in self._shelves.values()
+            for name, file in shelf.personal_files(root).items()
+        }
+
+    @cached_property
+    def _stamps(self) -> list[str]:
+        return [shelf.stamp() for shelf in self._shelves.values()]
+
+    @cached_property
+    def _found(self) -> list[tuple[Name, Found, Path | None]]:
+        found, known = [], set(self._known)
+        root_of = cache(lambda folder: _project_around(folder, known))
+        for tool, shelf in self._shelves.items():
+            with _noting(self._problems):
+                for one in shelf.find():
+                    with _noting(self._problems):
+                        found.append(
+                            (
+                                Name(tool, _plain(one.key)[-_KEY_CHARACTERS:]),
+                                one,
+                                root_of(one.working_folder()),
+                            )
+                        )
+        return found
+
+
+def _project_around(held_in: str | None, known: Collection[Path]) -> Path | None:
+    """Find the known folder in which, below which or in a worktree of which a conversation was held."""
+    if not held_in or not os.path.isabs(held_in) or "\0" in held_in:
+        return None
+    with suppress(OSError, ValueError):
+        folder = Path(os.path.realpath(held_in))
+        for place in dict.fromkeys([folder, in_main_worktree(folder)]):
+            if root := next((each for each in (place, *place.parents) if each in known), None):
+                # A project within it, that the hub does not know, is not a part of it.
+                inner = enclosing_project(place) if place != root and place.is_dir() else None
+                if (
+                    not inner
+                    or root not in inner.parents
+                    or in_main_worktree(inner) == in_main_worktree(root)
+                ):
+                    return root
+    return None
+
+
+def _hand_on(
+    found: Mapping[Name, Found],
+    destination: Destination,
+    gathered: Gathered,
+    progress: Callable[[int, int], None] | None,
+) -> None:
+    wanted = destination.wanted({name: one.signature for name, one in found.items()})
+    batch: list[Parcel] = []
+    size = 0
+    # In the order in which they were found, so that a turn stays with the conversation that had it first.
+    for done, name in enumerate((name for name in found if name in wanted), 1):
+        before = gathered.size
+        with _noting(gathered.problems):
+            for parcel in _parcels(name, found[name], wanted[name]):
+                added = sum(len(each.data) for each in parcel.additions)
+                batch.append(parcel)
+                size, gathered.size = size + added, gathered.size + added
+                if size >= PIECE_BYTES or len(batch) >= PARCELS_A_BATCH:
+                    destination.keep(batch)
+                    batch, size = [], 0
+        gathered.conversations += gathered.size > before
+        if progress:
+            progress(done, len(wanted))
+    if batch:
+        destination.keep(batch)
+
+
+def _parcels(name: Name, found: Found, cursors: Mapping[str, str]) -> Iterator[Parcel]:
+    additions: list[Addition] = []
+    failure, size, changed = None, 0, min(max(found.changed, 0), time.time())
+    for log in found.logs():
+        after = cursors.get(name_of_log := _plain(log.name), "")
+        try:
+            for data, cursor, restarts in log.read(after):
+                if additions and (size + len(data) > PIECE_BYTES or len(additions) >= PARCELS_A_BATCH):
+                    yield Parcel(name, changed, additions)
+                    additions, size = [], 0
+                additions.append(Addition(name_of_log, _plain(log.path), after, cursor, restarts, data))
+                after, size = cursor, size + len(data)
+        except ShelfError as error:
+            failure = error
+    yield Parcel(name, changed, additions, "" if failure else found.signature)
+    if failure:
+        raise failure
+
+
+def _plain(name: str) -> str:
+    """Spell a file's name so that `check_path` passes it, whatever it holds."""
+    return name if name.isprintable() and "\\" not in name else quote(os.fsencode(name))
+
+
+@contextmanager
+def _noting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except ShelfError as error:
+        problems.append(os.fsencode(str(error)).decode(errors="replace"))
+
+
+def _read(file: Path, problems: list[str]) -> bytes | None:
+    with _noting(problems):
+        try:
+            if file.stat().st_size > MAX_FILE_BYTES:
+                raise ShelfError(f"{file} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+            return file.read_bytes()
+        except OSError as error:
+            raise ShelfError(f"{file} cannot be read: {error.strerror}") from error
+    return None
