@@ -18,37 +18,29 @@ INTRODUCTION = """\
 
 <!-- Written by scripts/reference.py. Change the help texts, or that script, and run it. -->
 
-`memoryhub COMMAND` and, in a checkout, `.venv/bin/python manage.py COMMAND` are the same. The first command
-creates the database, and the first after an upgrade migrates it. `PROJECT` is a slug or a path. The exit
-status is 0 for done or nothing to do, 1 if a project failed or damage was found, and 2 for wrong usage.
+`memoryhub COMMAND --help` explains each argument. `PROJECT` is a project's name or its path. The exit status
+is 0 for success, 1 if a project failed or damage was found, and 2 for wrong usage. The first command
+creates the database, and the first after an upgrade migrates it.
 """
 
-# Name: default, meaning.
 ENVIRONMENT = {
     "MEMORYHUB_HOME": (
-        "`~/.local/share/memoryhub`, or your system's equivalent",
-        "The data folder. A relative path starts from your home folder, wherever the command runs.",
+        "is the data folder, by default `~/.local/share/memoryhub` on Linux. "
+        "A relative path starts from your home folder."
     ),
-    "DATABASE_URL": (
-        "SQLite in the data folder",
-        "A PostgreSQL database: `postgres://user:password@host/name`.",
-    ),
-    "MEMORYHUB_SECRET_KEY": ("generated, in the data folder", "Signs browser sessions."),
-    "MEMORYHUB_EMBEDDING_MODEL": ("see [Search](search.md)", "The model for search by meaning."),
-    "MEMORYHUB_EMBEDDING_TOKEN": (
-        "none",
-        "A Hugging Face token, for a private or gated model.",
-    ),
-    "MEMORYHUB_URL": ("this machine only", "The address that people open. See [Deployment](deployment.md)."),
-    "MEMORYHUB_DEBUG": ("off", "`1` shows tracebacks in the browser, and logs exceptions' messages."),
-    "MEMORYHUB_HUB": ("none", "On a teammate's machine, the hub's address. See [Sync](sync.md)."),
-    "MEMORYHUB_TOKEN": ("none", "The token for that hub."),
-    "MEMORYHUB_MACHINE": ("the host name", "What that hub calls this machine."),
-    "MEMORYHUB_ALLOW_HTTP": ("off", "`1` lets the token travel to another machine without TLS."),
-    "MEMORYHUB_TOOL": ("set by `connect`", "The coding tool that a hook or the MCP server works for."),
-    "MEMORYHUB_CHOSEN_BY": ("set by `connect`", "The variable that must lead to the hub."),
-    "MEMORYHUB_CHECKING": ("set by `connect --check`", "Hooks leave no trace of a session."),
+    "DATABASE_URL": "chooses PostgreSQL instead of SQLite: `postgres://user:password@host/name`.",
+    "MEMORYHUB_SECRET_KEY": "signs browser sessions. By default one is generated.",
+    "MEMORYHUB_EMBEDDING_MODEL": "chooses [the model](search.md#the-model) for search by meaning.",
+    "MEMORYHUB_EMBEDDING_TOKEN": "is a Hugging Face token for a private model. Your own login is never sent.",
+    "MEMORYHUB_URL": "is the address of a [deployed](deployment.md) hub.",
+    "MEMORYHUB_DEBUG": "set to `1` shows tracebacks to every visitor, and logs errors in full.",
+    "MEMORYHUB_HUB": "is the address of the hub that you [sync](sync.md) with.",
+    "MEMORYHUB_TOKEN": "is your token for that hub.",
+    "MEMORYHUB_MACHINE": "is what that hub calls this machine, by default its host name.",
+    "MEMORYHUB_ALLOW_HTTP": "set to `1` lets the token travel without TLS.",
 }
+# The tool that a hook works for; the variable that must lead to the hub; that `connect --check` is running.
+SET_BY_CONNECT = ("MEMORYHUB_TOOL", "MEMORYHUB_CHOSEN_BY", "MEMORYHUB_CHECKING")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -60,23 +52,22 @@ def spelling(action: Action) -> str:
     """argparse's own layout differs between versions of Python."""
     value = str(action.metavar or ("|".join(action.choices) if action.choices else action.dest.upper()))
     if action.option_strings:
-        return action.option_strings[-1] + ("" if action.nargs == 0 else f" {value}")
+        option = action.option_strings[-1] + ("" if action.nargs == 0 else f" {value}")
+        return option if action.required else f"[{option}]"
     return {"*": f"[{value}…]", "+": f"{value}…", "?": f"[{value}]"}.get(str(action.nargs), value)
 
 
-def describe(heading: str, parser: ArgumentParser) -> Iterator[str]:
-    yield f"{heading}\n"
-    for paragraph in (parser.description or "").split("\n\n"):
-        is_aligned = "  " in paragraph
-        yield f"```\n{paragraph}\n```\n" if is_aligned else f"{paragraph[0].upper()}{paragraph[1:]}\n"
+def describe(name: str, parser: ArgumentParser) -> Iterator[str]:
+    """Give a list item with the usage and the first line of the help, or one for each subcommand."""
     shown = [action for action in parser._actions if action.help != SUPPRESS and action.dest != "help"]
-    subcommands = [action for action in shown if isinstance(action, _SubParsersAction)]
-    if arguments := [action for action in shown if action not in subcommands]:
-        rows = [(f"`{spelling(action)}`", (action.help or "") % vars(action)) for action in arguments]
-        yield table(("Argument", "Meaning"), rows)
-    for action in subcommands:
-        for name, subparser in action.choices.items():
-            yield from describe(f"#{heading} {name}", subparser)
+    for action in shown:
+        if isinstance(action, _SubParsersAction):
+            for subname, subparser in action.choices.items():
+                yield from describe(f"{name} {subname}", subparser)
+            return
+    shown.sort(key=lambda action: bool(action.option_strings))
+    summary = (parser.description or "").partition("\n")[0].removesuffix(".")
+    yield f"- `{' '.join([name, *map(spelling, shown)])}`\\\n  {summary[0].upper()}{summary[1:]}.\n"
 
 
 def commands() -> Iterator[str]:
@@ -84,31 +75,33 @@ def commands() -> Iterator[str]:
 
     for title, names in GROUPS.items():
         yield f"## {title}\n"
-        for name in names:
-            parser = load_command_class("memoryhub", name).create_parser("memoryhub", name)
-            yield from describe(f"### {name}", parser)
+        yield "".join(
+            item
+            for name in names
+            for item in describe(name, load_command_class("memoryhub", name).create_parser("memoryhub", name))
+        )
 
 
 def environment() -> Iterator[str]:
     source = "".join(path.read_text() for path in (ROOT / "memoryhub").rglob("*.py"))
-    if differing := set(re.findall(r"MEMORYHUB_[A-Z_]+|DATABASE_URL", source)) ^ set(ENVIRONMENT):
+    used = set(re.findall(r"MEMORYHUB_[A-Z_]+|DATABASE_URL", source))
+    if differing := used ^ {*ENVIRONMENT, *SET_BY_CONNECT}:
         sys.exit(f"ENVIRONMENT in {__file__} and the source disagree on {', '.join(sorted(differing))}.")
     yield "## Environment\n"
-    yield table(
-        ("Variable", "Default", "Meaning"), ((f"`{name}`", *rest) for name, rest in ENVIRONMENT.items())
-    )
+    yield "".join(f"- `{name}` {meaning}\n" for name, meaning in ENVIRONMENT.items())
+    yield f"`connect` sets these for its own use: {', '.join(f'`{name}`' for name in SET_BY_CONNECT)}.\n"
 
 
 def project_settings() -> Iterator[str]:
     from memoryhub.archive.models import Project
     from memoryhub.archive.project_settings import SETTINGS, show_value
 
-    yield "## A project's settings\n\nIts admins change them on its Settings page, or with `project set`.\n"
+    yield "## A project's settings\n\nChange these on its Settings page, or with `project set`.\n"
     rows = (
-        (f"`{name}`", label, show_value(getattr(Project(), name)) or "empty", text)
+        (f"`{name}`", show_value(getattr(Project(), name)) or "empty", label, text)
         for name, (label, text) in SETTINGS.items()
     )
-    yield table(("Name", "Setting", "Default", "Meaning"), rows)
+    yield table(("Name", "Default", "On the page", "Meaning"), rows)
 
 
 def main() -> None:

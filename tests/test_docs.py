@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+README = ROOT / "README.md"
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
 
 
@@ -12,7 +13,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *MANUAL], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, ROOT / "CHANGELOG.md", *MANUAL], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text()):
         path, _, anchor = link.partition("#")
@@ -22,5 +23,11 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
+    readme = README.read_text()
     assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_manual_stays_short():
+    """Counts as `wc -w README.md docs/*.md` does."""
+    words = {page.name: len(page.read_text().split()) for page in [README, *MANUAL]}
+    assert sum(words.values()) <= 16_900, words

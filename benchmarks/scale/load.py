@@ -1,4 +1,8 @@
-"""Clients that keep their connections and never pause, while new sessions are ingested."""
+"""Clients that keep their connections and never pause, while new sessions are ingested.
+
+Six requests in ten are for a page, three are hybrid searches, and one writes. The clients share the
+machine with the server, its worker and the database.
+"""
 
 import time
 from collections import Counter

@@ -33,7 +33,10 @@ def migrate() -> None:
 
 
 def _create(executor: Executor) -> None:
-    """Make a new database from the models, in a tenth of the time that its migrations would take."""
+    """Make a new database from the models, in a tenth of the time that its migrations would take.
+
+    So a migration that adds a trigger or a first row must add it here too. A test compares the schemas.
+    """
     triggers = import_module("memoryhub.archive.migrations.0002_immutable_waves")
     executor.recorder.ensure_schema()
     with connection.schema_editor() as editor:

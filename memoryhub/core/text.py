@@ -9,6 +9,7 @@ import webencodings
 
 from memoryhub.core.errors import HubError
 
+# Counting characters would halve the figure for Chinese and Japanese, and a tokenizer fits one model.
 BYTES_PER_TOKEN = 3.5
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -41,6 +42,7 @@ def read_lines(data: bytes) -> list[str]:
     """Decode a content into lines to read, without their ends.
 
     What cannot be decoded, or stored as text, becomes U+FFFD. A data URL's payload gives way to its size.
+    No encoding is guessed, because a wrong guess is silent.
     """
     text, _ = webencodings.decode(data, "utf-8")
     if ";base64," in text:

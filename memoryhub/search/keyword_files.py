@@ -1,4 +1,8 @@
-"""Writes each project's keyword index, which is tantivy's, from the passages in the database."""
+"""Writes each project's keyword index, which is tantivy's, from the passages in the database.
+
+There is one for each project because tantivy keeps a deleted word until a merge that it chooses, so a
+redaction deletes the whole folder. It also makes access a matter of which indexes are opened.
+"""
 
 import os
 import time

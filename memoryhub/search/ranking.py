@@ -1,6 +1,7 @@
 """Scores a query's candidates: by their words, their session's words, their meaning and their date.
 
-The weights were fitted on the benchmarks that docs/search.md describes, then rounded.
+The weights were fitted on the benchmarks that docs/performance.md describes, then rounded.
+There is no reranker: in tuning, a cross-encoder added 0.02 to hit@1, for 90 ms or more a search.
 """
 
 import math

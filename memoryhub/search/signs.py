@@ -1,6 +1,7 @@
 """Finds the passages nearest in meaning, by the signs of their vectors, in files that processes map.
 
 The signs are an eighth of the vectors, and only choose whose vectors are read. It imports numpy.
+A vector extension would do this in the database, but many builds of Python cannot load one into SQLite.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""Git, as a neighbour: what it says of a folder, and the little that the hub asks it to do."""
+"""Git, as a neighbour: what it says of a folder, and the little that the hub asks it to do.
+
+Git itself is asked about its index, ignore rules and stashes. They have too many forms to parse, and a
+library would drop the parts of an index that it does not know.
+"""
 
 from memoryhub.core.git.program import GitError, time_limit
 from memoryhub.core.git.repository import Repository, by_repository, ignored_paths, is_object_of

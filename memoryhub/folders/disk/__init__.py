@@ -2,6 +2,9 @@
 
 At every instant, each byte that an agent wrote is in a live file, a wave or a kept copy.
 docs/guarantees.md derives the order of the writes from that.
+
+This lies above the formats, because only they know which files are memory, and no link is followed or
+journal finished onto any other.
 """
 
 from memoryhub.folders.disk.files import append_text, read_file, update_file
