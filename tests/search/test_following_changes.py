@@ -348,6 +348,9 @@ def work_of_a_session(checkout, add, number, monkeypatch):
         add(checkout.root, earlier)
         if earlier % 10 == 0:
             assert not run_job(checkout, export=False).failure
+    # A file that had only just changed at its last ingest is recorded again, which would depend on the clock.
+    let_settle("")
+    ingest_checkout(checkout)
     refresh_index()
     store_all_totals()
     add(checkout.root, number)

@@ -11,7 +11,7 @@ from memoryhub.projects.joining.plan import JoinPlan
 
 
 def carry_keepers(plan: JoinPlan) -> None:
-    """Keep "share all" only where it was said of both projects, since it would now reach the folders of both."""
+    """Keep "share all" only where it was said of both projects, since it now reaches both."""
     sharing = set(plan.project.keepers.filter(shares_all=True).values_list("person", flat=True))
     sharing &= set(plan.into.keepers.filter(shares_all=True).values_list("person", flat=True))
     for keeper in plan.project.keepers.all():
