@@ -30,10 +30,11 @@ def pytest_load_initial_conftests(early_config):
     early_config.add_cleanup(home.cleanup)
     os.environ["MEMORYHUB_HOME"] = home.name
 
-    # Nor may a test read the settings of the agent tools that the user has, or take itself for one's hook.
+    # Nor may a test read the settings or conversations of the user's agent tools, or take itself for a hook.
     for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "OPENCODE"))]:
         del os.environ[name]
     os.environ["CLAUDE_CONFIG_DIR"] = os.environ["CODEX_HOME"] = os.path.join(home.name, "tools")
+    os.environ["OPENCODE_DB"] = os.path.join(home.name, "tools", "opencode.db")
 
     cluster = early_config.stash[CLUSTER] = Cluster()
     early_config.add_cleanup(cluster.remove)

@@ -1,0 +1,1 @@
+"""Codex: a file of JSON lines for each conversation, which it may archive or compress."""
