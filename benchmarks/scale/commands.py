@@ -20,7 +20,7 @@ from benchmarks.scale.workspace import LEDGER_PROJECT, write_long_logs
 
 ROUNDS = 7
 LOGS = 3_000
-_BARE_DJANGO = """
+BARE_DJANGO = """
 import django
 from django.conf import settings
 settings.configure(INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes"])
@@ -151,7 +151,7 @@ def _time_against_django(
     """Time each case's jobs in turns with the least that a Django command can cost."""
     bare = (-1, "A bare Django start")
     jobs = {(index, row): job for index, case in enumerate(cases) for row, job in jobs_of(case).items()}
-    runs = medians({bare: partial(run, [sys.executable, "-c", _BARE_DJANGO]), **jobs}, ROUNDS)
+    runs = medians({bare: partial(run, [sys.executable, "-c", BARE_DJANGO]), **jobs}, ROUNDS)
     note(", ".join(f"{row} used {duration(each.cpu_seconds)} of CPU" for (_, row), each in runs.items()))
     django = runs.pop(bare).seconds
     for (index, row), each in runs.items():

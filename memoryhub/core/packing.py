@@ -7,6 +7,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+__all__ = ["UnpackingError", "pack", "unpack", "zstd"]
+
 _SMALLEST_BASE = 8
 _WINDOW_BITS = range(10, 28)
 

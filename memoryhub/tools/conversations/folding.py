@@ -23,6 +23,7 @@ _MAIN_ARGUMENTS = (
 )
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ROW = re.compile(r"[|│┃]|\S[,;\t]\S")
 _UP_TO_A_SPACE = re.compile(r".*\s", re.DOTALL)
 
 
@@ -63,11 +64,14 @@ def _main_argument(arguments: Any) -> str:
 
 
 def shortened(line: str, limit: int) -> str:
-    """Cut a long line between two words."""
+    """Cut a long line between two words, or else mask it first."""
     if len(line) <= limit:
         return line
     kept = _whole_words(line, limit)
-    if kept.count('"') % 2 or kept.count("'") % 2:
+    if not kept and len(line) <= _MASKED_CHARACTERS:
+        # One long word, or a script without spaces.
+        kept = mask_text(line)[:limit]
+    elif kept.count('"') % 2 or kept.count("'") % 2:
         # A quoted secret may have spaces, and is known by both of its quotes.
         kept = _whole_words(mask_text(_whole_words(line, _MASKED_CHARACTERS)), limit)
     return f"{kept} {_MORE}".lstrip()
@@ -86,7 +90,7 @@ def error(text: str) -> str:
     if len(lines) > 2 * _ERROR_LINES + 1:
         # A key's lines and a table's rows are known for secrets only by a line above, which may be cut.
         end = [] if "PRIVATE KEY" in text or "Private-Lines" in text else lines[-_ERROR_LINES:]
-        lines = [*lines[:_ERROR_LINES], _MORE, *(line for line in end if "|" not in line)]
+        lines = [*lines[:_ERROR_LINES], _MORE, *(line for line in end if not _ROW.search(line))]
     return "\n".join(shortened(line, _ERROR_LINE_CHARACTERS) for line in lines)
 
 

@@ -37,7 +37,7 @@ _BESIDE_A_RESULT = (b'"is_error":true', b'},{"type":"text"', b'"answers":')
 _TITLES = {"summary": ("summary", 0), "ai-title": ("aiTitle", 1), "custom-title": ("customTitle", 2)}
 _PEOPLE = ("", "human", "user", "cli")
 _ATTACHED = {"image": folding.IMAGE, "document": "[Document]"}
-_REMEMBERED_PROMPTS = 100
+_REMEMBERED_PROMPTS = 50
 _REMEMBERED_CALLS = 30
 
 
@@ -68,20 +68,24 @@ class ClaudeCodeReading(JsonReading):
         said = [(voice, text) for voice, text in readers[kind](record) if text.strip()]
         identity = text_at(record, "uuid") or (record.get("sessionId"), at, said)
         turns = [turn((identity, number), *each, at) for number, each in enumerate(said)]
-        if kind == "user" and said and said[0][0] is Voice.PERSON and self._takes_anothers_place(record):
+        if kind == "assistant":
+            self.state["reply"] = _mark(record.get("uuid"))
+        elif record.get("subtype") == "compact_boundary":
+            self.state["prompts"] = []
+        elif kind == "user" and said and said[0][0] is Voice.PERSON and self._takes_anothers_place(record):
             turns.insert(0, turn((identity, "rewound"), Voice.EVENT, folding.REWOUND, at))
         return turns
 
     def _takes_anothers_place(self, record: Record) -> bool:
-        """Tell whether a prompt follows the same record as an earlier one did, as it does after a rewind."""
+        """Tell whether a prompt follows the record or reply that an earlier one did, as after a rewind."""
         if not record.get("parentUuid") or "toolUseResult" in record:
             return False
-        parent, own = digest(record["parentUuid"])[:8], digest(record.get("uuid"))[:8]
-        earlier = self.state.get("prompts", ())
-        if any(each.endswith(own) for each in earlier):
+        own, parent = _mark(record.get("uuid")), _mark(record["parentUuid"])
+        earlier = [each.split() for each in self.state.get("prompts", ())]
+        if any(own == prompt for prompt, *_ in earlier):
             return False
-        self.remember("prompts", parent + own, _REMEMBERED_PROMPTS)
-        return any(each.startswith(parent) for each in earlier)
+        self.remember("prompts", f"{own} {parent} {self.state.get('reply', '')}", _REMEMBERED_PROMPTS)
+        return any(parent in followed for _, *followed in earlier)
 
     def _user(self, record: Record) -> Iterator[Said]:
         blocks = _blocks(record_at(record, "message").get("content"))
@@ -93,7 +97,7 @@ class ClaudeCodeReading(JsonReading):
             yield from _prompt([block for block in blocks if not results or block.get("type") == "text"])
 
     def _result(self, result: Record, record: Record) -> Iterator[Said]:
-        call = digest(result.get("tool_use_id"))[:8]
+        call = _mark(result.get("tool_use_id"))
         if result.get("is_error") is not True:
             if call in self.state.get("questions", ()):
                 yield Voice.PERSON, _answers(record_at(record, "toolUseResult"))
@@ -122,7 +126,7 @@ class ClaudeCodeReading(JsonReading):
                     yield Voice.AGENT, _text(block).removeprefix("(no content)")
 
     def _call(self, block: Record) -> Iterator[Said]:
-        name, call = text_at(block, "name"), digest(block.get("id"))[:8]
+        name, call = text_at(block, "name"), _mark(block.get("id"))
         if folding.is_ours(name):
             self.remember("ours", call, _REMEMBERED_CALLS)
         if name == "AskUserQuestion":
@@ -132,6 +136,10 @@ class ClaudeCodeReading(JsonReading):
             yield Voice.AGENT, plan
         else:
             yield Voice.ACTION, folding.action(name, block.get("input"))
+
+
+def _mark(identity: object) -> str:
+    return digest(identity)[:10]
 
 
 def _blocks(content: Any) -> list[Record]:

@@ -120,7 +120,7 @@ class CodexReading(JsonReading):
                 texts, images = texts_and_images(item.get("message", item.get("content")))
                 if item.get("kind") in ("environment_context", "user_instructions"):
                     return []
-                self.state["has_events"] = True
+                self.state[f"has_events_of_{_SPEAKERS[kind].name}"] = True
                 images += len(list_at(item, "images")) + len(list_at(item, "local_images"))
                 return self._message("event", _SPEAKERS[kind], texts, images)
             case "Plan":
@@ -175,7 +175,7 @@ class CodexReading(JsonReading):
                 if kind in ("user.text", "user.image")
             ]
             return self._message("item", Voice.PERSON, *texts_and_images(own))
-        if self.state.get("has_events"):
+        if self.state.get(f"has_events_of_{_SPEAKERS[role].name}"):
             return []
         texts, images = texts_and_images(content)
         texts = [text for text in texts if role == "assistant" or not is_context(text)]

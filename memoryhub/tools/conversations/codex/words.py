@@ -22,13 +22,15 @@ def is_context(text: str) -> bool:
 
 def own_words(text: str) -> str:
     """Take out what an editor put before the request."""
+    if text.lstrip().startswith(_EDITOR_STARTS):
+        text = _REQUEST.split(text, maxsplit=1)[-1]
     start = text.lstrip()
     if start.startswith(_MACHINE_TAGS) or _AROUND_AN_IMAGE.fullmatch(text):
         return ""
     if start.startswith(f"<{_REPLY}>"):
         replies = list_at(parsed(start.removeprefix(f"<{_REPLY}>").partition(f"</{_REPLY}>")[0]))
         return folding.answers([text_at(reply, "answer") for reply in replies]) or text
-    return _REQUEST.split(text, maxsplit=1)[-1] if start.startswith(_EDITOR_STARTS) else text
+    return text
 
 
 def texts_and_images(content: Any) -> tuple[list[str], int]:
