@@ -56,7 +56,7 @@ class Machine:
         return sum(file.stat().st_size for file in files)
 
     def conversations(self) -> int:
-        script = "from memoryhub.archive.models import Conversation as C; print(C.objects.filter(turns__gt=0).count())"
+        script = "print(Conversation.objects.filter(turns__gt=0).count())"
         return int(self.command("shell", "--verbosity", "0", "--command", script).output)
 
 

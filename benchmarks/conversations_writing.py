@@ -29,7 +29,9 @@ _TABLES = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS session (id text PRIMARY KEY, directory, title, time_created, time_updated);
 CREATE TABLE IF NOT EXISTS message (id text PRIMARY KEY, session_id, time_created, time_updated, data);
-CREATE TABLE IF NOT EXISTS part (id text PRIMARY KEY, message_id, session_id, time_created, time_updated, data);
+CREATE TABLE IF NOT EXISTS part (
+    id text PRIMARY KEY, message_id, session_id, time_created, time_updated, data
+);
 CREATE INDEX IF NOT EXISTS message_session ON message (session_id);
 CREATE INDEX IF NOT EXISTS part_session ON part (session_id);
 """

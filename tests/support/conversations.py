@@ -39,6 +39,12 @@ def shelf_in(home, tool):
     return SHELVES[tool](SHELVES[tool].usual_place({"HOME": str(home)}))
 
 
+def contents_of(folder):
+    """All that a reading must leave as it is."""
+    paths = (path for path in Path(folder).rglob("*") if not path.is_symlink())
+    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in paths}
+
+
 def bytes_of(log, cursor=""):
     return b"".join(piece.data for piece in log.read(cursor))
 

@@ -1,12 +1,16 @@
-"""Keeps a test run away from the user's own hub, and gives it the database that was asked for."""
+"""Keeps a test run away from the user's own hub and home, and gives it the database that was asked for."""
 
 import gc
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 
 from tests.support.postgres import CLUSTER, Cluster
+
+# The embedding model is not downloaded again, and pip and git work as the user has set them up.
+SHARED_WITH_THE_USER = (".cache", "Library/Caches", ".config/pip", ".pip", ".gitconfig")
 
 
 def pytest_addoption(parser):
@@ -35,6 +39,15 @@ def pytest_load_initial_conftests(early_config):
         del os.environ[name]
     os.environ["CLAUDE_CONFIG_DIR"] = os.environ["CODEX_HOME"] = os.path.join(home.name, "tools")
     os.environ["OPENCODE_DB"] = os.path.join(home.name, "tools", "opencode.db")
+    os.environ.pop("XDG_DATA_HOME", None)
+    # A test or a tool may drop those variables, and then HOME tells where to look.
+    user = tempfile.TemporaryDirectory(prefix="memoryhub-user-")
+    early_config.add_cleanup(user.cleanup)
+    for path in SHARED_WITH_THE_USER:
+        if (Path.home() / path).exists():
+            Path(user.name, path).parent.mkdir(exist_ok=True)
+            Path(user.name, path).symlink_to(Path.home() / path)
+    os.environ["HOME"] = user.name
 
     cluster = early_config.stash[CLUSTER] = Cluster()
     early_config.add_cleanup(cluster.remove)

@@ -1,5 +1,6 @@
 """Lists a tool's folders without opening a file. Links and special files are passed over."""
 
+import marshal
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -69,6 +70,12 @@ def state_of(path: str) -> tuple[int, ...]:
 
 def digest(*values: object) -> str:
     return blake2b(ascii(values).encode(), digest_size=12).hexdigest()
+
+
+def stamp_of(*listings: object) -> str:
+    """Digest long listings quickly. Unlike `digest`, this may differ between versions of Python."""
+    # Later versions of the format depend on which values are one object.
+    return blake2b(marshal.dumps(listings, 2), digest_size=12).hexdigest()
 
 
 def printable(name: str) -> str:

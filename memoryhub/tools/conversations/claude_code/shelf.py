@@ -17,6 +17,7 @@ from memoryhub.tools.conversations.listing import (
     files_under,
     listing,
     printable,
+    stamp_of,
     under_home,
 )
 
@@ -89,7 +90,7 @@ class ClaudeCodeShelf(Shelf):
             for file in folder.conversations
             if (name := file[0].removesuffix(_SUFFIX)) in folder.folders
         ]
-        return digest(
+        return stamp_of(
             [(folder.name, folder.conversations, folder.files_in(_MEMORY)) for folder in folders],
             [files_under(f"{path}/{name}") for _, path, name in sorted(busy)[-_WATCHED_CONVERSATIONS:]],
         )

@@ -7,7 +7,15 @@ from pathlib import Path
 
 from memoryhub.tools.conversations.base import MAIN_LOG, Found, Log, Shelf
 from memoryhub.tools.conversations.files import COMPRESSED, folders_named, opened, read_file
-from memoryhub.tools.conversations.listing import Listed, digest, distinct_keys, printable, under_home, walk
+from memoryhub.tools.conversations.listing import (
+    Listed,
+    digest,
+    distinct_keys,
+    printable,
+    stamp_of,
+    under_home,
+    walk,
+)
 
 _TOPS = ("sessions", "archived_sessions")
 _NAME = r"(?s)rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.+)\.jsonl(?:\.zst)?"
@@ -34,7 +42,7 @@ class CodexShelf(Shelf):
         return Path(environment.get("CODEX_HOME") or under_home(environment, ".codex"))
 
     def stamp(self) -> str:
-        return digest(self._folders())
+        return stamp_of(self._folders())
 
     def find(self) -> Iterator[Found]:
         rollouts: dict[tuple[str, str], tuple[str, Listed]] = {}

@@ -31,6 +31,7 @@ _OF_MESSAGE = """SELECT json_extract(data, '$.role') AS role,
     json_type(data, '$.summary') = 'true' AS summary,
     coalesce(json_extract(data, '$.time.created'), time_created) AS created,
     json_extract(data, '$.time.completed') AS completed FROM message WHERE id = ? AND json_valid(data)"""
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=lambda blob: blob.decode(errors="surrogateescape"))
 
 
 class _Row(NamedTuple):
@@ -67,7 +68,7 @@ def read_session(place: Path, session: str, cursor: str) -> Iterator[Piece]:
                     waiting = export.begin(at)
                 data = export.piece(waiting, at)
             if data:
-                yield Piece(data, json.dumps(asdict(at), separators=(",", ":")), restarts)
+                yield Piece(data, _ENCODER.encode(asdict(at)), restarts)
                 restarts = False
 
 
@@ -177,7 +178,4 @@ def _number(value: object) -> int:
 
 
 def _json(value: object) -> bytes:
-    text = json.dumps(
-        value, separators=(",", ":"), default=lambda blob: blob.decode(errors="surrogateescape")
-    )
-    return text.encode()
+    return _ENCODER.encode(value).encode()
