@@ -21,7 +21,7 @@ def holder_id(conversation: Conversation) -> int | None:
 
 
 def documents_by_companion(conversations: Iterable[Conversation]) -> dict[Project, list[Document]]:
-    paths = defaultdict(list)
+    paths: dict[tuple[Project, int | None], list[str]] = defaultdict(list)
     for each in conversations:
         paths[each.keeper.project, holder_id(each)] += paths_of(each)
     companions = {holder: find_companion(*holder) for holder in paths}

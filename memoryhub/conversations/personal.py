@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from memoryhub.archive.blobs import BlobWriter
 from memoryhub.archive.companions import Version, companion_of, find_companion, record_versions
 from memoryhub.archive.models import Checkout, Document, Hub, Keeper, Project
+from memoryhub.archive.models.documents import DocumentQuerySet
 from memoryhub.archive.screening import masked_name, scrubber_of
 from memoryhub.core.text import sha256
 from memoryhub.formats.registry import PERSONAL_KIND
@@ -14,8 +15,8 @@ from memoryhub.formats.registry import PERSONAL_KIND
 _ELSEWHERE = "checkout-"
 
 
-def personal_documents(companion: Project) -> QuerySet[Document]:
-    return companion.documents.filter(kind=PERSONAL_KIND.name)
+def personal_documents(companion: Project) -> DocumentQuerySet:
+    return Document.with_past.filter(project=companion, kind=PERSONAL_KIND.name)
 
 
 def keep_personal_files(keeper: Keeper, checkout: Checkout, files: Mapping[str, bytes | None]) -> None:

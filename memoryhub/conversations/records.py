@@ -18,7 +18,7 @@ from memoryhub.folders.conversations import Addition
 LONGEST_RECORD = 24 * 1024 * 1024
 # A last chunk under this size is packed again with what follows it, since a few lines compress badly.
 _SMALL_CHUNK = 256 * 1024
-_LOADED_BYTES = 16 * 1024 * 1024
+_LOADED_AT_ONCE = 16
 
 
 class OverlongRecordError(Exception):
@@ -118,14 +118,8 @@ def unpacked(chunk: RecordChunk) -> bytes:
 
 
 def load_chunks(chunks: QuerySet[RecordChunk]) -> Iterator[RecordChunk]:
-    """Load chunks in order, a few megabytes at a time."""
-    ids, size = [], 0
-    for pk, more in [*chunks.order_by("pk").values_list("pk", "size"), (None, _LOADED_BYTES)]:
-        if ids and (size + more >= _LOADED_BYTES or len(ids) >= 500):
-            loaded = list(RecordChunk.objects.filter(pk__in=ids).order_by("pk"))
-            if len(loaded) < len(ids):
-                raise ConflictError("A conversation changed while its records were being read. Try again.")
-            yield from loaded
-            ids, size = [], 0
-        ids.append(pk)
-        size += more
+    """Load chunks in order, a few at a time."""
+    for batch in batches(list(chunks.order_by("pk").values_list("pk", flat=True)), _LOADED_AT_ONCE):
+        if len(loaded := RecordChunk.objects.filter(pk__in=batch).order_by("pk")) < len(batch):
+            raise ConflictError("A conversation changed while its records were being read. Try again.")
+        yield from loaded

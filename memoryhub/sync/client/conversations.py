@@ -29,7 +29,7 @@ class RemoteKeeping:
 
     def wanted(self, signatures: Mapping[Name, str]) -> dict[Name, dict[str, str]]:
         offers = [name._asdict() | {"signature": signature} for name, signature in signatures.items()]
-        wanted = {}
+        wanted: dict[Name, dict[str, str]] = {}
         for start in range(0, len(offers) or 1, OFFERS_A_REQUEST):
             offer = {"conversations": offers[start : start + OFFERS_A_REQUEST], "is_asked": self.is_asked}
             answer = self.connection.post("sync/conversations", self.states[0].as_folder("") | offer, Wanted)

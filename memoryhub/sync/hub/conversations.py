@@ -50,7 +50,10 @@ def receive_parcels(actor: Actor, sent: Parcels) -> Kept:
         Parcel(
             Name(each.tool, each.key),
             each.changed,
-            [Addition(**vars(one) | {"data": unpacked(one.data)}) for one in each.additions],
+            [
+                Addition(one.log, one.path, one.after, one.cursor, one.restarts, unpacked(one.data))
+                for one in each.additions
+            ],
             each.signature,
         )
         for each in sent.parcels
