@@ -20,6 +20,7 @@ from memoryhub.archive.reading import batches, belonging_to, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
+from memoryhub.formats.conversation.transcript import repeats_title
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
 from memoryhub.search.facets import NO_SESSION, Facet, date_from_source, story_of, write_facets
@@ -237,7 +238,10 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
             entry, text_hash = source.entry_at(excerpt.start), excerpt.text_hash
             session_id = entry and entry.session_id
             if text_hash not in texts:
-                texts[text_hash] = _Text(_context(titles.get(session_id or 0, ""), excerpt), excerpt.text, [])
+                # A conversation soon leaves the subject of its title.
+                is_talk = KINDS[source.kind].is_conversation
+                context = "" if is_talk else _context(titles.get(session_id or 0, ""), excerpt)
+                texts[text_hash] = _Text(context, excerpt.text, [])
             texts[text_hash].facets.append(facet_of(entry))
             heading = HEADING_SEPARATOR.join(excerpt.headings)
             places.append((text_hash, row.pk, session_id, excerpt.start, excerpt.end, heading))
@@ -295,6 +299,8 @@ def _read(source: SourceToIndex, blobs: dict[str, Blob]) -> _Content:
         edges = [(entry.start, entry.end) for entry in find_sessions(source.path, source.kind, lines)]
     cuts = [line for start, end in edges for line in (start, end + 1)]
     passages = cut_passages(lines, markup_of(source.path), cuts)
+    if KINDS[source.kind].is_conversation and repeats_title(source.path, lines):
+        passages = [excerpt for excerpt in passages if excerpt.start > 1]
     leftovers = cut_leftovers(lines, passages, cuts)
     own_date = document_date(source.path, lines[: min(cuts) - 1] if is_ledger and cuts else lines)
     if not source.successor_id:

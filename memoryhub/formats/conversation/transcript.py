@@ -95,6 +95,12 @@ def read_heading(lines: Sequence[str]) -> Heading | None:
     return Heading(lines[0].removeprefix("# "), tool, at) if (at := _read_time(started)) else None
 
 
+def repeats_title(path: str, lines: Sequence[str]) -> bool:
+    """Whether a part's title only says again what the first part's does, or what the person said first."""
+    title = lines[0].removeprefix("# ").removesuffix("…")
+    return part_number(path) > 1 or any(" ".join(line.split()).startswith(title) for line in lines[3:20])
+
+
 def read_sections(lines: Sequence[str]) -> list[Section]:
     sections: list[Section] = []
     for number, line in enumerate(lines, 1):
