@@ -43,7 +43,7 @@ class ShelfError(Exception):
 
 
 class Found(ABC):
-    """A conversation in a tool's folder. Nothing of it has been opened yet."""
+    """A conversation in a tool's folder. At most its first record has been read yet."""
 
     # The tool's own id for it.
     key: str
@@ -81,7 +81,7 @@ class Shelf(ABC):
 
     @abstractmethod
     def find(self) -> Iterator[Found]:
-        """Yield every conversation, an original before its copies. Raises ShelfError."""
+        """Yield every conversation, an original before its copies. Any ShelfError comes after them."""
 
     def personal_files(self, root: Path) -> dict[str, Path]:
         """Name the files that the tool keeps for one person about a project, by the paths to show."""

@@ -3,7 +3,6 @@
 import marshal
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 from stat import S_ISREG
@@ -22,11 +21,11 @@ def under_home(environment: Mapping[str, str], path: str) -> Path:
     return Path(environment.get("HOME") or os.devnull, path)
 
 
-def listing(folder: str) -> tuple[list[Listed], list[str]]:
-    """List the files and the folders in a folder. One that cannot be read has none."""
+def listing(folder: str, failures: list[str] | None = None) -> tuple[list[Listed], list[str]]:
+    """List the files and the folders in a folder. One that cannot be read has none, and joins `failures`."""
     files: list[Listed] = []
     folders: list[str] = []
-    with suppress(OSError):
+    try:
         # With a descriptor, the system does not walk the whole path again for each file.
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -43,16 +42,19 @@ def listing(folder: str) -> tuple[list[Listed], list[str]]:
                         files.append((entry.name, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
         finally:
             os.close(descriptor)
+    except OSError as error:
+        if failures is not None and not isinstance(error, FileNotFoundError | NotADirectoryError):
+            failures.append(f"{printable(folder)} cannot be read: {error.strerror}")
     return files, folders
 
 
-def walk(top: str, inside: str = "") -> Iterator[tuple[str, list[Listed]]]:
+def walk(top: str, failures: list[str] | None = None, inside: str = "") -> Iterator[tuple[str, list[Listed]]]:
     """Yield each folder under a folder, as an empty path or one that ends with a slash, with its files."""
-    files, folders = listing(f"{top}/{inside}")
+    files, folders = listing(f"{top}/{inside}", failures)
     yield inside, files
     if inside.count("/") < DEEPEST_FOLDER:
         for name in sorted(folders):
-            yield from walk(top, f"{inside}{name}/")
+            yield from walk(top, failures, f"{inside}{name}/")
 
 
 def files_under(top: str) -> list[Listed]:

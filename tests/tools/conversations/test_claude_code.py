@@ -1,9 +1,13 @@
 import os
+import subprocess
+import time
+from datetime import UTC, datetime
 
 import pytest
 
 from memoryhub.tools.conversations.claude_code.folder_names import folder_name
 from memoryhub.tools.conversations.folding import INTERRUPTED, REFUSED, REWOUND
+from tests.projects import git
 from tests.support.conversations import ClaudeConversation, bytes_of, shelf_in
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected. "
@@ -65,6 +69,31 @@ def test_the_persons_words_are_found_wherever_they_are(talk):
         *[("agent", "Which?\n- Oak\n- Ash"), ("person", "Neither")],
         *[("action", "Read"), ("person", "Go on")],
     ]
+
+
+def test_unknown_blocks_and_pasted_markup_cost_no_words(talk):
+    talk.person([{"type": "sound"}, None, {"type": "text", "text": 3}, text("<channel>\nNews\n</channel>")])
+    talk.agent([{"type": "fallback", "to": "another-model"}])
+    assert (talk.said(), talk.reading().problem) == ([("person", "<channel>\nNews\n</channel>")], "")
+    assert talk.person([{"type": "speech", "words": "Not shown"}]).reading().problem
+
+
+def test_an_original_comes_before_its_fork_though_it_went_on_later(talk, shelf):
+    if subprocess.run(["stat", "--format=%W", talk.path], capture_output=True).stdout.strip() in (b"", b"0"):
+        pytest.skip("This file system keeps no time of birth")
+    talk.at = datetime.now(UTC)
+    time.sleep(0.05)  # The system's clock for files moves in ticks.
+    fork = talk.person("One").fork()
+    talk.person("Two").person("Three")
+    assert [found.key for found in shelf.find()] == [talk.key, fork.key]
+
+
+def test_a_worktree_has_the_auto_memory_of_its_repository(talk, shelf, repo, tmp_path):
+    git(repo, "init", "--quiet")
+    git(repo, "commit", "--quiet", "--allow-empty", "--message", "Start")
+    git(repo, "worktree", "add", "--quiet", tmp_path / "tree")
+    talk.person("Hello").auto_memory("MEMORY.md", "- a")
+    assert list(shelf.personal_files(tmp_path / "tree")) == ["auto-memory/MEMORY.md"]
 
 
 def test_errors_and_plans_are_kept(talk):

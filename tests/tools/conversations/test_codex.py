@@ -4,7 +4,7 @@ import pytest
 
 from memoryhub.core.packing import pack
 from memoryhub.tools.conversations.folding import INTERRUPTED, REFUSED, REWOUND
-from tests.support.conversations import CodexConversation, read_lines, said_in
+from tests.support.conversations import CodexConversation, bytes_of, read_lines, said_in
 
 
 @pytest.fixture
@@ -88,11 +88,17 @@ def test_a_script_is_folded_to_what_it_calls(talk, script, line):
     assert talk.item("custom_tool_call", name="exec", input=script).said() == [("action", line)]
 
 
-def test_a_subagent_is_kept_but_says_nothing(talk, home, repo):
-    child = CodexConversation(home, repo, source={"subagent": {"thread_spawn": {"depth": 1}}})
-    child.write(talk.person("Mine").path.read_bytes()).person("Its task").agent("Its report")
-    assert said_in(home, "codex") == {talk.key: [("person", "Mine")], child.key: []}
-    assert child.reading().problem == ""
+def test_a_subagent_is_a_log_of_its_parent_and_says_nothing_without_it(talk, home, repo):
+    child = CodexConversation(
+        home, repo, source={"subagent": {"thread_spawn": {"parent_thread_id": talk.key}}}
+    )
+    signature = talk.person("Mine").found().signature
+    child.write(talk.path.read_bytes()).person("Its task").agent("Its report")
+    assert said_in(home, "codex") == {talk.key: [("person", "Mine")]}
+    assert talk.found().signature != signature
+    assert [bytes_of(log) for log in talk.found().logs()] == [talk.path.read_bytes(), child.path.read_bytes()]
+    talk.delete()
+    assert (child.said(), child.reading().problem) == ([], "")
 
 
 def test_a_log_goes_on_after_it_is_archived_compressed_and_unpacked(talk, home, repo):

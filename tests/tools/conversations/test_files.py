@@ -105,6 +105,23 @@ def test_strange_neighbours_cost_nothing(builder, home, repo):
 
 
 @pytest.mark.parametrize("builder", [ClaudeConversation, CodexConversation])
+def test_a_folder_that_cannot_be_read_is_told_after_the_others(builder, home, repo, monkeypatch):
+    def refusing(path, *how, real=os.open):
+        if "-closed" in path:
+            raise PermissionError(13, "Permission denied")
+        return real(path, *how)
+
+    talk = builder(home, repo).person("Hello")
+    talk.path.parent.with_name("-closed").mkdir()
+    # No mode keeps root out.
+    monkeypatch.setattr(os, "open", refusing)
+    found = shelf_in(home, talk.tool_name).find()
+    assert next(found).key == talk.key
+    with pytest.raises(ShelfError, match="Permission denied"):
+        next(found)
+
+
+@pytest.mark.parametrize("builder", [ClaudeConversation, CodexConversation])
 def test_one_id_in_two_folders_loses_nothing(builder, home, repo):
     talk = builder(home, repo).person("One")
     (copy := talk.path.parent.with_name("zz") / talk.path.name).parent.mkdir()

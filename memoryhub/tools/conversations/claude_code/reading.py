@@ -37,6 +37,7 @@ _BESIDE_A_RESULT = (b'"is_error":true', b'},{"type":"text"', b'"answers":')
 _TITLES = {"summary": ("summary", 0), "ai-title": ("aiTitle", 1), "custom-title": ("customTitle", 2)}
 _PEOPLE = ("", "human", "user", "cli")
 _ATTACHED = {"image": folding.IMAGE, "document": "[Document]"}
+_QUIET_BLOCKS = ("thinking", "tool_result", "compaction")
 _REMEMBERED_PROMPTS = 50
 _REMEMBERED_CALLS = 30
 
@@ -122,8 +123,8 @@ class ClaudeCodeReading(JsonReading):
                 kind = text_at(block, "type")
                 if kind.endswith("tool_use"):
                     yield from self._call(block)
-                elif kind == "text" or ("text" in block and "thinking" not in kind):
-                    yield Voice.AGENT, _text(block).removeprefix("(no content)")
+                elif kind.endswith("text"):
+                    yield Voice.AGENT, block["text"].removeprefix("(no content)")
 
     def _call(self, block: Record) -> Iterator[Said]:
         name, call = text_at(block, "name"), _mark(block.get("id"))
@@ -147,16 +148,24 @@ def _blocks(content: Any) -> list[Record]:
         return [{"type": "text", "text": content}]
     if not isinstance(content, list):
         raise UnknownShapeError
-    blocks = [block for block in content if text_at(block, "type")]
-    if content and not blocks:
+    blocks = [block for block in content if _is_known(block)]
+    if not blocks and any(_may_hold_words(block) for block in content):
         raise UnknownShapeError
     return blocks
 
 
-def _text(block: Record) -> str:
-    if not isinstance(text := block.get("text"), str):
-        raise UnknownShapeError
-    return text
+def _is_known(block: Any) -> bool:
+    kind = text_at(block, "type")
+    has_text = kind.endswith("text") and isinstance(block.get("text"), str)
+    return has_text or kind in _ATTACHED or kind == "tool_result" or kind.endswith("tool_use")
+
+
+def _may_hold_words(block: Any) -> bool:
+    if not isinstance(block, dict):
+        return True
+    kind = text_at(block, "type")
+    has_prose = any(isinstance(value, str) and " " in value for value in block.values())
+    return kind == "text" or (has_prose and not kind.endswith(_QUIET_BLOCKS))
 
 
 def _is_the_persons(record: Record) -> bool:
@@ -167,7 +176,7 @@ def _is_the_persons(record: Record) -> bool:
 def _prompt(blocks: list[Record]) -> Iterator[Said]:
     parts = []
     for block in blocks:
-        text = _ATTACHED.get(block["type"]) or own_words(_text(block))
+        text = _ATTACHED.get(block["type"]) or own_words(text_at(block, "text"))
         if text.startswith("[Request interrupted by user"):
             yield Voice.EVENT, folding.INTERRUPTED
         elif text.lstrip().startswith(("<command-name>", "<command-message>")):

@@ -96,16 +96,26 @@ class ClaudeCodeShelf(Shelf):
         )
 
     def find(self) -> Iterator[Found]:
-        files = [(folder, file) for folder in self._folders() for file in folder.conversations]
+        from memoryhub.tools.conversations.claude_code.birth import begun
+
+        failures: list[str] = []
+        files = [(folder, file) for folder in self._folders(failures) for file in folder.conversations]
         keys = distinct_keys((file[0].removesuffix(_SUFFIX), folder.name) for folder, file in files)
-        for folder, file in sorted(files, key=lambda each: (each[1][1], each[1][0])):
+        files.sort(key=lambda each: (begun(f"{each[0].path}/{each[1][0]}", each[1][1]), each[1][1]))
+        for folder, file in files:
             yield _Conversation(keys[file[0].removesuffix(_SUFFIX), folder.name], folder, file)
+        if failures:
+            raise ShelfError(failures[0])
 
     def personal_files(self, root: Path) -> dict[str, Path]:
+        from memoryhub.core.git.state import in_main_worktree
+
         local = root / _LOCAL_INSTRUCTIONS
         files = {_LOCAL_INSTRUCTIONS: local} if os.path.isfile(local) and not os.path.islink(local) else {}
-        for folder in self._folders(names_for(str(root))):
-            if (memory := folder.files_in(_MEMORY)) and _is_for(folder, str(root)):
+        # Worktrees share the memory of the main one.
+        main = str(in_main_worktree(root))
+        for folder in self._folders(names=names_for(main)):
+            if (memory := folder.files_in(_MEMORY)) and _is_for(folder, main):
                 files |= {
                     f"auto-memory/{printable(name)}": Path(folder.path, _MEMORY, name)
                     for name, *_ in memory
@@ -113,11 +123,11 @@ class ClaudeCodeShelf(Shelf):
                 }
         return files
 
-    def _folders(self, names: set[str] | None = None) -> Iterator[_Folder]:
+    def _folders(self, failures: list[str] | None = None, names: set[str] | None = None) -> Iterator[_Folder]:
         top = f"{self.place}/projects"
-        for name in sorted(listing(top)[1]):
+        for name in sorted(listing(top, failures)[1]):
             if names is None or is_among(name, names):
-                files, folders = listing(path := f"{top}/{name}")
+                files, folders = listing(path := f"{top}/{name}", failures)
                 conversations = [file for file in files if file[0].endswith(_SUFFIX) and file[0] != _SUFFIX]
                 yield _Folder(name, path, conversations, set(folders))
 

@@ -2,12 +2,12 @@
 
 import os
 import sqlite3
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from memoryhub.tools.conversations.base import MAIN_LOG, Found, Log, ShelfError
+from memoryhub.tools.conversations.families import families
 from memoryhub.tools.conversations.listing import digest, printable
 from memoryhub.tools.conversations.opencode.database import MESSAGE_TABLES, SESSION_TABLES, snapshot, tables
 from memoryhub.tools.conversations.opencode.exporting import read_session
@@ -52,21 +52,9 @@ def conversations(place: Path) -> list[Found]:
         if present and not (present.intersection(SESSION_TABLES) and present.intersection(MESSAGE_TABLES)):
             raise ShelfError(f"{place} is in a format that this version of memoryhub does not know")
         sessions = _sessions(database, present)
-    families: dict[str, list[_Session]] = defaultdict(list)
-    for session in sorted(sessions.values(), key=lambda session: (session.created, session.id)):
-        first = _first_of(session, sessions)
-        families[first.id].insert(0 if session is first else len(families[first.id]), session)
-    return [_Conversation(place, family) for family in families.values()]
-
-
-def _first_of(session: _Session, sessions: dict[str, _Session]) -> _Session:
-    first, passed = session, {session.id}
-    while parent := sessions.get(str(first.parent)):
-        if parent.id in passed:
-            return session
-        first = parent
-        passed.add(parent.id)
-    return first
+    in_order = sorted(sessions.values(), key=lambda session: (session.created, session.id))
+    grouped = families({session.id: str(session.parent) for session in in_order})
+    return [_Conversation(place, [sessions[key] for key in family]) for family in grouped]
 
 
 def _sessions(database: sqlite3.Connection, present: set[str]) -> dict[str, _Session]:
