@@ -72,11 +72,11 @@ class Keeping:
         for parcel in parcels:
             if conversation := conversations.get(parcel.name):
                 turns[conversation] += _keep(parcel, conversation, writer, readings[conversation])
-        writer.flush()
         for conversation, reading in readings.items():
             conversation.reading = reading.state
             conversation.problem = reading.problem or (_OVERLONG if conversation.problem == _OVERLONG else "")
-        write_turns(keeper, turns, {each: reading.title for each, reading in readings.items()})
+        with writer.flushing():
+            write_turns(keeper, turns, {each: reading.title for each, reading in readings.items()})
         Conversation.objects.bulk_create(
             list(readings),
             batch_size=200,

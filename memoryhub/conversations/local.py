@@ -8,6 +8,7 @@ from django.db import transaction
 
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Hub, Keeper, Project, Role
+from memoryhub.archive.stamps import is_elsewhere
 from memoryhub.core.errors import ForbiddenError
 from memoryhub.core.full_disk import explain
 
@@ -64,7 +65,11 @@ def keep_current(
                 repr(keeper.places), Shelves(keeper.places, [one.root for one in checkouts])
             )
             own = [each for each in checkouts if each.project_id == keeper.project_id]
-            if (stamp := here.stamp(each.root for each in own)) != keeper.stamp:
+            # A hub may have several machines, and only one has the person's folders.
+            if (
+                not all(map(is_elsewhere, own))
+                and (stamp := here.stamp(each.root for each in own)) != keeper.stamp
+            ):
                 gathered[keeper.project] = _gather(keeper, own, here, stamp, progress)
     return gathered
 

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from django.db.models import Max, Q, QuerySet
 
@@ -59,7 +61,13 @@ class RecordWriter:
             raise OverlongRecordError(lines.partition(b"\n")[2])
         return lines
 
-    def flush(self) -> None:
+    @contextmanager
+    def flushing(self) -> Iterator[None]:
+        """Store what was added. It is compressed in another thread, while the caller does something else."""
+        ends = [(log, *end) for key, log in self._changed.items() for end in self._ends[key]]
+        with ThreadPoolExecutor(1) as pool:
+            packing = pool.submit(lambda: [packed(data) for *_, data in ends])
+            yield
         for batch in batches(self._replaced):
             RecordChunk.objects.filter(pk__in=batch).only("pk").delete()
         RecordLog.objects.bulk_create(
@@ -70,16 +78,15 @@ class RecordWriter:
             update_fields=["path", "cursor"],
         )
         chunks = (
-            RecordChunk(log=log, is_whole=is_whole, **packed(data))
-            for key, log in self._changed.items()
-            for is_whole, data in self._ends[key]
+            RecordChunk(log=log, is_whole=is_whole, **fields)
+            for (log, is_whole, _), fields in zip(ends, packing.result(), strict=True)
         )
         RecordChunk.objects.bulk_create(chunks, batch_size=500)
 
     def _log(self, conversation: Conversation, addition: Addition) -> RecordLog:
         log = self._logs.get(key := (conversation.pk, addition.log))
         if addition.after != (log.cursor if log else ""):
-            raise ConflictError("Another process is keeping the same conversation. Try again.")
+            raise ConflictError("Another machine is sending the same conversation. Try again.")
         if not log or addition.restarts:
             version = log.version + 1 if log else 1
             log = self._logs[key] = RecordLog(conversation=conversation, name=addition.log, version=version)

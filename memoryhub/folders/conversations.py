@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
-from memoryhub.core.errors import ConflictError
+from memoryhub.core.errors import HubError
 from memoryhub.core.git.state import in_main_worktree
+from memoryhub.core.home import data_folder
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import count, sha256
 from memoryhub.folders.discovery import enclosing_project, find_projects
@@ -23,8 +24,8 @@ from memoryhub.tools.conversations.registry import SHELVES
 
 PARCELS_A_BATCH = 200
 _OWN_INSTRUCTIONS = "CLAUDE.local.md"
-# Cron and a hook may be at the same conversation. The one that loses looks again.
-_TRIES = 3
+# For a first import that another process is at.
+_WAIT_SECONDS = 600
 _KEY_CHARACTERS, _PATH_CHARACTERS = 200, 500
 
 
@@ -83,7 +84,10 @@ class Gathered:
             if self.size
             else "no new conversation"
         )
-        return kept + (f" ({self.size / 1e6:,.1f} MB)" if self.size >= 1e5 else "")
+        size = f" ({self.size / 1e6:,.1f} MB)" if self.size >= 1e5 else ""
+        return (
+            kept + size + (f", {count(self.personal_files, 'personal file')}" if self.personal_files else "")
+        )
 
     def as_json(self) -> dict[str, object]:
         return {"changed": self.conversations, "bytes": self.size, "problems": self.problems}
@@ -147,13 +151,15 @@ class Shelves:
         """Hand on what is new for one project. What cannot be read is a problem, and costs nothing else."""
         found = {name: one for name, one, root in self._found if root in roots}
         gathered = Gathered(problems=list(self._problems))
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                _hand_on(found, destination, gathered, progress)
-                break
-            except ConflictError:
-                if not tries_left:
-                    raise
+        with _taking_turns():
+            _hand_on(found, destination, gathered, progress)
+            self._hand_on_personal_files(roots, destination, gathered)
+        gathered.problems = list(dict.fromkeys(gathered.problems))
+        return gathered
+
+    def _hand_on_personal_files(
+        self, roots: Sequence[Path], destination: Destination, gathered: Gathered
+    ) -> None:
         seen: set[Path] = set()
         for root in roots:
             # Worktrees share their auto memory.
@@ -162,8 +168,6 @@ class Shelves:
             contents = {_plain(name): _read(file, gathered.problems) for name, file in files.items()}
             destination.keep_personal(root, contents)
             gathered.personal_files += len(contents)
-        gathered.problems = list(dict.fromkeys(gathered.problems))
-        return gathered
 
     def _personal_files(self, root: Path) -> dict[str, Path]:
         return {
@@ -262,6 +266,18 @@ def _parcels(name: Name, found: Found, cursors: Mapping[str, str]) -> Iterator[P
 def _plain(name: str) -> str:
     """Spell a file's name so that `check_path` passes it, whatever it holds."""
     return name if name.isprintable() and "\\" not in name else quote(os.fsencode(name))
+
+
+@contextmanager
+def _taking_turns() -> Iterator[None]:
+    """Wait for whichever of cron, a hook, a worker and a command is handing conversations on."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(data_folder() / "conversations.lock", timeout=_WAIT_SECONDS):
+            yield
+    except Timeout as error:
+        raise HubError("Another process has long been busy with conversations.") from error
 
 
 @contextmanager

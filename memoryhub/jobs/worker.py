@@ -175,9 +175,7 @@ class Listening:
     def keep_news(self) -> None:
         just_asked = Keeper.objects.filter(stamp="", is_stopped=False, problems=[]).exclude(places={})
         if time.monotonic() >= self._due_at or just_asked.exists():
-            with claim("conversations") as is_ours:
-                if is_ours:
-                    keep_current()
+            keep_current()
             self._due_at = time.monotonic() + CONVERSATION_SECONDS
 
 

@@ -72,6 +72,6 @@ class PersonalFiles(Folder):
 
 
 class Kept(TypedDict):
-    """Nothing is kept if a log is not at the cursor that an addition follows."""
+    """How many parcels or files were kept. An addition that does not follow its log refuses them all."""
 
-    is_kept: bool
+    kept: int

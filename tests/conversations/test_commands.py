@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -74,3 +75,15 @@ def test_a_repository_with_nothing_but_conversations_and_their_removal(user, tmp
     assert not [file for file in hub.home.rglob("*") if file.is_file() and b"kumquat" in file.read_bytes()]
     hub.run("ingest", "--conversations")
     assert listed(hub) == [] == hub.json("search", "kumquat")["results"]
+
+
+def test_several_imports_at_once_take_turns(user, tmp_path):
+    hub, home = user
+    root = write(tmp_path / "shop", {"memory/2026-03-13.md": "Opened.\n"})
+    hub.run("ingest", root, "--conversations")
+    for number in range(450):
+        ClaudeConversation(home, root).person(f"Question {number}.")
+    with ThreadPoolExecutor() as pool:
+        done = list(pool.map(hub.run, ["rotate", "ingest", "rotate"]))
+    assert [each.stderr for each in done] == [""] * 3
+    assert [row["turns"] for row in listed(hub)] == [1] * 450

@@ -11,6 +11,8 @@ from memoryhub.conversations import records
 from memoryhub.conversations.keeping import Keeping
 from memoryhub.conversations.local import keep_current
 from memoryhub.conversations.overview import invitation, kept_by
+from memoryhub.core.errors import ConflictError
+from memoryhub.folders.conversations import Addition, Name, Parcel
 from memoryhub.formats.conversation import transcript as transcripts
 from memoryhub.formats.conversation.transcript import read_sections
 from memoryhub.tools.conversations.base import Voice
@@ -226,24 +228,14 @@ def test_a_database_that_cannot_be_read_costs_nothing_else_and_is_told_once(mach
     assert not Keeper.objects.get().problems
 
 
-def test_of_two_that_keep_at_once_the_later_looks_again(machine, monkeypatch):
+def test_an_addition_that_has_been_overtaken_is_refused_whole(machine):
     talk = machine.talk().person("Marmalade.")
     machine.ask()
-    talk.agent("Quince.")
-    wanted = Keeping.wanted
-
-    def overtaken(self, signatures):
-        monkeypatch.setattr(Keeping, "wanted", wanted)
-        stale = wanted(self, signatures)
-        machine.keep()
-        talk.agent("Damson.")
-        return stale
-
-    monkeypatch.setattr(Keeping, "wanted", overtaken)
-    machine.keep()
-    machine.keep()
-    assert list(records_of(talk).values()) == [talk.path.read_bytes()]
-    assert transcript(talk).count("Quince") == transcript(talk).count("Damson") == 1
+    late = Addition("main", "x.jsonl", "", "1", False, b"{}\n")
+    parcels = [Parcel(Name("codex", "new"), 0, [late]), Parcel(Name("claude-code", talk.key), 0, [late])]
+    with pytest.raises(ConflictError):
+        Keeping(Keeper.objects.get(), []).keep(parcels)
+    assert list(records_of(talk).values()) == [talk.path.read_bytes()] and Conversation.objects.count() == 1
 
 
 def test_it_turns_cold_after_a_month_and_warm_when_it_is_resumed(machine, monkeypatch):

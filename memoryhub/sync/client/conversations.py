@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memoryhub.core.errors import ConflictError
 from memoryhub.core.packing import pack
 from memoryhub.folders.conversations import Gathered, Name, Parcel, Shelves, usual_places
 from memoryhub.folders.disk import project_lock
@@ -48,9 +47,7 @@ class RemoteKeeping:
             }
             for name, changed, additions, signature in parcels
         ]
-        body = self.states[0].as_folder("") | {"parcels": sent}
-        if not self.connection.post("sync/records", body, Kept)["is_kept"]:
-            raise ConflictError("Another process is sending the same conversation. Try again.")
+        self.connection.post("sync/records", self.states[0].as_folder("") | {"parcels": sent}, Kept)
 
     def keep_personal(self, root: Path, files: Mapping[str, bytes | None]) -> None:
         folder = next(state for state in self.states if state.root == root).as_folder("")

@@ -6,7 +6,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Keeper, Role
 from memoryhub.conversations.ageing import age_conversations
 from memoryhub.conversations.keeping import Keeping
-from memoryhub.core.errors import ConflictError, NotFoundError, UsageError
+from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.limits import MAX_REQUEST_BYTES
 from memoryhub.core.packing import UnpackingError, unpack
 from memoryhub.folders.conversations import Addition, Name, Parcel
@@ -58,18 +58,15 @@ def receive_parcels(actor: Actor, sent: Parcels) -> Kept:
         )
         for each in sent.parcels
     ]
-    try:
-        keeping.keep(parcels)
-    except ConflictError:
-        return {"is_kept": False}
-    return {"is_kept": True}
+    keeping.keep(parcels)
+    return {"kept": len(parcels)}
 
 
 def receive_personal_files(actor: Actor, sent: PersonalFiles) -> Kept:
     keeping, unpacked = _keeping(actor, sent), _Unpacker()
     files = {path: packed and unpacked(packed) for path, packed in sent.files.items()}
     keeping.keep_personal(Path(keeping.checkouts[0].path), files)
-    return {"is_kept": True}
+    return {"kept": len(files)}
 
 
 def _keeping(actor: Actor, folder: Folder, *, is_asked: bool = False) -> Keeping:
