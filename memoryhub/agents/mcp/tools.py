@@ -65,7 +65,7 @@ class Checkpoint(arguments.Checkpoint):
 
 
 def _search(target: Target, given: Search) -> str:
-    """Search this project's memory: curated entries, past sessions, recent conversations, logs and references.
+    """Search this project's memory: entries, past sessions, recent conversations, logs and references.
     Use it before you say that you do not remember, repeat an investigation, or reopen a decision. Gives
     snippets with their date, path and lines, or says that nothing was found. Read on with memory_get."""
     with target.memory() as memory:
