@@ -172,7 +172,7 @@ class Writer:
                 "metadata": details,
             }
             step = {"snapshot": self.random.randbytes(20).hex()}
-            parts = [
+            parts: list[Record] = [
                 {"type": "step-start"} | step,
                 *([{"type": "text", "text": call.remark}] if call.remark else []),
                 {"type": "tool", "tool": call.name, "callID": self._noise(18), "state": state},

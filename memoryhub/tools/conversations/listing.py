@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
 from pathlib import Path
 from stat import S_ISREG
+from typing import Any
 from urllib.parse import quote
 
 DEEPEST_FOLDER = 8
@@ -74,7 +75,7 @@ def digest(*values: object) -> str:
     return blake2b(ascii(values).encode(), digest_size=12).hexdigest()
 
 
-def stamp_of(*listings: object) -> str:
+def stamp_of(*listings: Any) -> str:
     """Digest long listings quickly. Unlike `digest`, this may differ between versions of Python."""
     # Later versions of the format depend on which values are one object.
     return blake2b(marshal.dumps(listings, 2), digest_size=12).hexdigest()
