@@ -19,6 +19,7 @@ from memoryhub.conversations.transcripts import write_turns
 from memoryhub.core.errors import ForbiddenError, HubError
 from memoryhub.folders.conversations import Name, Parcel
 from memoryhub.tools.conversations.base import MAIN_LOG, Reading, Turn
+from memoryhub.tools.conversations.listing import own_id
 from memoryhub.tools.conversations.registry import reading_for
 
 _OVERLONG = f"a record of over {LONGEST_RECORD >> 20} MiB is kept, but was not read"
@@ -45,16 +46,18 @@ class Keeping:
     checkouts: Sequence[Checkout]
 
     def wanted(self, signatures: Mapping[Name, str]) -> dict[Name, dict[str, str]]:
-        # One that was removed stays so, whichever of this person's projects finds it next.
-        own = Conversation.objects.filter(keeper__person=self.keeper.person_id).order_by()
-        wanted: dict[Name, dict[str, str]] = {name: {} for name in signatures}
+        # One that was removed stays so, whichever of this person's projects finds it, or a copy of its file.
+        gone = Conversation.objects.filter(keeper__person=self.keeper.person_id, is_removed=True)
+        removed = {(tool, own_id(key)) for tool, key in gone.values_list("tool", "key")}
+        wanted: dict[Name, dict[str, str]] = {
+            name: {} for name in signatures if (name.tool, own_id(name.key)) not in removed
+        }
         changed = {}
-        rows = own.values_list("tool", "key", "pk", "keeper", "signature", "is_removed")
-        for tool, key, pk, keeper_id, signature, is_removed in rows:
-            name, is_ours = Name(tool, key), keeper_id == self.keeper.pk
-            if is_removed or (is_ours and signature == signatures.get(name)):
+        rows = self.keeper.conversations.order_by().values_list("tool", "key", "pk", "signature")
+        for tool, key, pk, signature in rows:
+            if signature == signatures.get(name := Name(tool, key)):
                 wanted.pop(name, None)
-            elif is_ours and name in wanted:
+            elif name in wanted:
                 changed[pk] = wanted[name]
         for batch in batches(changed):
             logs = RecordLog.objects.filter(conversation__in=batch).order_by("version")

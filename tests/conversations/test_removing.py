@@ -62,6 +62,7 @@ def test_a_fork_does_not_bring_a_removed_transcript_back(machine):
     machine.ask()
     remove_conversation(SHELL(), kept(talk))
     talk.fork().person("Quince.")
+    machine.talk(cwd=machine.root / "src", key=talk.key).person("Kumquat, in a second file.")
     machine.keep()
     assert found(SHELL(), "quince") and not found(SHELL(), "kumquat")
 

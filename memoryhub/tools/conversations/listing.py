@@ -86,6 +86,11 @@ def printable(name: str) -> str:
     return name if name.isprintable() else quote(os.fsencode(name))
 
 
+def own_id(key: str) -> str:
+    """Give the tool's own id in one of the keys of `distinct_keys`."""
+    return key.partition("@")[0]
+
+
 def distinct_keys(places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
     """Give each id and folder a key: the id itself, or a marked one if an earlier folder has that id too."""
     keys: dict[tuple[str, str], str] = {}
