@@ -8,6 +8,7 @@ from memoryhub.archive.models import Document, Project
 from memoryhub.conversations.personal import elsewhere, personal_documents
 from memoryhub.conversations.sharing import move_documents
 from memoryhub.projects.joining.plan import JoinPlan
+from memoryhub.tools.conversations.listing import COPY_MARK
 
 
 def carry_keepers(plan: JoinPlan) -> None:
@@ -18,7 +19,7 @@ def carry_keepers(plan: JoinPlan) -> None:
         if twin := plan.into.keepers.filter(person=keeper.person_id).first():
             doubled = keeper.conversations.filter(key__in=twin.conversations.values("key"))
             for pk, key in doubled.values_list("pk", "key"):
-                keeper.conversations.filter(pk=pk).update(key=f"{key[:180]}@{pk}")
+                keeper.conversations.filter(pk=pk).update(key=f"{key[:180]}{COPY_MARK}{pk}")
             keeper.conversations.update(keeper=twin)
             keeper.seen_turns.update(keeper=twin)
             twin.places, twin.is_stopped = twin.places or keeper.places, twin.is_stopped or keeper.is_stopped

@@ -88,7 +88,7 @@ def printable(name: str) -> str:
 
 def own_id(key: str) -> str:
     """Give the tool's own id in one of the keys of `distinct_keys`."""
-    return key.partition("@")[0]
+    return key.partition(COPY_MARK)[0]
 
 
 def distinct_keys(places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
