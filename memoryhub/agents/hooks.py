@@ -90,8 +90,10 @@ def _start_session(project: _Project) -> None:
 
 
 def _before_compaction(project: _Project) -> None:
+    from memoryhub.agents.notes import takes_unasked_notes
+
     try:
-        if not os.environ.get(CHECKING):
+        if not os.environ.get(CHECKING) and takes_unasked_notes(project.root):
             _note_open_tasks(project)
     finally:
         # A folder that refuses the note can still be read.

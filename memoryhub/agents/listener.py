@@ -52,11 +52,12 @@ def told_why(listener: Listener, problem: object) -> Listener:
 
 
 def _standing_files(root: Path) -> dict[str, list[str]]:
-    """Read the hot files, but for the current task's: a briefing always holds that, and counts its tasks."""
+    """Read the rules and hot files, but for the current task's: a briefing always holds that."""
     texts = {}
     for path in list_memory(root, with_waves=False, logbooks=()).files:
         file = classify(path)
-        if file and file.tier is Tier.HOT and not (file.kind.is_handoff or file.kind.has_checkpoints):
+        is_standing = file and (file.tier is Tier.HOT or file.kind.is_instructions)
+        if file and is_standing and not (file.kind.is_handoff or file.kind.has_checkpoints):
             with suppress(HubError):
                 texts[path] = read_lines(read_file(root, path) or b"")
     return texts

@@ -16,7 +16,7 @@ from memoryhub.core.secrets import find_secrets
 from memoryhub.core.text import fold_name
 from memoryhub.folders.disk import append_text, update_file
 from memoryhub.folders.listing import list_memory
-from memoryhub.formats.places import log_path, working_memory_path
+from memoryhub.formats.places import holds_instructions, holds_memory, log_path, working_memory_path
 from memoryhub.formats.working.body import headings_in, in_bold, without_own_heading
 from memoryhub.formats.working.edit import update_sections
 
@@ -30,12 +30,18 @@ _STRUCTURE = re.compile(r"^([ \t]*)(?=#|=|```|~~~|<!--|//|[|,:!]===|--|\+|\.{4}|
 _DIRECTIVE = re.compile(r"^(?=(?:include|ifn?def|ifeval|endif)::)", re.MULTILINE)
 
 
+def takes_unasked_notes(root: Path) -> bool:
+    """Tell whether a hook may write a note: it starts no memory folder beside instruction files."""
+    paths = list_memory(root, with_waves=False, logbooks=()).files
+    return holds_memory(paths) or (bool(paths) and not holds_instructions(paths))
+
+
 def write_note(root: Path, now: datetime, text: str, title: str = "") -> Written:
     """Append to the log of `now`'s day, under a heading that gives the time."""
     if not (text := plain_text(text)):
         raise UsageError("A note needs some text.")
     _check_size(len(text))
-    path = log_path(list_memory(root).files, now.date())
+    path = log_path(list_memory(root, logbooks=()).files, now.date())
     markup = markup_of(path)
     mark = "=" if markup is Markup.ASCIIDOC else "#"
     heading, body = _title_and_body(plain_title(title), text, markup)
@@ -52,7 +58,7 @@ def write_checkpoint(root: Path, sections: Mapping[str, str], append: bool) -> W
     if not sections:
         raise UsageError("A checkpoint needs at least one section.")
     _check_size(sum(len(title) + len(text) for title, text in sections.items()))
-    path = working_memory_path(list_memory(root).files)
+    path = working_memory_path(list_memory(root, logbooks=()).files)
 
     bodies = [
         (

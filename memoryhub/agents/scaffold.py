@@ -11,8 +11,9 @@ from memoryhub.core.layout import AGENTS_FOLDER, Tier
 from memoryhub.folders.disk import Edit, apply_edits, read_file
 from memoryhub.folders.disk.paths import explain_errors
 from memoryhub.folders.listing import list_memory
-from memoryhub.formats.places import layout_of
+from memoryhub.formats.places import holds_instructions, layout_of, lives_on_instructions
 from memoryhub.formats.registry import classify
+from memoryhub.formats.tool_files import is_tool_file
 
 LAYOUTS = ("markdown", "asciidoc", "daily")
 
@@ -43,6 +44,12 @@ class Scaffolding:
     kept: list[str]
     # What to add by hand to instructions that were there already and say nothing of the hub.
     advice: str
+
+
+def needs_no_scaffold(root: Path) -> bool:
+    """Tell whether a folder is a git repository whose instruction files make it a project as it is."""
+    paths = list_memory(root).files if (root / ".git").exists() else {}
+    return root != Path.home() and holds_instructions(paths) and lives_on_instructions(paths)
 
 
 def scaffold(root: Path, layout: str | None, today: date) -> Scaffolding:
@@ -87,7 +94,7 @@ def scaffold(root: Path, layout: str | None, today: date) -> Scaffolding:
 def _job_of(path: str) -> str | None:
     """What a file is for. A second INDEX in another markup, or place, would only split the record."""
     file = classify(path)
-    if file is None or file.tier is Tier.COLD:
+    if file is None or file.tier is Tier.COLD or is_tool_file(path):
         return None
     return Path(path).stem.lower() if file.kind.is_instructions else file.kind.name
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Subquery
@@ -14,6 +14,7 @@ from memoryhub.archive.changes import note_change
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, Commit, Document, Project, Revision, Role
 from memoryhub.archive.past_sizes import measure_commits
+from memoryhub.archive.personal_files import personal_in
 from memoryhub.archive.reading import batches
 from memoryhub.archive.screening import Screen
 from memoryhub.core.errors import HubError
@@ -36,7 +37,8 @@ def ingest_history(
     if not checkout.is_local:
         raise HubError(f"This folder is on {checkout.machine}. Run `memoryhub sync --history` there.")
     logbooks = logbooks_to_read(checkout, checkout.root)
-    return read_past(checkout.root, StoredPast(actor, checkout), logbooks, progress=progress, seconds=seconds)
+    past, withhold = StoredPast(actor, checkout), partial(personal_in, checkout)
+    return read_past(checkout.root, past, logbooks, withhold=withhold, progress=progress, seconds=seconds)
 
 
 @dataclass

@@ -12,6 +12,7 @@ from memoryhub.archive.assess import assess
 from memoryhub.archive.following import follow_folder
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Checkout, Revision
+from memoryhub.archive.personal_files import personal_in
 from memoryhub.archive.screening import Screen
 from memoryhub.archive.stamps import stamping
 from memoryhub.archive.store import Changes, age_logs, known_files, refuse_other_work, store_snapshot
@@ -123,7 +124,13 @@ def _ingest(checkout: Checkout, cause: Revision.Cause, progress: Progress | None
     known, screen = known_files(checkout), Screen(checkout.project)
     former = GitState(branch=checkout.branch, commit=checkout.commit)
     snapshot = take_snapshot(
-        checkout.root, known, screen.add, progress, logbooks_to_read(checkout, checkout.root), former
+        checkout.root,
+        known,
+        screen.add,
+        progress,
+        logbooks_to_read(checkout, checkout.root),
+        former,
+        lambda paths: personal_in(checkout, paths, known),
     )
     if known and looks_unmounted(checkout.root, snapshot, checkout.folder_id):
         raise HubError(

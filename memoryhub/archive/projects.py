@@ -21,13 +21,8 @@ from memoryhub.archive.models import Checkout, Hub, Project
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.git.state import in_main_worktree
-from memoryhub.folders.discovery import enclosing_project, find_projects
+from memoryhub.folders.discovery import enclosing_project, find_projects, why_no_project
 from memoryhub.folders.listing import is_storable
-
-LAYOUTS = (
-    "a .agents folder, daily logs in memory/, a working-memory document, a memory-bank folder "
-    "or a logbook with three dated entries, such as progress.txt"
-)
 
 
 @dataclass
@@ -79,7 +74,7 @@ def select_below(name: str, *, register: bool = True) -> Selection:
         raise NotFoundError(f"{name} is neither a project nor a folder.{hint}")
     if not register:
         raise NotFoundError(f"No project is registered at or below {path}.")
-    raise NotFoundError("\n".join([f"No memory found in {path}: looked for {LAYOUTS}.", *selection.warnings]))
+    raise NotFoundError("\n".join([why_no_project(path), *selection.warnings]))
 
 
 def select_projects(names: Sequence[str], *, register: bool = True) -> list[Project]:

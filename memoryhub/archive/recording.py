@@ -16,7 +16,7 @@ from memoryhub.archive.models import (
 from memoryhub.archive.reading import batches
 from memoryhub.archive.sessions import update_sessions
 from memoryhub.archive.waves import adopt_waves, altered_files
-from memoryhub.core.layout import Tier
+from memoryhub.core.layout import Tier, is_personal
 from memoryhub.core.text import holds_every_line
 from memoryhub.folders.snapshot import Snapshot
 from memoryhub.formats.registry import as_logbook, classify
@@ -106,6 +106,8 @@ class Recording:
     def _updated(self, document: Document) -> Document:
         if seen := self.snapshot.files.get(document.path):
             document.blob_id, document.signature, document.absence = seen.sha256, seen.signature, ""
+        elif is_personal(document.path) and not document.wave:
+            document.absence = Absence.REMOVED  # no loss: such files were stored once, and no longer are
         else:
             document.absence = Absence.BRANCH if self.cause == Cause.BRANCH else Absence.DELETED
         return document

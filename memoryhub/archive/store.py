@@ -20,13 +20,12 @@ from memoryhub.archive.models import (
 )
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import GitState
-from memoryhub.core.layout import Tier
+from memoryhub.core.layout import NOTES_PATH, Tier, lies_within
 from memoryhub.core.notices import as_json
 from memoryhub.core.waves import locate_in_wave
-from memoryhub.folders.discovery import holds_memory
 from memoryhub.folders.moves import is_other_work
 from memoryhub.folders.snapshot import SeenFile, Snapshot
-from memoryhub.formats.registry import is_memory
+from memoryhub.formats.places import holds_memory
 
 Cause = Revision.Cause
 
@@ -67,7 +66,11 @@ def store_snapshot(
         if path not in known or (known[path].sha256, known[path].signature) != (seen.sha256, seen.signature)
     ]
     differing += [path for path in known if snapshot.is_gone(path)]
-    if not differing and all(getattr(checkout, name) == value for name, value in state.items()):
+    if (
+        not differing
+        and checkout.synced_at
+        and all(getattr(checkout, name) == value for name, value in state.items())
+    ):
         return Changes()
     # Only here, since most runs find nothing to record.
     from memoryhub.archive.recording import Recording
@@ -78,7 +81,7 @@ def store_snapshot(
         Project.objects.select_for_update().get(pk=checkout.project_id)
         if Checkout.objects.filter(pk=checkout.pk, machine__startswith=DROPPED_PREFIX).exists():
             raise HubError(f"{checkout.path} was dropped from {checkout.project} while it was being read.")
-        if snapshot.files and not checkout.project.documents.exists():
+        if not checkout.project.documents.exists():
             _start_project(checkout.project, snapshot)
         if _has_switched(checkout, snapshot.git) and not snapshot.switch.is_on_the_spot:
             cause = Cause.BRANCH
@@ -133,12 +136,17 @@ def _has_switched(checkout: Checkout, git: GitState) -> bool:
 
 
 def _start_project(project: Project, snapshot: Snapshot) -> None:
-    """Write no block into a repository that only its logbooks made a project of."""
+    """Write no block into a folder that has no memory of its own, until a person has said so."""
     paths = [
         path for path in snapshot.files if not ((place := locate_in_wave(path)) and place[0].holds_logbook)
     ]
-    if not (project.is_demo or holds_memory(paths)) and not all(map(is_memory, paths)):
-        project.memory_block = False
+    has_memory = project.is_demo or holds_memory(
+        path for path in paths if not lies_within(path, [NOTES_PATH])
+    )
+    is_first_look = not project.checkouts.filter(synced_at__isnull=False).exists()
+    # One that was found empty gets its block once it gets a memory folder.
+    if has_memory != is_first_look:
+        project.memory_block = has_memory
         project.save(update_fields=["memory_block"])
 
 

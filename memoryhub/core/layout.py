@@ -14,6 +14,11 @@ SCRATCH_PREFIX = ".memoryhub"
 # A folder that holds this file is a thawed or restored copy, not new work.
 COPY_MARKER = ".memoryhub-copy"
 WAVES_PATH = f"{AGENTS_FOLDER}/{WAVES_FOLDER}"
+# Where agents' notes and checkpoints go in a project that has instruction files and no memory folder.
+NOTES_FOLDER = "memoryhub"
+NOTES_PATH = f"{AGENTS_FOLDER}/{NOTES_FOLDER}"
+# In git's own folder. `connect` puts each tool's launcher there.
+LAUNCHERS_FOLDER = "memoryhub"
 
 # Other tools keep these in .agents/.
 FOREIGN_FOLDERS = frozenset({"skills", "plugins", "worktrees", "node_modules", "scripts"})
@@ -38,6 +43,10 @@ _MARKUP_BY_EXTENSION = {
     "markdown": Markup.MARKDOWN,
 }
 DOCUMENT_EXTENSIONS = (*_MARKUP_BY_EXTENSION, "txt", "log")
+# Cursor's Markdown, which is memory only where Cursor reads it.
+_CURSOR_EXTENSIONS = ("mdc", "cursorrules")
+MEMORY_EXTENSIONS = (*DOCUMENT_EXTENSIONS, *_CURSOR_EXTENSIONS)
+_MARKUP_BY_EXTENSION |= dict.fromkeys(_CURSOR_EXTENSIONS, Markup.MARKDOWN)
 
 
 def lies_within(path: str, places: Iterable[str]) -> bool:
@@ -52,6 +61,11 @@ def markup_of(path: str) -> Markup:
 def is_document(name: str) -> bool:
     """Whether a file's name is that of AsciiDoc, Markdown or plain text."""
     return name.rpartition(".")[2].lower() in DOCUMENT_EXTENSIONS
+
+
+def is_personal(path: str) -> bool:
+    """Whether its name says that it is one person's, as CLAUDE.local.md does. No project stores it."""
+    return path.lower().endswith((".local.md", ".local.mdc", ".local.instructions.md"))
 
 
 def stem_of(path: str) -> str:

@@ -8,13 +8,16 @@ from pathlib import Path
 
 from memoryhub.core.errors import HubError
 from memoryhub.core.git import GitError, ignored_paths
-from memoryhub.core.git.state import in_main_worktree
+from memoryhub.core.git.state import find_git_folders, in_main_worktree
 from memoryhub.core.home import data_folder
-from memoryhub.core.layout import AGENTS_FOLDER, COPY_MARKER, SCRATCH_PREFIX, lies_within
+from memoryhub.core.layout import AGENTS_FOLDER, COPY_MARKER, LAUNCHERS_FOLDER, SCRATCH_PREFIX, lies_within
 from memoryhub.core.limits import MAX_DEPTH
 from memoryhub.folders.listing import is_storable, list_memory
 from memoryhub.folders.logbooks import NOT_OURS, NOT_OURS_MARKERS, find_logbooks
+from memoryhub.folders.personal import never_shared
+from memoryhub.formats.places import holds_instructions, holds_memory
 from memoryhub.formats.registry import MEMORY_FOLDERS, classify, may_hold_memory
+from memoryhub.formats.tool_files import TOOL_FOLDERS, ToolFiles
 
 _PARTS_OF_A_PROJECT = {AGENTS_FOLDER, "docs"}
 # Outside git, a logbook in such a folder, or in a hidden one, belongs to the folder above.
@@ -30,12 +33,16 @@ _HOLDERS_OF_NOTES = {
     "context",
     *MEMORY_FOLDERS,
 }
+# A repository below such a folder, or a hidden one, is somebody else's code.
+_VENDORED = {"vendor", "vendors", "vendored", "third_party", "third-party", "deps", "_deps", *NOT_OURS}
 
 
 @dataclass
 class Discovery:
     roots: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # The repositories that have no memory of their own. Instructions may still make projects of them.
+    repositories: list[Path] = field(default_factory=list)
 
 
 def find_projects(path: Path, known: Collection[Path] = ()) -> Discovery:
@@ -52,6 +59,11 @@ def find_projects(path: Path, known: Collection[Path] = ()) -> Discovery:
     _search(path if path.is_dir() else path.parent, found, MAX_DEPTH if path.is_dir() else 0)
     found.roots = list(dict.fromkeys(root if root in known else _whole_project(root) for root in found.roots))
     found.roots += (root for root in _roots_of_loose_logbooks(path, found.roots) if root not in found.roots)
+    found.roots += (
+        top
+        for top in found.repositories
+        if top not in found.roots and (top == path or not _is_borrowed(top, path)) and _has_instructions(top)
+    )
     found.warnings = list(dict.fromkeys(found.warnings))
     return found
 
@@ -76,6 +88,49 @@ def enclosing_project(path: Path) -> Path | None:
 
 
 def _nearest_project(path: Path) -> Path | None:
+    """A repository that has only instructions gives way to any memory around it, but the home folder's."""
+    root = _nearest_with_memory(path)
+    if root and root != Path.home():
+        return root
+    tops = (folder for folder in (path, *path.parents) if os.path.lexists(folder / ".git"))
+    return next((top for top in tops if not _is_part_of_another(top) and _has_instructions(top)), root)
+
+
+def _has_instructions(top: Path) -> bool:
+    """Tell whether a repository has instruction files, or a person has connected a tool in it."""
+    if top == Path.home() or not is_storable(str(top)) or (top / COPY_MARKER).exists():
+        return False
+    if (git := find_git_folders(top)) and os.path.isdir(git.common / LAUNCHERS_FOLDER):
+        return True
+    with suppress(HubError):
+        paths = list_memory(top, with_waves=False).files.keys()
+        return holds_instructions(paths - never_shared(top, paths))
+    return False
+
+
+def _is_borrowed(top: Path, start: Path) -> bool:
+    """Tell whether a search from `start` passes over a repository that has only instructions."""
+    return (
+        not top.is_relative_to(start)
+        or _is_vendored(top, start)
+        or _is_part_of_another(top)
+        or _nearest_with_memory(top.parent) not in (None, Path.home())
+    )
+
+
+def _is_part_of_another(top: Path) -> bool:
+    """Tell whether a repository is a submodule, or vendored in another. A worktree is neither."""
+    outer, git = _repository_top(top.parent), find_git_folders(top)
+    if not (outer and git) or outer == top or git.own != git.common:
+        return False
+    return (top / ".git").is_file() or _is_vendored(top, outer)
+
+
+def _is_vendored(folder: Path, start: Path) -> bool:
+    return any(name.startswith(".") or name.lower() in _VENDORED for name in folder.relative_to(start).parts)
+
+
+def _nearest_with_memory(path: Path) -> Path | None:
     candidates = (
         folder for folder in (path, *path.parents) if folder.name.lower() not in _PARTS_OF_A_PROJECT
     )
@@ -95,18 +150,24 @@ def root_for_logbook(file: Path, known: Iterable[Path] = ()) -> Path:
     return _home_of(file)
 
 
-def holds_memory(paths: Iterable[str]) -> bool:
-    """Whether these files make a project. A lone AGENTS.md, or a README among skills, does not."""
-    found = set()
-    for path in map(str.lower, paths):
-        file = classify(path)
-        if file is None or path.endswith("readme.md"):
-            continue
-        if file.kind.starts_project or path.startswith(AGENTS_FOLDER):
-            return True
-        found.add(path)
-    # A daily-log workspace before its first log.
-    return len(found) > 1 and not found.isdisjoint({"memory.md", "soul.md"})
+def why_no_project(path: Path) -> str:
+    """Say that nothing was found at a path, and what a person can do about it."""
+    lead = f"No memory found in {path}."
+    if root := enclosing_project(path):
+        return f"{lead} It is part of the project at {root}: name that folder."
+    if _repository_top(path):
+        return (
+            f"{lead} A CLAUDE.md or AGENTS.md at the repository's top would make it a project. "
+            "So does `memoryhub connect claude-code` (or codex, or opencode) there."
+        )
+    with suppress(HubError):
+        if path != Path.home() and path.is_dir() and holds_instructions(list_memory(path).files):
+            return f"{lead} Instruction files make a project only in a git repository: run `git init` there."
+    return (
+        f"{lead} Name a folder that holds your projects: git repositories with CLAUDE.md, AGENTS.md or "
+        "another tool's rules, or folders with .agents, daily logs in memory/, a working-memory document, "
+        "a memory-bank or a logbook such as progress.txt."
+    )
 
 
 def _whole_project(folder: Path) -> Path:
@@ -178,12 +239,14 @@ def _search(folder: Path, found: Discovery, depth: int, belongs_to_parent: bool 
     is_project = promising and _is_project(folder, found)
     if is_project:
         found.roots.append(folder)
+    elif ".git" in children:
+        found.repositories.append(folder)
     for name in sorted(name for name, is_folder in children.items() if is_folder and depth):
         lower = name.lower()
         if lower in NOT_OURS or lower == AGENTS_FOLDER or lower.startswith(SCRATCH_PREFIX):
             continue
-        if not _is_data_folder(folder / name):
-            is_listed = is_project and may_hold_memory(name)
+        if not _is_data_folder(folder / name) and f"{folder.name.lower()}/{lower}" not in ToolFiles.folders:
+            is_listed = is_project and may_hold_memory(name) and lower not in TOOL_FOLDERS
             is_listed |= belongs_to_parent and not is_project and folder.name.lower() != "docs"
             _search(folder / name, found, depth - 1, belongs_to_parent=is_listed)
 

@@ -4,17 +4,19 @@ import os
 import stat
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 from memoryhub.core import limits
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import COPY_MARKER, WAVES_PATH
+from memoryhub.core.layout import COPY_MARKER, WAVES_PATH, is_personal
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.waves import locate_in_wave
 from memoryhub.folders.disk import resolve_inside
 from memoryhub.folders.logbooks import is_logbook, usual_paths
 from memoryhub.formats.names import can_mean_two_days
 from memoryhub.formats.registry import MEMORY_FOLDERS, is_memory, may_hold_memory, size_limit
+from memoryhub.formats.tool_files import TOOL_FOLDERS, is_tool_file
 
 
 @dataclass
@@ -61,7 +63,7 @@ def _list_folder(root: Path, prefix: str, listing: Listing, ancestors: tuple[str
 
 
 def _list_logbooks(root: Path, listing: Listing) -> None:
-    for path in sorted({*listing.logbooks, *usual_paths(root)}):
+    for path in sorted(filterfalse(is_personal, {*listing.logbooks, *usual_paths(root)})):
         try:
             is_loose = not is_memory(path) and is_storable(path) and os.path.exists(root / path)
             if is_loose and (path in listing.logbooks or is_logbook(root, path)):
@@ -92,6 +94,8 @@ def _list_entry(
         return
     if not is_storable(path):
         raise HubError(f"{os.fsencode(path)!r} was not stored: its name is not UTF-8")
+    if entry.is_symlink() and _is_borrowed_by_tool(root, path):
+        return
     real = str(resolve_inside(root, path, folder=is_folder)) if entry.is_symlink() else entry.path
     if is_folder:
         if real in ancestors:
@@ -101,6 +105,12 @@ def _list_entry(
         _list_folder(root, f"{path}/", listing, (*ancestors, real))
     else:
         _list_file(path, real, listing)
+
+
+def _is_borrowed_by_tool(root: Path, path: str) -> bool:
+    """Tell whether a link gives a tool instructions from outside the project, which is usual and no fault."""
+    is_tools = is_tool_file(path) or path.lower().partition("/")[0] in TOOL_FOLDERS
+    return is_tools and not Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(root))
 
 
 def _list_file(path: str, real: str, listing: Listing) -> None:

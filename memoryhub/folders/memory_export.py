@@ -1,5 +1,7 @@
 """Given a checkout's memory files as they are, what they should be. `export_files` alone touches the disk."""
 
+import os
+import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,8 +26,9 @@ from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.secrets import MASK
 from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
-from memoryhub.formats.places import memory_path
+from memoryhub.formats.places import block_hosts, instructions_for_block, lives_on_instructions, memory_path
 from memoryhub.formats.registry import classify
+from memoryhub.formats.tool_files import AGENTS, OVERRIDE, is_tool_file
 
 NAMED_CHARACTERS = 80
 NAMED_ITEMS = 10
@@ -152,8 +155,11 @@ def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list
         spellings = (path for path in sorted(paths) if path.lower() == route.label.lower())
         by_route[route] = next(spellings, route.label)
     files: dict[str, list[Item]] = {
-        path: [] for path in (*by_route.values(), *filter(_is_memory_file, paths))
+        path: [] for path in (*by_route.values(), *filter(_is_memory_file, paths), *block_hosts(paths))
     }
+    if lives_on_instructions(paths):
+        every = list({fingerprint(item.text): item for item in items}.values())
+        return files | {path: list(every) for path in instructions_for_block(paths)}
     for item in items:
         files[by_route[item.route]].append(item)
     return files
@@ -168,7 +174,34 @@ def items_by_file(
     for path in filter(_is_memory_file, files.keys() - {main}) if files[main] else ():
         with suppress(HubError):
             files[main] = _not_by_hand(files[main], read_lines(read(path) or b""), markup_of(path))
+    _spare_tool_files(files, read)
     return {path: items for path, items in files.items() if items or path in paths}
+
+
+def _spare_tool_files(files: dict[str, list[Item]], read: Callable[[str], bytes | None]) -> None:
+    """Give no block to a file that imports one, and take none from a file that may be a link to AGENTS.md."""
+    for path in list(filter(is_tool_file, files)):
+        with suppress(HubError):
+            if not files[path]:
+                if files.get(AGENTS) and read(path) == read(AGENTS):
+                    del files[path]
+            elif path != OVERRIDE and any(
+                other != path and files.get(other) for other in _imported(path, read(path) or b"")
+            ):
+                files[path] = []
+
+
+def _imported(path: str, content: bytes) -> list[str]:
+    from memoryhub.tools.settings.instructions import imports_in
+
+    return [posixpath.normpath(posixpath.join(path, "..", each)) for each in imports_in(read_lines(content))]
+
+
+def without_aliases(root: Path, paths: Collection[str]) -> frozenset[str]:
+    """Leave out each instruction file that is the very file as an earlier one, as a link makes it."""
+    hosts = block_hosts(paths)
+    first = {os.path.realpath(root / path): path for path in reversed(hosts)}
+    return frozenset(paths).difference(set(hosts).difference(first.values()))
 
 
 def block_paths(paths: Collection[str]) -> list[str]:
@@ -212,9 +245,15 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     frame = whole_file([""])
     block_alone = frame[len(above) : len(frame) - len(below)]
     budget = partial(_budget, text, publication)
-    own = budget(block_alone if path in publication.logbooks else frame)
+    # In a file that stands in for MEMORY, the instructions are not memory's to pay for.
+    stands_in = bool(block_hosts([path])) and (
+        path != AGENTS or any(item.route != Route.AGENTS for item in items)
+    )
+    own = budget(block_alone if stands_in or path in publication.logbooks else frame)
     # Hand-written text takes the place of a pinned entry only where a tool would cut the file.
-    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits_on(path)]
+    limits = limits_on(path, in_workspace=not stands_in)
+    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits]
+    own += cuts if stands_in else []
     kept = _fit(
         {item: line + text.newline for item, line in line_of.items()}, own, [*budget(block_alone), *cuts]
     )
@@ -231,7 +270,7 @@ def export_files(
     root: Path, paths: Collection[str], publication: Publication, may_write: Callable[[str], bool]
 ) -> Exported:
     """Write the block into a checkout with these documents. `may_write` is asked before each change."""
-    exported = Exported()
+    exported, paths = Exported(), without_aliases(root, paths)
     for path, items in items_by_file(publication, paths, partial(read_file, root)).items():
         try:
             plan, outcome = _export_file(root, path, items, publication, may_write)
@@ -292,7 +331,7 @@ def _says_the_same(found: Sequence[str], wanted: Sequence[str]) -> bool:
     return len(signatures) == 1 and all(has.count(escape) >= needs.count(escape) for escape in ("\\", "++"))
 
 
-@dataclass
+@dataclass(eq=False)
 class _Room:
     size_of: Callable[[str], int]
     left: int
@@ -317,7 +356,7 @@ def _fit(lines: dict[Item, str], rooms: Sequence[_Room], for_pinned: Sequence[_R
         choices = [rooms, for_pinned] if item.pinned else [rooms]
         if any(all(room.size_of(lines[item]) <= room.left for room in choice) for choice in choices):
             kept.add(item)
-            for room in (*rooms, *for_pinned):
+            for room in {*rooms, *for_pinned}:
                 room.left -= room.size_of(lines[item])
     return kept
 

@@ -18,7 +18,7 @@ from memoryhub.core.git.log import (
     object_sizes,
     read_objects,
 )
-from memoryhub.core.layout import DOCUMENT_EXTENSIONS, WAVES_PATH
+from memoryhub.core.layout import MEMORY_EXTENSIONS, WAVES_PATH, is_personal
 from memoryhub.core.limits import MAX_DEPTH
 from memoryhub.core.notices import name_some
 from memoryhub.core.text import count, read_lines
@@ -26,7 +26,7 @@ from memoryhub.folders.listing import is_storable
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
 from memoryhub.formats.registry import MEMORY_FOLDERS, is_memory, may_be_logbook, may_hold_memory, size_limit
 
-_PATTERNS = [*(f"*.{extension}" for extension in DOCUMENT_EXTENSIONS), f"*{WAVES_PATH}/*", "backup/*"]
+_PATTERNS = [*(f"*.{extension}" for extension in MEMORY_EXTENSIONS), f"*{WAVES_PATH}/*", "backup/*"]
 
 # Given a project's past paths, it names those that must not be read.
 Withholder = Callable[[Collection[str]], Collection[str]]
@@ -234,7 +234,10 @@ class _Walk:
         )
 
     def _is_withheld(self, name: str) -> bool:
-        return name in self.withheld_names or self._in_project(name) in self.withheld
+        path = self._in_project(name)
+        # A wave's files are all memory, whatever their names.
+        is_own = is_personal(name) and not is_memory(path)
+        return is_own or name in self.withheld_names or path in self.withheld
 
     def _in_project(self, name: str) -> str:
         found = (

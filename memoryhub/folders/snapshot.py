@@ -50,14 +50,18 @@ def take_snapshot(
     progress: Callable[[int, int], None] | None = None,
     logbooks: Collection[str] = (),
     former: GitState | None = None,
+    withhold: Callable[[Collection[str]], Collection[str]] = lambda paths: (),
 ) -> Snapshot:
     """Read the files whose signature has changed.
 
     `keep` takes their bytes and the hash of what they held before, and returns their hash. `former` is where
-    git stood when `known` was read.
+    git stood when `known` was read. `withhold` names those of the listed paths that must not be read.
     """
     listed_at = time.time_ns()
     listing = list_memory(root, logbooks=logbooks)
+    for path in withhold([*listing.files, *listing.skipped]):
+        listing.files.pop(path, None)
+        listing.skipped.pop(path, None)
     snapshot = Snapshot(git=read_git_state(root))
     if wave := unsettled_wave(root):
         snapshot.skipped.append(wave)

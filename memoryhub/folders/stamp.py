@@ -12,7 +12,7 @@ from zlib import crc32
 
 from memoryhub.core import limits
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import DOCUMENT_EXTENSIONS, WAVES_PATH
+from memoryhub.core.layout import MEMORY_EXTENSIONS, WAVES_PATH
 from memoryhub.folders.disk import resolve_inside
 from memoryhub.folders.listing import stands_apart
 from memoryhub.folders.logbooks import MOST_FOLDERS, is_another_project, is_searched
@@ -24,7 +24,7 @@ TICK_SECONDS = 0.02
 _SECOND, _COARSE_TICK_SECONDS = 1_000_000_000, 2
 # Waves are sealed, and hold most files. So all but the last few are a place of their own.
 _LAST_WAVES = 20
-_ENDINGS = tuple(f".{extension}" for extension in DOCUMENT_EXTENSIONS)
+_ENDINGS = tuple(f".{extension}" for extension in MEMORY_EXTENSIONS)
 
 
 class Place(NamedTuple):

@@ -7,19 +7,11 @@ from typing import TYPE_CHECKING
 from memoryhub.core.layout import AGENTS_FOLDER, Markup, Tier, markup_of, stem_of
 from memoryhub.formats.base import Files, Format
 from memoryhub.formats.kinds import Kind, MemoryFile
+from memoryhub.formats.tool_files import INSTRUCTIONS, is_tool_file
 
 if TYPE_CHECKING:
     from memoryhub.formats.briefing.material import Material
 
-INSTRUCTIONS = Kind(
-    "instructions",
-    "Instructions",
-    "Instructions",
-    load_order=1,
-    tier=Tier.HOT,
-    is_instructions=True,
-    may_be_logbook=True,
-)
 MEMORY = Kind(
     "memory",
     "Memory",
@@ -73,7 +65,8 @@ class CommonFiles(Format):
 
         by_hand = [path for path in files.of(MEMORY) if not files.found[path].is_logbook]
         material.memory += (text.put_old_facts_last() for text in material.read(Part.MEMORY, by_hand))
-        for text in material.read(Part.RULES, files.of(INSTRUCTIONS)):
+        instructions = [path for path in files.of(INSTRUCTIONS) if not is_tool_file(path)]
+        for text in material.read(Part.RULES, instructions):
             stem = stem_of(text.path)
             text.rank = (_IDENTITY | _OPENING_COUNTS).get(stem, len(_IDENTITY) + len(_OPENING_COUNTS) + 1)
             if stem in _IDENTITY or (stem in _OPENING_COUNTS and sum(map(len, text.lines)) <= _SHORT_FILE):

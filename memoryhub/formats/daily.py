@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from memoryhub.core.layout import Markup, Tier, markup_of, stem_of
+from memoryhub.core.layout import NOTES_FOLDER, NOTES_PATH, Markup, Tier, lies_within, markup_of, stem_of
 from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.formats.base import Files, Format, SessionText, Stray
 from memoryhub.formats.kinds import Kind, MemoryFile, Sessions
@@ -31,7 +31,8 @@ LOG = Kind(
 _SHELF = re.compile(r"archived?|archives|old", re.IGNORECASE)
 # Folders that only file the logs. Any other name says that its dated files are something else.
 _FILING = re.compile(
-    rf"{_SHELF.pattern}|\.agents|memory|sessions|daily|days|logs?|journal|notes|[0-9w_.-]+", re.IGNORECASE
+    rf"{_SHELF.pattern}|{NOTES_FOLDER}|\.agents|memory|sessions|daily|days|logs?|journal|notes|[0-9w_.-]+",
+    re.IGNORECASE,
 )
 _ONE_DAY = timedelta(days=1)
 
@@ -43,6 +44,8 @@ class DailyLogs(Format):
     def classify(self, folders: Sequence[str], name: str) -> MemoryFile | None:
         match folders:
             case [".agents", "sessions" | "memory", *_]:
+                return _log(name)
+            case [".agents", folder] if folder == NOTES_FOLDER:
                 return _log(name)
             case ["memory", *below] if markup_of(name) is not Markup.PLAIN:
                 # `2026/03/13.md` or `2026-03/13.md`
@@ -97,7 +100,9 @@ class DailyLogs(Format):
     def check(self, files: Files) -> "Checklist | None":
         from memoryhub.formats.checklist import Checklist, check_written
 
-        if not (days := own_logs(files.found)):
+        # One note does not commit a project to a log for every day.
+        days = own_logs(files.found)
+        if all(lies_within(path, [NOTES_PATH]) for path in days):
             return None
         folder = _newest_first(days, files.today)[0].rpartition("/")[0]
         todays = [path for path, day in days.items() if day == files.today]

@@ -14,7 +14,7 @@ from memoryhub.core.layout import (
     WAVES_PATH,
     Tier,
     is_document,
-    lies_within,
+    is_personal,
 )
 from memoryhub.formats.base import Files, Format, Reader, SessionText, Stray
 from memoryhub.formats.common import ATTACHMENT, COMMIT, CommonFiles
@@ -23,6 +23,7 @@ from memoryhub.formats.kinds import Kind, MemoryFile
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
 from memoryhub.formats.logbook.format import LOGBOOK, Logbooks
 from memoryhub.formats.numbered.format import NumberedSessions
+from memoryhub.formats.tool_files import ToolFiles, is_tool_file
 from memoryhub.formats.working.format import WorkingDocuments
 
 if TYPE_CHECKING:
@@ -31,12 +32,22 @@ if TYPE_CHECKING:
     from memoryhub.formats.plan import RotationUnit
 
 # A path goes to the first that claims it, and they add to a briefing in this order.
-FORMATS: Sequence[Format] = (Logbooks(), NumberedSessions(), DailyLogs(), WorkingDocuments(), CommonFiles())
+FORMATS: Sequence[Format] = (
+    ToolFiles(),
+    Logbooks(),
+    NumberedSessions(),
+    DailyLogs(),
+    WorkingDocuments(),
+    CommonFiles(),
+)
 
 KINDS = {kind.name: kind for each in FORMATS for kind in each.kinds}
 MESSAGE_KIND = COMMIT
 _FORMAT_OF = {kind: each for each in FORMATS for kind in each.kinds}
 _FOLDERS = [folder for each in FORMATS for folder in each.folders]
+# Those, and the folders on the way to them.
+_LEADING_FOLDERS = frozenset(way for folder in _FOLDERS for way in (folder, folder.partition("/")[0]))
+_INSIDE_FOLDERS = tuple(f"{folder}/" for folder in _FOLDERS)
 # Those in a project's root.
 MEMORY_FOLDERS = frozenset(folder for folder in _FOLDERS if "/" not in folder)
 
@@ -58,7 +69,8 @@ def classify(path: str) -> MemoryFile | None:
         claims = (each.classify_sealed(wave, "/".join([*folders[3:], name])) for each in FORMATS)
         file = next(filter(None, claims)) if is_document(name) else MemoryFile.of(ATTACHMENT)
         return replace(file, tier=Tier.COLD, wave=wave)
-    if name.startswith(".") or not is_document(name) or _is_foreign(folders):
+    is_readable = (is_document(name) and not name.startswith(".")) or is_tool_file(path)
+    if not is_readable or is_personal(name) or _is_foreign(folders):
         return None
     return next(filter(None, (each.classify(folders, name) for each in FORMATS)), None)
 
@@ -97,6 +109,7 @@ def may_be_logbook(path: str) -> bool:
     parts = path.lower().split("/")
     return (
         is_document(path)
+        and not is_personal(path)
         and not _is_foreign(parts)
         and not any(part == ".git" or part.startswith(SCRATCH_PREFIX) for part in parts)
     )
@@ -116,10 +129,12 @@ def may_hold_memory(folder: str) -> bool:
     parts = (folder := folder.lower()).split("/")
     if parts[-1].startswith(SCRATCH_PREFIX):
         return False
-    if parts[:2] == [AGENTS_FOLDER, WAVES_FOLDER] or any(lies_within(each, [folder]) for each in _FOLDERS):
+    if parts[:2] == [AGENTS_FOLDER, WAVES_FOLDER] or folder in _LEADING_FOLDERS:
         return True
     return (
-        lies_within(folder, _FOLDERS) and not _is_foreign(parts) and parts[-1] not in (".git", "node_modules")
+        folder.startswith(_INSIDE_FOLDERS)
+        and not _is_foreign(parts)
+        and parts[-1] not in (".git", "node_modules")
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from memoryhub.core.memory_block import marked_lines
 from memoryhub.tools.loading import Limit, Load, Workspace
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class Loader(ABC):
     label: str
     # What it loads and where it cuts, in a sentence for people.
     rule: str
+    # The files and folders by which a project shows that it uses the tool. With none, any project may.
+    signs: tuple[str, ...] = ()
 
     @abstractmethod
     def loads(self, workspace: Workspace) -> list[Load]:
@@ -90,6 +93,16 @@ class Tool(Loader):
             load.file == wanted.file or (load.lines and load.lines == wanted.lines)
             for load in self.loads(workspace)
         )
+
+    def needs_entries_of(self, workspace: Workspace, file: Path) -> bool:
+        """Tell whether a file has a memory block that no other file gives the tool."""
+
+        def block_of(load: Load) -> list[str]:
+            return [load.lines[number - 1] for number in marked_lines(load.lines)]
+
+        if not ((wanted := workspace.load(file)) and (block := block_of(wanted))):
+            return False
+        return not any(load.file != wanted.file and block_of(load) == block for load in self.loads(workspace))
 
     def started_in(self, environment: Mapping[str, str]) -> str | None:
         """Name the folder in which it was started, if it says so to the programs that it runs."""

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import Markup
-from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.tools.base import BEFORE_CALL, COMPACT, END, HOOK_SECONDS, START, Command, Finding, Setup, Tool
 from memoryhub.tools.launcher import is_generated
 from memoryhub.tools.loading import Limit, Load, Workspace
@@ -24,7 +22,7 @@ from memoryhub.tools.settings.entries import (
     set_hook,
     set_server,
 )
-from memoryhub.tools.settings.instructions import holds_entries, prose_lines
+from memoryhub.tools.settings.instructions import front_matter_value, imports_in
 from memoryhub.tools.settings.jsonc import JsonDocument, read_json
 
 if TYPE_CHECKING:
@@ -36,7 +34,6 @@ _SHARED, _PERSONAL = ".claude/settings.json", ".claude/settings.local.json"
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _OWN_RULES = ".claude/rules/memoryhub.md"
 _IMPORT_HOPS = 4
-_IMPORT = r"(?:^|(?<=[\s*_]))@((?:[^\s\\]|\\ )+)"
 
 
 class ClaudeCode(Tool):
@@ -68,7 +65,7 @@ class ClaudeCode(Tool):
                 and (not hop or goes_outside or load.file.is_relative_to(workspace.start))
             }
             loads |= found
-            files = [load.file.parent / path for load in found.values() for path in _imports(load.lines)]
+            files = [load.file.parent / path for load in found.values() for path in imports_in(load.lines)]
         if is_auto_memory(str(workspace.start)) and (index := workspace.load(workspace.start / "MEMORY.md")):
             loads[index.file] = index._replace(cut=AUTO_MEMORY.cut(index.lines))
         return list(loads.values())
@@ -138,7 +135,7 @@ class ClaudeCode(Tool):
         workspace = draft.workspace
         # A new CLAUDE.md would hide AGENTS.md, and from a subfolder an import could not make up for that.
         stands_in = draft.has("AGENTS.md") and not any(map(draft.has, _INSTRUCTIONS[:2]))
-        with_entries = ["AGENTS.md"] if holds_entries(draft.lines("AGENTS.md")) else []
+        with_entries = ["AGENTS.md"] if self.needs_entries_of(workspace, draft.root / "AGENTS.md") else []
         wanted = [
             path for path in (*with_entries, *to_load) if not self.reaches(workspace, draft.root / path)
         ]
@@ -147,7 +144,7 @@ class ClaudeCode(Tool):
             wanted.insert(0, "AGENTS.md")
         file, prefix = (_OWN_RULES, "../../") if is_for_others or stands_in else ("CLAUDE.md", "")
         # MEMORY is imported before it exists, too.
-        imported = {os.path.normpath(path) for path in _imports(draft.lines(file))}
+        imported = {os.path.normpath(path) for path in imports_in(draft.lines(file))}
         draft.add_lines(file, [f"@{prefix}{path}" for path in wanted if prefix + path not in imported])
 
     def setup(self, root: Path, environment: Mapping[str, str]) -> Setup:
@@ -209,18 +206,9 @@ def _instruction_folders(workspace: Workspace) -> list[Path]:
 
 def _rules_in(workspace: Workspace, folder: Path) -> Iterator[Path]:
     """Find a folder's rules, but for those that wait until the agent opens certain paths."""
-    for file in sorted((folder / ".claude/rules").rglob("*.md")):
-        if load := workspace.load(file):
-            front = [b for b in scan_blocks(load.lines, Markup.MARKDOWN) if b.kind is BlockKind.FRONT_MATTER]
-            if not any(line.startswith("paths:") for block in front for line in block.lines_of(load.lines)):
-                yield file
-
-
-def _imports(lines: Sequence[str]) -> Iterator[str]:
-    for line in prose_lines(lines).values() if any("@" in line for line in lines) else ():
-        for written in re.findall(_IMPORT, re.sub(r"(`+).*?\1|<!--.*?-->", " ", line)):
-            path = written.partition("#")[0].rstrip(".,;:!?*_").replace("\\ ", " ")
-            yield os.path.expanduser(path) if path.startswith("~/") else path
+    for file in workspace.files_in(folder / ".claude/rules", ".md"):
+        if (load := workspace.load(file)) and front_matter_value(load.lines, "paths") is None:
+            yield file
 
 
 def _settings(root: Path) -> list[JsonDocument]:
@@ -231,6 +219,8 @@ def _settings(root: Path) -> list[JsonDocument]:
 
 
 def _excluded_patterns(workspace: Workspace) -> list[str]:
+    if workspace.is_elsewhere:
+        return []
     with suppress(HubError):
         return [
             str(pattern)
@@ -242,6 +232,8 @@ def _excluded_patterns(workspace: Workspace) -> list[str]:
 
 def _personal_record(workspace: Workspace) -> dict[str, Any]:
     """Read what the person has approved in this project. The file is Claude Code's own, and may change."""
+    if workspace.is_elsewhere:
+        return {}
     file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
     try:
         return dict(json.loads(file.read_bytes())["projects"][str(workspace.main_top or workspace.start)])

@@ -59,7 +59,7 @@ class Codex(Tool):
         return loads
 
     def limit_on(self, path: str) -> Limit | None:
-        return CHAIN if path.lower() == "agents.md" else None
+        return CHAIN if path.lower() in map(str.lower, _NAMES) else None
 
     def reaches(self, workspace: Workspace, file: Path) -> bool:
         """It has no imports, so a line that tells the agent to read the file counts too."""

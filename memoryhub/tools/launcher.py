@@ -16,6 +16,7 @@ import memoryhub
 from memoryhub.core.git.state import find_git_folders
 from memoryhub.core.home import data_folder, usual_data_folder
 from memoryhub.core.hub_choice import CHOICE, TOOL
+from memoryhub.core.layout import LAUNCHERS_FOLDER
 
 # The start of a command that names one person's installation, as the release wrote it into shared files.
 _QUOTED = r"""'(?:[^'\n]|'"'"')*'"""
@@ -95,7 +96,7 @@ class SharedCommand:
     @classmethod
     def at(cls, root: Path, tool: str, tool_folder: str) -> "SharedCommand":
         if folders := find_git_folders(root):
-            return cls(tool, folders.common.resolve(), f"memoryhub/{tool}", True)
+            return cls(tool, folders.common.resolve(), f"{LAUNCHERS_FOLDER}/{tool}", True)
         return cls(tool, root, path_outside_git(tool_folder), False)
 
     def words(self, *arguments: str) -> list[str]:

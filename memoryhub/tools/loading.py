@@ -110,5 +110,13 @@ class Workspace:
             return None
         return Load(self.real(file), read_lines(content))
 
+    def files_in(self, folder: Path, ending: str) -> list[Path]:
+        """List the files with this ending in a folder, and in those below it."""
+        if self.is_elsewhere:
+            return sorted(
+                file for file in self.given if folder in file.parents and file.name.endswith(ending)
+            )
+        return sorted(folder.rglob(f"*{ending}"))
+
     def real(self, file: Path) -> Path:
-        return file if self.is_elsewhere else Path(os.path.realpath(file))
+        return Path(os.path.normpath(file) if self.is_elsewhere else os.path.realpath(file))

@@ -10,9 +10,10 @@ from memoryhub.tools.codex import HOOK_OUTPUT, Codex
 from memoryhub.tools.loading import Limit
 from memoryhub.tools.openclaw import OpenClaw
 from memoryhub.tools.opencode import Opencode
+from memoryhub.tools.others import Copilot, Cursor, Gemini
 
 TOOLS: dict[str, Tool] = {tool.name: tool for tool in (ClaudeCode(), Codex(), Opencode())}
-LOADERS: list[Loader] = [*TOOLS.values(), OpenClaw()]
+LOADERS: list[Loader] = [*TOOLS.values(), Gemini(), Cursor(), Copilot(), OpenClaw()]
 # Stands for any other tool that asks for a briefing.
 OTHER_TOOL = "other"
 
@@ -35,6 +36,10 @@ def starting_folder(tool: Tool | None) -> Path:
     return Path(os.path.realpath((tool and tool.started_in(os.environ)) or "."))
 
 
-def limits_on(path: str) -> list[Limit]:
-    """List the limits of the tools that would cut the file at this path of a project."""
-    return [limit for loader in LOADERS if (limit := loader.limit_on(path))]
+def limits_on(path: str, *, in_workspace: bool = True) -> list[Limit]:
+    """List the limits of the tools that would cut the file at this path of a project.
+
+    Unless it may be an assistant's workspace, only the coding tools count.
+    """
+    loaders = LOADERS if in_workspace else TOOLS.values()
+    return [limit for loader in loaders if (limit := loader.limit_on(path))]

@@ -8,7 +8,7 @@ import pytest
 
 from memoryhub.tools.loading import Workspace
 from memoryhub.tools.registry import TOOLS
-from tests.projects import git, write
+from tests.projects import commit_all, git, write
 from tests.tools.conftest import ENTRY, PAST, RULE, TASK, commit, query
 
 each_tool = pytest.mark.parametrize("name", TOOLS)
@@ -209,3 +209,23 @@ def test_the_check_agrees_with_codex_on_which_hooks_are_approved(hub, shop, star
     hooks = shop / ".codex/hooks.json"
     hooks.write_text(hooks.read_text().replace('"timeout": 30', '"timeout": 31', 1))
     assert "session-start has changed" in hub.run("connect", "--check", shop, env=own_home, status=1).stdout
+
+
+@each_tool
+@pytest.mark.parametrize("file", ["CLAUDE.md", "AGENTS.md"])
+def test_a_repository_with_one_instruction_file_needs_no_init(hub, start, tmp_path, name, file):
+    tool = start(name)
+    commit_all(root := write(tmp_path / "plain", {file: f"# Plain\n\n{RULE} Mind the zeppelin.\n"}))
+    hub.run("connect", name, root)
+    hub.run("remember", ENTRY, "--project", root)
+    commit(root)
+    first, *_ = tool.run(
+        root, *tool.filling_the_context(tool.call("memory_search", query="zeppelin"))
+    ).prompts
+    assert ENTRY in briefing_in(first) and RULE not in briefing_in(first)
+    assert git(root, "status", "--porcelain") == ""
+
+    hub.run("export", root)
+    [prompt] = tool.run(root).prompts
+    assert ENTRY in prompt and ENTRY not in briefing_in(prompt)
+    hub.run("connect", "--check", root)

@@ -16,7 +16,6 @@ from memoryhub.folders.listing import list_memory
 from memoryhub.tools.base import BEFORE_CALL, START, Command, Finding, Setup, Tool
 from memoryhub.tools.loading import Workspace
 from memoryhub.tools.settings.entries import EVENT_NAMES
-from memoryhub.tools.settings.instructions import holds_entries
 
 _COMPLAINT_CHARACTERS = 400
 
@@ -129,10 +128,8 @@ def _check_server(root: Path, server: Command | None, connect: str) -> Finding:
 def _check_files(root: Path, tool: Tool, connect: str) -> Iterator[Finding]:
     workspace = Workspace(root)
     paths = list(list_memory(root).files)
-    loads = {path: workspace.load(root / path) for path in ("AGENTS.md", *files_to_load(paths))}
-    wanted = [
-        path for path, load in loads.items() if load and (path != "AGENTS.md" or holds_entries(load.lines))
-    ]
+    wanted = ["AGENTS.md"] if tool.needs_entries_of(workspace, root / "AGENTS.md") else []
+    wanted += (path for path in files_to_load(paths) if workspace.load(root / path))
     if missed := [path for path in wanted if not tool.reaches(workspace, root / path)]:
         yield Finding("Files", f"nothing loads {', '.join(missed)}; the briefing has what fits", connect)
     elif wanted:

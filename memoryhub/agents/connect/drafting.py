@@ -10,14 +10,14 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.git import Repository
 from memoryhub.core.layout import markup_of
 from memoryhub.core.secrets import masked_diff
-from memoryhub.folders.discovery import holds_memory
 from memoryhub.folders.disk import Edit, Purpose, apply_edits, read_file
 from memoryhub.folders.disk.paths import explain_errors
 from memoryhub.folders.listing import list_memory
 from memoryhub.folders.logbooks import find_logbooks
 from memoryhub.formats.numbered.hand_rotation import find_hand_rotation
-from memoryhub.formats.places import memory_path
+from memoryhub.formats.places import holds_memory, lives_on_instructions, memory_path
 from memoryhub.formats.registry import classify
+from memoryhub.formats.tool_files import is_tool_file
 from memoryhub.tools.base import Tool
 from memoryhub.tools.launcher import PERSONAL_COMMAND, Launcher, SharedCommand
 from memoryhub.tools.loading import Workspace
@@ -34,7 +34,7 @@ def draft_connection(root: Path, tool: Tool, *, replace: bool = False, hub: str 
         draft.substitute(path, rf"(?<=`){PERSONAL_COMMAND}(?= (?:close|rotate --now \.)`)", "memoryhub")
     tool.connect(draft, files_to_load(paths))
 
-    if not holds_memory(paths) and not any(find_logbooks(root)):
+    if not (shared.is_in_git or holds_memory(paths) or any(find_logbooks(root))):
         draft.notes.append("There is no memory here yet. Run `init .`, then connect again to have it loaded.")
     if tool.needs_git_in_subfolders and not shared.is_in_git:
         draft.notes.append(f"Outside git, {tool.label} runs the hooks only if it starts in this very folder.")
@@ -54,7 +54,9 @@ def files_to_load(paths: list[str]) -> list[str]:
     instructions = _instructions(paths)
     agent_files = [path for path in instructions if Path(path).stem.lower() == "agent"]
     tools_files = [path for path in instructions if path.lower() == Route.TOOLS.label.lower()]
-    return [*agent_files, *tools_files, *([memory_path(paths)] if holds_memory(paths) else [])]
+    memory = memory_path(paths)
+    has_memory = memory in paths or (holds_memory(paths) and not lives_on_instructions(paths))
+    return [*agent_files, *tools_files, *([memory] if has_memory else [])]
 
 
 def cut_files(tool: Tool, workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -95,6 +97,5 @@ def diff_of(draft: Draft) -> str:
 
 
 def _instructions(paths: list[str]) -> list[str]:
-    return [
-        path for path in paths if (file := classify(path)) and file.kind.is_instructions and not file.wave
-    ]
+    files = ((path, classify(path)) for path in paths if not is_tool_file(path))
+    return [path for path, file in files if file and file.kind.is_instructions and not file.wave]

@@ -15,6 +15,7 @@ from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, Role, WaveFile
+from memoryhub.archive.personal_files import personal_in
 from memoryhub.archive.reading import read_documents, shown_lines
 from memoryhub.archive.screening import Screen
 from memoryhub.archive.waves import altered_files
@@ -93,7 +94,8 @@ def _brief_screened(
 ) -> Briefing:
     """Compose from a folder, with its files' names and contents as they would be stored."""
     root, screen = checkout.root, Screen(checkout.project)
-    real = {screen.name(path): path for path in listing.files}
+    personal = personal_in(checkout, listing.files) if actor.user else ()
+    real = {screen.name(path): path for path in listing.files if path not in personal}
 
     def read(names: list[str]) -> dict[str, list[str]]:
         texts = read_folder(root, map(real.__getitem__, names), _known_secrets, screen.scrubber.content)

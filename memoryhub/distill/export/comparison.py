@@ -8,7 +8,7 @@ from enum import StrEnum
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Document
 from memoryhub.archive.reading import shown_lines
-from memoryhub.core.entry_traits import EntryKind
+from memoryhub.core.entry_traits import EntryKind, Route
 from memoryhub.core.found_items import FoundItem
 from memoryhub.core.layout import markup_of
 from memoryhub.core.memory_block import MemoryBlock, items_in, items_inside, items_outside, lines_inside
@@ -18,10 +18,12 @@ from memoryhub.distill.entries.rewording import closest_to_each, pair_rewordings
 from memoryhub.distill.entries.scope import active_entries, may_curate, may_propose, scope_of
 from memoryhub.distill.export.adoption import ever_said, route_of, with_problem
 from memoryhub.distill.export.facts import ExportFacts
+from memoryhub.distill.export.publication import live_files
 from memoryhub.distill.export.written import Written, written_lines
 from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
 from memoryhub.folders.memory_export import Publication, shortened
+from memoryhub.formats.places import lives_on_instructions
 
 _CHANGED_HERE_TOO = "The entry has changed in the hub too, since that line was written."
 _DIFFERS = "The hub has no record of writing this line, so either may be the newer."
@@ -70,11 +72,14 @@ class _Comparison:
     def __init__(
         self, actor: Actor, document: Document, block: MemoryBlock, publication: Publication
     ) -> None:
-        self.actor, self.document, self.route = actor, document, route_of(document.path)
+        self.actor, self.document = actor, document
+        # Where instructions stand in for MEMORY, each such file has the entries of every route.
+        takes_all = lives_on_instructions(live_files(document.checkout))
+        self.routes = set(Route) if takes_all else {route_of(document.path)}
         self.lines, self.markup = shown_lines(document.blob), markup_of(document.path)
         entries = list(active_entries(document.project).prefetch_related("projects"))
         # Where two say the same, the line is that of the first for this file.
-        entries.sort(key=lambda entry: entry.route != self.route)
+        entries.sort(key=lambda entry: entry.route not in self.routes)
         self.active = {fingerprint(entry.text): entry for entry in reversed(entries)}
         written = written_lines(document, block, publication, self.active)
         self.written = {fingerprint(line.item.text): line for line in written}
@@ -142,7 +147,7 @@ class _Comparison:
         if line := self.written.get(mark):
             return self._edit(item, line) if _differs(item, line.item.kind, line.item.text) else None
         entry = self.active[mark]
-        if entry.route != self.route:
+        if entry.route not in self.routes:
             label = entry.get_route_display()
             return self._guarded(
                 Change(Action.MOVE, _as_kind(item, entry), entry, f"It is written to {label} now.")
@@ -173,7 +178,7 @@ class _Comparison:
 
     def _deletion(self, line: Written) -> Change | None:
         base, entry = line
-        if not (entry and _is_active(entry) and entry.route == self.route):
+        if not (entry and _is_active(entry) and entry.route in self.routes):
             return None
         change = Change(Action.RETIRE, None, entry)
         is_changed = fingerprint(entry.text) != fingerprint(base.text) or base.kind not in (None, entry.kind)

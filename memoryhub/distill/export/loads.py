@@ -3,10 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from memoryhub.archive.models import Document, Project
-from memoryhub.core.layout import Tier
+from memoryhub.core.layout import Tier, lies_within
 from memoryhub.core.text import estimate_tokens
+from memoryhub.formats.tool_files import ToolFiles, is_tool_file
 from memoryhub.tools.base import Loader
+from memoryhub.tools.claude_code import ClaudeCode
 from memoryhub.tools.loading import Cut, Load, Workspace
 from memoryhub.tools.registry import LOADERS
 
@@ -18,6 +22,7 @@ _WELL_KNOWN = {
     "AGENTS.override.md",
     "HEARTBEAT.md",
 }
+_TOOL_KINDS = [kind.name for kind in ToolFiles.kinds]
 
 
 class LoadedFile(NamedTuple):
@@ -42,27 +47,44 @@ class Loading(NamedTuple):
     tools: list[Loaded]
     # Hot files that reach an agent only through the briefing, or when it opens them.
     unloaded: list[Document]
-    # Of a folder that is not here, the hub has no settings and no CLAUDE.md.
+    # The tools' own files that none of them loads at the start, such as rules for certain paths.
+    on_demand: list[Document]
+    # Of a folder that is not here, the hub has no settings and no personal files.
     is_elsewhere: bool
 
 
 def what_tools_load(project: Project) -> Loading:
     checkout = project.nearest_checkout()
-    hot = checkout.documents.present().filter(tier=Tier.HOT).select_related("blob")
-    documents = sorted(hot, key=lambda each: (each.traits.load_order, each.path))
-    root = Path(checkout.path)
-    workspace, loaders = Workspace(root), LOADERS
+    present = checkout.documents.present().filter(Q(tier=Tier.HOT) | Q(tier=Tier.WARM, kind__in=_TOOL_KINDS))
+    documents = sorted(present.select_related("blob"), key=lambda each: (each.traits.load_order, each.path))
+    root, stored = Path(checkout.path), [each.path for each in documents]
+    loaders = [
+        each for each in LOADERS if not each.signs or any(lies_within(path, each.signs) for path in stored)
+    ]
+    workspace = Workspace(root)
     if not (checkout.is_local and root.is_dir()):
         workspace = Workspace(root, {root / each.path: each.blob.content for each in documents}, True)
-        loaders = [loader for loader in LOADERS if loader.limit_on("AGENTS.md")]
-    stored = [each.path for each in documents]
-    names = {workspace.real(root / path): path for path in (*_WELL_KNOWN, *stored)}
-    tools = []
+        # What opencode loads is in its settings. So it is with Claude Code, unless its own files are stored.
+        has_claude = any(lies_within(path, [".claude", "CLAUDE.md"]) for path in stored)
+        loaders = [
+            each
+            for each in loaders
+            if each.signs or each.limit_on("AGENTS.md") or (has_claude and isinstance(each, ClaudeCode))
+        ]
+    # Of two names for one file, that which is no link.
+    by_name = sorted(
+        (*_WELL_KNOWN, *stored), key=lambda path: (path in stored, workspace.real(root / path) == root / path)
+    )
+    names = {workspace.real(root / path): path for path in by_name}
+    tools, loaded = [], set[Path]()
     for loader in loaders:
-        files = (_describe(load, names.get(load.file, ""), stored) for load in loader.loads(workspace))
+        loads = loader.loads(workspace)
+        loaded.update(load.file for load in loads)
+        files = (_describe(load, names.get(load.file, ""), stored) for load in loads)
         tools.append(Loaded(loader, sorted(files, key=lambda file: not file.path)))
-    loaded = {file.path for tool in tools for file in tool.files}
-    return Loading(tools, [each for each in documents if each.path not in loaded], workspace.is_elsewhere)
+    rest = [each for each in documents if workspace.real(root / each.path) not in loaded]
+    on_demand = [each for each in rest if is_tool_file(each.path)]
+    return Loading(tools, [each for each in rest if each not in on_demand], on_demand, workspace.is_elsewhere)
 
 
 def _describe(load: Load, path: str, stored: list[str]) -> LoadedFile:

@@ -1,6 +1,7 @@
 """What an export would change, for a person to look at first."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -12,7 +13,14 @@ from memoryhub.distill.export.facts import ExportFacts, possible_block_paths
 from memoryhub.distill.export.publication import block_for
 from memoryhub.distill.export.seen import stamp_of, this_moment
 from memoryhub.folders.disk import read_file
-from memoryhub.folders.memory_export import FilePlan, Hold, Publication, items_by_file, plan_file
+from memoryhub.folders.memory_export import (
+    FilePlan,
+    Hold,
+    Publication,
+    items_by_file,
+    plan_file,
+    without_aliases,
+)
 
 Reader = Callable[[str], bytes | None]
 
@@ -54,6 +62,13 @@ def preview_export(project: Project) -> Preview:
     return preview_exports([project])[0]
 
 
+def preview_first_export(project: Project) -> Preview:
+    """Preview what a project that gets no block would get."""
+    supposed = copy(project)
+    supposed.memory_block = True
+    return replace(preview_export(supposed), project=project)
+
+
 def preview_exports(projects: Sequence[Project]) -> list[Preview]:
     """Preview each project's export, in a number of queries that does not grow with them."""
     moment, by_id = this_moment(), {project.pk: project for project in projects}
@@ -70,7 +85,9 @@ def _preview(project: Project, moment: str, checkouts: Sequence[Checkout], facts
     files, left_to_pull = [], []
     for checkout, (publication, _) in publications.items():
         read = partial(_read_from_disk if checkout.is_local else facts.read_stored, checkout)
-        for plan in plan_checkout(facts.live_paths[checkout.pk], publication, read):
+        paths = facts.live_paths[checkout.pk]
+        paths = without_aliases(checkout.root, paths) if checkout.is_local else paths
+        for plan in plan_checkout(paths, publication, read):
             if plan.changes and _follows_by_pull(checkout, plan.path):
                 left_to_pull.append((checkout, plan))
             else:

@@ -57,7 +57,8 @@ def block_for(checkout: Checkout, facts: ExportFacts | None = None) -> tuple[Pub
     if project.memory_block or not publication.items:
         return publication, notices
     message = "No memory block is written here, so entries reach agents by the briefing alone"
-    remedy = f"To have one: `memoryhub project set {project} memory_block=on`, or the same in Settings"
+    command = f"export {project}" if checkout.is_local else f"project set {project} memory_block=on"
+    remedy = f"To have one: `memoryhub {command}`, or Start publishing on the project's Publish page"
     return replace(publication, items=[]), [
         Notice(NoticeKind.NOT_EXPORTED, message, remedy, severity=Severity.NOTE)
     ]

@@ -9,11 +9,9 @@ from pathlib import Path
 from memoryhub.core.errors import HubError
 from memoryhub.core.full_disk import NO_ROOM
 from memoryhub.core.git import Repository
-from memoryhub.core.layout import WAVES_PATH, is_document
+from memoryhub.core.layout import WAVES_PATH, is_document, is_personal
 from memoryhub.formats.registry import is_memory, may_hold_memory
-
-# AGENTS.md is often a link to one of these.
-_OTHER_INSTRUCTIONS = {"claude.md", ".claude/claude.md", "gemini.md", ".github/copilot-instructions.md"}
+from memoryhub.formats.tool_files import TOOL_FOLDERS
 
 
 def is_relative(path: str) -> bool:
@@ -56,8 +54,10 @@ def _problem_with_link(root: Path, path: str, real: Path, folder: bool) -> str:
     target = real.relative_to(root).as_posix()
     if ".git" in target.lower().split("/"):
         return "into git's own folder"
-    if may_hold_memory(target) if folder else is_memory(target) or target.lower() in _OTHER_INSTRUCTIONS:
+    if (may_hold_memory(target) and target.lower() not in TOOL_FOLDERS) if folder else is_memory(target):
         return ""
+    if is_personal(target):
+        return f"to {target}, which is personal"
     if not folder and (is_memory(path) or is_document(path)) and not is_document(target):
         return f"to {target}, which is not a document"
     for link in _links_followed(root / path):

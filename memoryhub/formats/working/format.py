@@ -2,7 +2,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from memoryhub.core.layout import Markup, Tier, markup_of, stem_of
+from memoryhub.core.layout import NOTES_PATH, Markup, Tier, markup_of, stem_of
 from memoryhub.formats.base import Files, Format
 from memoryhub.formats.kinds import Kind, MemoryFile
 
@@ -32,7 +32,7 @@ class WorkingDocuments(Format):
     folders = _BANKS
 
     def classify(self, folders: Sequence[str], name: str) -> MemoryFile | None:
-        is_named = "/".join(folders) in ("", "docs", ".agents") and _STEM.fullmatch(stem_of(name))
+        is_named = "/".join(folders) in ("", "docs", ".agents", NOTES_PATH) and _STEM.fullmatch(stem_of(name))
         is_ours = markup_of(name) is not Markup.PLAIN and (
             is_named or _is_in_bank("/".join([*folders, name]))
         )

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.project_settings import change_settings
 from memoryhub.archive.projects import select_checkouts
 from memoryhub.jobs.upkeep import EXPORT, run_in_each
@@ -14,7 +15,10 @@ from memoryhub.rotation.result import Result
 
 
 class Command(HubCommand):
-    help = "Write the active entries into the marked block of each project's memory file."
+    help = (
+        "Write the active entries into the marked block of each project's memory file. "
+        "A project that has only instruction files or logbooks gets its first block once you name it."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("projects", metavar="PROJECT", nargs="*", help="a slug or a path; default: all")
@@ -26,9 +30,9 @@ class Command(HubCommand):
         roots, here = named_paths(projects), Path.cwd()
         # To name a project is to ask for its block.
         for checkout in selection.checkouts:
-            if not checkout.project.memory_block and (
-                checkout.root in roots or checkout.project.slug in projects
-            ):
+            if checkout.root in roots or checkout.project.slug in projects:
+                if not checkout.synced_at:
+                    try_ingest(checkout)  # the first one may turn the block off
                 change_settings(Actor.shell(), checkout.project, {"memory_block": True})
         results = run_in_each(selection.checkouts, EXPORT, {*roots, here, *here.parents})
         for result in results:

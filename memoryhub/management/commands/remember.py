@@ -36,7 +36,9 @@ class Command(HubCommand):
         entry, is_new = create_entry(Actor.shell(), Draft(text, scope, kind), verb="remembered")
         reach = ", ".join(sorted(map(str, scope.projects))) or "the team"
         if is_new:
-            self.say(f"Remembered as #{entry.pk} for {reach}. `export` or `rotate` writes it out.")
+            unasked = " ".join(sorted(each.slug for each in scope.projects if not each.memory_block))
+            step = f"`export {unasked}`" if unasked else "`export` or `rotate`"
+            self.say(f"Remembered as #{entry.pk} for {reach}. {step} writes it out.")
         else:
             self.say(f"Already remembered as #{entry.pk} for {reach}.")
         memory = ActiveMemory(Actor.shell(), scope.projects or None)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from memoryhub.core.git import Repository, by_repository, ignored_paths
 from memoryhub.core.layout import lies_within
+from memoryhub.folders.personal import never_shared
 from memoryhub.formats.registry import is_memory
+from memoryhub.formats.tool_files import is_tool_file
 from memoryhub.sync.client.state import FolderState
 
 # A name that only a rule for a whole folder would match.
@@ -17,11 +19,14 @@ def personal_files(state: FolderState, among: Collection[str]) -> list[str]:
     """List the files that are kept from the hub because git ignores them, or once did.
 
     A memory folder that git ignores as a whole is meant to be shared, once a person has named it.
+    A tool's folder is not: people ignore `.claude` to keep it to themselves.
     """
     root, paths = state.root, set(among)
     ignored = _ignored(root, paths)
     # Another branch may lack the rule, so a file stays personal until it is added to git.
-    held = ignored | _untracked(root, paths.intersection(state.personal) - ignored)
+    held = (
+        ignored | _untracked(root, paths.intersection(state.personal) - ignored) | never_shared(root, paths)
+    )
     held = {path for path in held if not lies_within(real_path(root, path), state.included)}
     if held and state.was_chosen:
         shared = {
@@ -31,7 +36,10 @@ def personal_files(state: FolderState, among: Collection[str]) -> list[str]:
         held = {
             path
             for path in held
-            if _memory_folder(path) not in shared or _leads_out(root, path) or not is_memory(path)
+            if _memory_folder(path) not in shared
+            or _leads_out(root, path)
+            or not is_memory(path)
+            or is_tool_file(path)
         }
     return sorted(held)
 

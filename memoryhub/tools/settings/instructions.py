@@ -1,13 +1,15 @@
 """The lines that `connect` adds to an instruction file, told from those that people wrote."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from memoryhub.core.layout import Markup
 from memoryhub.core.markup.blocks import BlockKind, scan_blocks
 from memoryhub.core.memory_block import marked_lines
 
 _NOT_PROSE = (BlockKind.CODE, BlockKind.COMMENT, BlockKind.FRONT_MATTER, BlockKind.BLANK)
+_IMPORT = r"(?:^|(?<=[\s*_]))@((?:[^\s\\]|\\ )+)"
 _LOADS_ANOTHER = (
     r"@\S+|Read `[^`]+` at the start of every session(?:, unless you were given all of it)?\."
     r"|If a session starts without a briefing, call the `memory_brief` tool\."
@@ -29,8 +31,19 @@ def prose_lines(lines: Sequence[str]) -> dict[int, str]:
     }
 
 
-def holds_entries(lines: Sequence[str]) -> bool:
-    return bool(marked_lines(lines))
+def imports_in(lines: Sequence[str]) -> Iterator[str]:
+    """Find the paths that a file imports with `@`, as they are written."""
+    for line in prose_lines(lines).values() if any("@" in line for line in lines) else ():
+        for written in re.findall(_IMPORT, re.sub(r"(`+).*?\1|<!--.*?-->", " ", line)):
+            path = written.partition("#")[0].rstrip(".,;:!?*_").replace("\\ ", " ")
+            yield os.path.expanduser(path) if path.startswith("~/") else path
+
+
+def front_matter_value(lines: Sequence[str], key: str) -> str | None:
+    """Give a key's value in a file's front matter, without quotes. Rules' globs are rarely valid YAML."""
+    front = (block for block in scan_blocks(lines, Markup.MARKDOWN) if block.kind is BlockKind.FRONT_MATTER)
+    pairs = (line.partition(":") for block in front for line in block.lines_of(lines))
+    return next((value.partition(" #")[0].strip(" \t\"'") for name, _, value in pairs if name == key), None)
 
 
 def has_own_rules(lines: Sequence[str]) -> bool:

@@ -14,7 +14,8 @@ from memoryhub.core.errors import ConflictError, ForbiddenError
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
 from memoryhub.distill.export.loads import what_tools_load
-from memoryhub.distill.export.preview import preview_exports
+from memoryhub.distill.export.preview import preview_exports, preview_first_export
+from memoryhub.distill.export.starting import start_publishing
 from memoryhub.folders.memory_export import FilePlan
 from memoryhub.jobs.upkeep import publish
 from memoryhub.web.access import HubRequest, project_role, signed_in
@@ -54,7 +55,8 @@ def _publish_page(request: HubRequest, projects: Sequence[Project], project: Pro
         _publish(request, projects)
         return redirect(request.path)
     look = look_at_folders(projects)
-    previews = preview_exports(projects)
+    is_unasked = bool(project and not project.memory_block)
+    previews = [preview_first_export(project)] if project and is_unasked else preview_exports(projects)
     files = [
         _File(checkout, plan, _diff(plan.before, plan.after))
         for each in previews
@@ -65,6 +67,8 @@ def _publish_page(request: HubRequest, projects: Sequence[Project], project: Pro
         "look": look,
         "frame": "project_base.html" if project else "base.html",
         "previews": previews,
+        "is_unasked": is_unasked,
+        "may_start": project and is_unasked and request.actor.may(Role.ADMIN, project),
         "primary": previews[0].primary if project else None,
         # What waits for a decision comes first.
         "files": sorted((file for file in files if file.needs_a_look), key=lambda file: not file.plan.hold),
@@ -81,8 +85,11 @@ def _publish_page(request: HubRequest, projects: Sequence[Project], project: Pro
 def _publish(request: HubRequest, projects: Sequence[Project]) -> None:
     written = 0
     for project in projects:
-        if stamp := request.POST.get(f"stamp-{project.pk}"):
+        start = request.POST.get("start") if len(projects) == 1 else None
+        if stamp := start or request.POST.get(f"stamp-{project.pk}"):
             try:
+                if start:
+                    start_publishing(request.actor, project, stamp)
                 results = publish(request.actor, project, stamp)
             except ConflictError as error:
                 messages.warning(request, str(error))
