@@ -81,7 +81,9 @@ class Recording:
     def _watch_for_losses(self, revisions: list[Revision], edited: list[Document]) -> None:
         watch = LossWatch(self.checkout, self.now, revisions)
         watch.follow_up()
-        doubtful = [each.pk for each in edited if each.path not in self.only_grew]
+        doubtful = [
+            each.pk for each in edited if each.path not in self.only_grew and each.absence != Absence.REMOVED
+        ]
         if self.cause == Cause.BRANCH:
             watch.judge_switch(doubtful, self.snapshot.switch.parted)
         else:

@@ -60,9 +60,7 @@ def find_projects(path: Path, known: Collection[Path] = ()) -> Discovery:
     found.roots = list(dict.fromkeys(root if root in known else _whole_project(root) for root in found.roots))
     found.roots += (root for root in _roots_of_loose_logbooks(path, found.roots) if root not in found.roots)
     found.roots += (
-        top
-        for top in found.repositories
-        if top not in found.roots and (top == path or not _is_borrowed(top, path)) and _has_instructions(top)
+        top for top in found.repositories if top not in found.roots and _is_found_by_instructions(top, path)
     )
     found.warnings = list(dict.fromkeys(found.warnings))
     return found
@@ -108,14 +106,14 @@ def _has_instructions(top: Path) -> bool:
     return False
 
 
-def _is_borrowed(top: Path, start: Path) -> bool:
-    """Tell whether a search from `start` passes over a repository that has only instructions."""
-    return (
-        not top.is_relative_to(start)
-        or _is_vendored(top, start)
-        or _is_part_of_another(top)
-        or _nearest_with_memory(top.parent) not in (None, Path.home())
-    )
+def _is_found_by_instructions(top: Path, start: Path) -> bool:
+    """Tell whether a search from `start` takes a repository that has no memory of its own.
+
+    One that belongs to another project is taken only if it is named, and a worktree not even then.
+    """
+    if top == start and in_main_worktree(top) == top:
+        return _has_instructions(top)
+    return top.is_relative_to(start) and not _is_vendored(top, start) and enclosing_project(top) == top
 
 
 def _is_part_of_another(top: Path) -> bool:

@@ -28,7 +28,7 @@ from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
 from memoryhub.formats.places import block_hosts, instructions_for_block, lives_on_instructions, memory_path
 from memoryhub.formats.registry import classify
-from memoryhub.formats.tool_files import AGENTS, OVERRIDE, is_tool_file
+from memoryhub.formats.tool_files import AGENTS, OVERRIDE
 
 NAMED_CHARACTERS = 80
 NAMED_ITEMS = 10
@@ -67,6 +67,9 @@ class Publication:
     published: Collection[str] = ()
     # The files that rotation keeps small. In those, the budget is for the block alone.
     logbooks: Collection[str] = ()
+    # Whether the project has, or had, memory files of its own. A folder that lacks them is then no reason
+    # to write into its instruction files, which nobody has agreed to and more people may read.
+    spares_instructions: bool = False
 
     def owns(self, line: str) -> bool:
         """Whether a line of a block is one that this project writes, or once wrote."""
@@ -148,7 +151,9 @@ class Exported:
     is_repeat: bool = False
 
 
-def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list[Item]]:
+def route_items(
+    items: Iterable[Item], paths: Collection[str], spares_instructions: bool = False
+) -> dict[str, list[Item]]:
     """Each file that may hold a block, with its items. Those with none may have a block to empty."""
     by_route = {Route.MEMORY.value: memory_path(paths)}
     for route in (Route.TOOLS, Route.AGENTS):
@@ -157,7 +162,7 @@ def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list
     files: dict[str, list[Item]] = {
         path: [] for path in (*by_route.values(), *filter(_is_memory_file, paths), *block_hosts(paths))
     }
-    if lives_on_instructions(paths):
+    if not spares_instructions and lives_on_instructions(paths):
         every = list({fingerprint(item.text): item for item in items}.values())
         return files | {path: list(every) for path in instructions_for_block(paths)}
     for item in items:
@@ -169,7 +174,7 @@ def items_by_file(
     publication: Publication, paths: Collection[str], read: Callable[[str], bytes | None]
 ) -> dict[str, list[Item]]:
     """Route the items to the files that exist or get any, but for what another MEMORY file says by hand."""
-    files = route_items(publication.items, paths)
+    files = route_items(publication.items, paths, publication.spares_instructions)
     main = memory_path(paths)
     for path in filter(_is_memory_file, files.keys() - {main}) if files[main] else ():
         with suppress(HubError):
@@ -180,15 +185,15 @@ def items_by_file(
 
 def _spare_tool_files(files: dict[str, list[Item]], read: Callable[[str], bytes | None]) -> None:
     """Give no block to a file that imports one, and take none from a file that may be a link to AGENTS.md."""
-    for path in list(filter(is_tool_file, files)):
+    reached = {AGENTS} if files.get(AGENTS) else set()
+    for path in block_hosts(files.keys() - {AGENTS}):
         with suppress(HubError):
-            if not files[path]:
-                if files.get(AGENTS) and read(path) == read(AGENTS):
-                    del files[path]
-            elif path != OVERRIDE and any(
-                other != path and files.get(other) for other in _imported(path, read(path) or b"")
-            ):
-                files[path] = []
+            if files[path]:
+                if path != OVERRIDE and reached.intersection(_imported(path, read(path) or b"")):
+                    files[path] = []
+                reached.add(path)
+            elif AGENTS in reached and read(path) == read(AGENTS):
+                del files[path]
 
 
 def _imported(path: str, content: bytes) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memoryhub.core.errors import HubError
 from memoryhub.core.git import Repository
 from memoryhub.core.git.log import (
     FileChange,
@@ -22,6 +23,7 @@ from memoryhub.core.layout import MEMORY_EXTENSIONS, WAVES_PATH, is_personal
 from memoryhub.core.limits import MAX_DEPTH
 from memoryhub.core.notices import name_some
 from memoryhub.core.text import count, read_lines
+from memoryhub.folders.disk import resolve_inside
 from memoryhub.folders.listing import is_storable
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
 from memoryhub.formats.registry import MEMORY_FOLDERS, is_memory, may_be_logbook, may_hold_memory, size_limit
@@ -79,7 +81,10 @@ def _places(root: Path) -> dict[Repository, dict[str, str]]:
     places: dict[Repository, dict[str, str]] = defaultdict(dict)
     folders = [name for name in os.listdir(root) if name.lower() in MEMORY_FOLDERS]
     for folder in ("", *folders):
-        real = Path(os.path.realpath(root / folder))
+        try:
+            real = resolve_inside(root, folder, folder=True) if folder else Path(os.path.realpath(root))
+        except HubError:
+            continue  # an ingest reports the link
         if real.is_dir() and real.is_relative_to(root) and (repository := Repository.around(real)):
             inside = "".join(f"{part}/" for part in real.relative_to(repository.top).parts)
             places[repository][inside] = folder and f"{folder}/"

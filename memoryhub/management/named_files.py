@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memoryhub.core.errors import HubError
+from memoryhub.core.layout import is_personal
 from memoryhub.core.text import read_lines
 from memoryhub.folders.discovery import root_for_logbook
 from memoryhub.folders.disk import read_file
@@ -49,6 +50,8 @@ def _why_not(root: Path, path: str) -> str:
 
     if not is_storable(str(root / path)):
         return f"{os.fsencode(root / path)!r} was left as it is: its name is not UTF-8"
+    if is_personal(path):
+        return f"{path} was left as it is: it is personal, so the project does not store it"
     if not may_be_logbook(path):
         return (
             f"{path} was left as it is: a logbook is a Markdown, AsciiDoc or text file, such as progress.txt"

@@ -305,6 +305,7 @@ class Memory(TypedDict):
     released: list[str]
     published: list[str]
     logbooks: list[str]
+    spares_instructions: bool
 
 
 class RotationPolicy(TypedDict):

@@ -5,11 +5,18 @@ import re
 
 import pytest
 
+from memoryhub.accounts.models import User
+from memoryhub.agents.briefing import Budget
 from memoryhub.agents.notes import write_checkpoint, write_note
-from memoryhub.archive.models import Blob, Checkout, Document, Loss, Project, Revision
+from memoryhub.agents.operations.reading import brief
+from memoryhub.archive.access import Actor
+from memoryhub.archive.models import Blob, Checkout, Document, Loss, Project, Revision, Role
 from memoryhub.archive.store import known_files, store_snapshot
+from memoryhub.distill.export.comparison import Action, block_changes
 from memoryhub.distill.export.loads import what_tools_load
 from memoryhub.distill.export.preview import preview_export
+from memoryhub.distill.export.publication import block_for
+from memoryhub.distill.export.releases import block_in
 from memoryhub.folders.discovery import enclosing_project, find_projects
 from memoryhub.folders.snapshot import SeenFile, Snapshot
 from memoryhub.folders.stamp import Place
@@ -85,7 +92,7 @@ def publish(root):
 @pytest.mark.parametrize("path", EACH)
 def test_each_file_makes_a_project_of_a_repository_and_of_no_other_folder(shop, path):
     write(shop, {path: RULE, "src/main.py": ""})
-    assert "git init" in run("ingest", shop, status=1).err
+    assert "git init" in run("ingest", shop, status=2).err
     commit(shop)
     run("ingest", shop.parent)
     assert (stored(), enclosing_project(shop / "src")) == ({path}, shop)
@@ -135,7 +142,7 @@ def test_packages_submodules_and_vendored_clones_are_no_second_project(shop):
         git(shop, "clone", "-q", library, folder)
     assert find_projects(shop.parent).roots == [shop]
     assert {enclosing_project(shop / folder) for folder in inner} == {shop}
-    assert f"part of the project at {shop}" in run("ingest", shop / "packages/api", status=1).err
+    assert f"part of the project at {shop}" in run("ingest", shop / "packages/api", status=2).err
     assert find_projects(shop / "libs/module").roots == [shop / "libs/module"]
 
 
@@ -178,7 +185,7 @@ def test_a_local_file_gets_in_by_no_link_rename_or_choice(shop):
     (shop / "CLAUDE.md").symlink_to("CLAUDE.local.md")
     (shop / "memory").symlink_to(".claude")
     git(shop, "add", "memory")
-    run("rotate", shop / "CLAUDE.local.md", status=1)
+    run("rotate", shop / "CLAUDE.local.md", status=2)
     checkout = ingested(shop)
     Checkout.objects.update(known_logbooks=["CLAUDE.local.md"])
     run("ingest", shop, "--history")
@@ -314,6 +321,34 @@ def test_a_project_with_memory_keeps_its_block_and_its_briefing(shop):
     publish(repository(shop, numbered_sessions([1]) | dict.fromkeys(EACH[:2] + EACH[3:], RULE)))
     assert with_entry(shop) == {".agents/MEMORY.md"}
     assert "Use tabs" not in briefing(shop)
+
+
+def test_a_folder_that_lacks_its_ignored_memory_does_not_turn_to_its_instructions(shop):
+    publish(repository(shop, numbered_sessions([1]) | {"CLAUDE.md": RULE, ".gitignore": ".agents/\n"}))
+    git(shop, "worktree", "add", "-q", beside := shop.parent / "feature")
+    assert (find_projects(shop.parent).roots, enclosing_project(beside)) == ([shop], shop)
+    git(shop, "clean", "-fdxq")
+    run("rotate")
+    assert (shop / "CLAUDE.md").read_text() == RULE
+
+
+def test_an_edit_of_the_block_is_taken_in_whatever_the_entrys_file(shop):
+    run("remember", "Use the staging key ring", "--project", repository(shop, {"CLAUDE.md": RULE}))
+    Project.objects.get().entries.update(route="tools")
+    publish(shop)
+    lines = (shop / "CLAUDE.md").read_text().splitlines(keepends=True)
+    checkout = ingested(shop, {"CLAUDE.md": "".join(line for line in lines if "staging" not in line)})
+    assert "was edited" in run("export", shop).err
+    document = checkout.documents.get()
+    found = block_changes(Actor.shell(), document, block_in(document.blob), block_for(checkout)[0])
+    assert [(each.action, each.entry.text) for each in found] == [(Action.RETIRE, "Use the staging key ring")]
+
+
+def test_a_teammates_briefing_has_no_personal_file(shop):
+    own = {".gitignore": ".serena/\n", ".serena/memories/progress.md": ralph().replace("line", PRIVATE)}
+    checkout = ingested(repository(shop, numbered_sessions([1]) | own))
+    checkout.project.memberships.create(user=(user := User.objects.create(username="ben")), role=Role.READER)
+    assert not re.search(f"serena|{PRIVATE}", brief(Actor(user), checkout, Budget.of(None))["text"])
 
 
 def test_an_empty_project_gets_its_block_with_its_memory_folder(shop):

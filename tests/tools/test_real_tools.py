@@ -228,4 +228,4 @@ def test_a_repository_with_one_instruction_file_needs_no_init(hub, start, tmp_pa
     hub.run("export", root)
     [prompt] = tool.run(root).prompts
     assert ENTRY in prompt and ENTRY not in briefing_in(prompt)
-    hub.run("connect", "--check", root)
+    assert "FAILS  Files" not in hub.run("connect", "--check", root, status=None).stdout

@@ -46,7 +46,8 @@ def test_every_page_opens(tmp_path, files):
     for address in waiting:
         if address not in seen:
             seen.add(address)
-            assert (page := owner.get(address, follow=True)).status_code == 200, address
+            page = owner.get(address, follow=True)
+            assert page.status_code == 200, address
             if "html" in page["Content-Type"]:
                 waiting += re.findall(r'href="(/projects/shop/[^"?#]*)"', page.text)
     assert {PUBLISH, "/projects/shop/memory/loaded/"} <= seen

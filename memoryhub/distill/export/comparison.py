@@ -18,7 +18,6 @@ from memoryhub.distill.entries.rewording import closest_to_each, pair_rewordings
 from memoryhub.distill.entries.scope import active_entries, may_curate, may_propose, scope_of
 from memoryhub.distill.export.adoption import ever_said, route_of, with_problem
 from memoryhub.distill.export.facts import ExportFacts
-from memoryhub.distill.export.publication import live_files
 from memoryhub.distill.export.written import Written, written_lines
 from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.review.signals import guess_kind
@@ -74,7 +73,10 @@ class _Comparison:
     ) -> None:
         self.actor, self.document = actor, document
         # Where instructions stand in for MEMORY, each such file has the entries of every route.
-        takes_all = lives_on_instructions(live_files(document.checkout))
+        facts, checkout = ExportFacts.of(document.checkout), document.checkout
+        takes_all = lives_on_instructions(facts.live_paths[checkout.pk]) and not facts.spares_instructions(
+            checkout
+        )
         self.routes = set(Route) if takes_all else {route_of(document.path)}
         self.lines, self.markup = shown_lines(document.blob), markup_of(document.path)
         entries = list(active_entries(document.project).prefetch_related("projects"))

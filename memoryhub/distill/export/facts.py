@@ -7,11 +7,13 @@ from functools import cached_property, lru_cache
 
 from django.db.models import OuterRef, Subquery
 
-from memoryhub.archive.models import Checkout, Document, Hub, Project
-from memoryhub.core.layout import Tier
+from memoryhub.archive.models import MESSAGES_MACHINE, Checkout, Document, Hub, Project
+from memoryhub.core.layout import NOTES_PATH, Tier
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Citation, EntryChange, Placement, PublishedLine, ReleasedBlock, Status
 from memoryhub.folders.memory_export import Item, route_items
+from memoryhub.formats.places import lives_on_instructions
+from memoryhub.formats.registry import kinds_that
 
 ADOPTED = "adopted"
 
@@ -109,6 +111,19 @@ class ExportFacts:
             if document.path in wanted[document.checkout_id]:
                 documents[document.checkout_id][document.path] = document
         return documents
+
+    def spares_instructions(self, checkout: Checkout) -> bool:
+        """Tell whether a checkout has only instruction files because it lacks its project's memory."""
+        return (
+            lives_on_instructions(self.live_paths[checkout.pk]) and checkout.project_id in self._with_memory
+        )
+
+    @cached_property
+    def _with_memory(self) -> set[int]:
+        kinds = kinds_that(lambda kind: kind.is_semantic or kind.starts_project or kind.is_one_session)
+        documents = Document.objects.filter(project__in=self._projects, kind__in=kinds, wave="")
+        own = documents.exclude(path__startswith=f"{NOTES_PATH}/").exclude(checkout__machine=MESSAGES_MACHINE)
+        return set(own.order_by().values_list("project", flat=True).distinct())
 
     def read_stored(self, checkout: Checkout, path: str) -> bytes | None:
         """Read a file that may hold a block, as it was last stored."""

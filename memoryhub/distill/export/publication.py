@@ -52,10 +52,12 @@ def publication_for(
 
 def block_for(checkout: Checkout, facts: ExportFacts | None = None) -> tuple[Publication, list[Notice]]:
     """Give what goes into a project's memory block: nothing, until a person has said that it gets one."""
-    project = checkout.project
+    project, facts = checkout.project, facts or ExportFacts.of(checkout)
     publication, notices = publication_for(project, checkout, facts)
-    if project.memory_block or not publication.items:
+    if not publication.items:
         return publication, notices
+    if project.memory_block:
+        return replace(publication, spares_instructions=facts.spares_instructions(checkout)), notices
     message = "No memory block is written here, so entries reach agents by the briefing alone"
     command = f"export {project}" if checkout.is_local else f"project set {project} memory_block=on"
     remedy = f"To have one: `memoryhub {command}`, or Start publishing on the project's Publish page"

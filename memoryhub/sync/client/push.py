@@ -231,7 +231,13 @@ def publication_in(memory: Memory) -> Publication:
     items = [Item(**item) for item in memory["items"]]
     limits = memory["max_lines"], memory["max_bytes"]
     return Publication(
-        memory["hub"], items, *limits, memory["released"], memory["published"], memory["logbooks"]
+        memory["hub"],
+        items,
+        *limits,
+        memory["released"],
+        memory["published"],
+        memory["logbooks"],
+        memory["spares_instructions"],
     )
 
 
