@@ -26,9 +26,15 @@ from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.secrets import MASK
 from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
-from memoryhub.formats.places import block_hosts, instructions_for_block, lives_on_instructions, memory_path
+from memoryhub.formats.places import (
+    block_hosts,
+    instructions_for_block,
+    lives_on_instructions,
+    memory_path,
+    opening_of,
+)
 from memoryhub.formats.registry import classify
-from memoryhub.formats.tool_files import AGENTS, OVERRIDE
+from memoryhub.formats.tool_files import AGENTS, CLAUDE, GEMINI
 
 NAMED_CHARACTERS = 80
 NAMED_ITEMS = 10
@@ -96,6 +102,8 @@ class FilePlan:
     left_out: Sequence[Item] = ()
     hold: Hold | None = None
     reason: str = ""
+    # Whether the text around the block is outside the budget.
+    is_block_alone: bool = False
 
     @property
     def changes(self) -> bool:
@@ -189,7 +197,7 @@ def _spare_tool_files(files: dict[str, list[Item]], read: Callable[[str], bytes 
     for path in block_hosts(files.keys() - {AGENTS}):
         with suppress(HubError):
             if files[path]:
-                if path != OVERRIDE and reached.intersection(_imported(path, read(path) or b"")):
+                if path in (*CLAUDE, GEMINI) and reached.intersection(_imported(path, read(path) or b"")):
                     files[path] = []
                 reached.add(path)
             elif AGENTS in reached and read(path) == read(AGENTS):
@@ -221,7 +229,7 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     if not items and b"memoryhub:" not in (before or b"").replace(b"\0", b""):
         return as_it_is
     try:
-        found = EditableText.parse(before or b"")
+        found = EditableText.parse(before or opening_of(path))
         text = replace(found, lines=without_merge_damage(found.lines, publication.hub, publication.owns))
         block = find_block(text.lines)
     except HubError as error:
@@ -254,7 +262,8 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     stands_in = bool(block_hosts([path])) and (
         path != AGENTS or any(item.route != Route.AGENTS for item in items)
     )
-    own = budget(block_alone if stands_in or path in publication.logbooks else frame)
+    is_block_alone = stands_in or path in publication.logbooks
+    own = budget(block_alone if is_block_alone else frame)
     # Hand-written text takes the place of a pinned entry only where a tool would cut the file.
     limits = limits_on(path, in_workspace=not stands_in)
     cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits]
@@ -268,7 +277,14 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
         return replace(as_it_is, left_out=left_out)
     lines = whole_file([line_of[item] for item in written])
     is_same = _says_the_same(found.lines, lines) if block and text == found else False
-    return FilePlan(path, before, before if is_same else text.encode(lines), written, left_out)
+    return FilePlan(
+        path,
+        before,
+        before if is_same else text.encode(lines),
+        written,
+        left_out,
+        is_block_alone=is_block_alone,
+    )
 
 
 def export_files(

@@ -23,9 +23,9 @@ from memoryhub.formats.tool_files import (
 )
 from memoryhub.formats.working.format import current_document
 
-_OWN_RULES = f"{CLAUDE_RULES}/memoryhub.md"
+_OWN_RULES, _OWN_CURSOR_RULE = f"{CLAUDE_RULES}/memoryhub.md", f"{CURSOR_RULES}/memoryhub.mdc"
 # The instruction files that may take the memory block. One that imports an earlier one needs none.
-_BLOCK_HOSTS = (AGENTS, *CLAUDE, _OWN_RULES, GEMINI, OVERRIDE, COPILOT)
+_BLOCK_HOSTS = (AGENTS, *CLAUDE, _OWN_RULES, GEMINI, OVERRIDE, _OWN_CURSOR_RULE, CURSOR, COPILOT)
 
 
 def holds_memory(paths: Iterable[str]) -> bool:
@@ -70,12 +70,15 @@ def instructions_for_block(paths: Collection[str]) -> list[str]:
     """
     claude = [path for path in CLAUDE if path in paths][:1]
     hosts = [path for path in (AGENTS, *claude, GEMINI, OVERRIDE) if path in paths]
+    # Cursor and Copilot read it too, and so does Claude Code where it has no file of its own.
     if AGENTS in hosts:
         return hosts
-    if not claude and any(lies_within(path, [CURSOR, CURSOR_RULES]) for path in paths):
-        return [AGENTS, *hosts]
     if not claude and any(lies_within(path, [CLAUDE_RULES]) for path in paths):
         hosts.insert(0, _OWN_RULES)
+    if any(lies_within(path, [CURSOR_RULES]) for path in paths):
+        hosts.append(_OWN_CURSOR_RULE)
+    elif CURSOR in paths:
+        hosts.append(CURSOR)
     if COPILOT in paths:
         hosts.append(COPILOT)
     return hosts or [AGENTS]
@@ -95,6 +98,11 @@ def memory_path(paths: Iterable[str]) -> str:
     markups = Counter(markup_of(path) for path in in_agents if files[path].kind is INDEX or not has_index)
     extension = "adoc" if markups[Markup.ASCIIDOC] > markups[Markup.MARKDOWN] else "md"
     return f"{in_agents[0].partition('/')[0]}/MEMORY.{extension}"
+
+
+def opening_of(path: str) -> bytes:
+    """Give what a new file for the block must start with for its tool to load it."""
+    return b"---\nalwaysApply: true\n---\n" if path == _OWN_CURSOR_RULE else b""
 
 
 def log_path(paths: Collection[str], day: date) -> str:

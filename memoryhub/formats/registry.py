@@ -23,7 +23,7 @@ from memoryhub.formats.kinds import Kind, MemoryFile
 from memoryhub.formats.logbook.finding import holds_entries, is_usual_path
 from memoryhub.formats.logbook.format import LOGBOOK, Logbooks
 from memoryhub.formats.numbered.format import NumberedSessions
-from memoryhub.formats.tool_files import ToolFiles, is_tool_file
+from memoryhub.formats.tool_files import ToolFiles, is_tool_file, with_standing_rules
 from memoryhub.formats.working.format import WorkingDocuments
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ def classify_all(
         likely := [path for path in files.keys() - known if is_usual_path(path) and may_be_logbook(path)]
     ):
         known.update(path for path, lines in read(sorted(likely)).items() if holds_entries(path, lines))
-    return {path: file if file and path not in known else as_logbook(file) for path, file in files.items()}
+    found = {path: file if file and path not in known else as_logbook(file) for path, file in files.items()}
+    return with_standing_rules(found, read) if read else found
 
 
 def as_logbook(file: MemoryFile | None) -> MemoryFile:

@@ -1,9 +1,10 @@
 """The files in which coding tools keep a project's instructions, and Serena its memories."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from memoryhub.core.layout import Tier
-from memoryhub.formats.base import Format
+from memoryhub.formats.base import Format, Reader
 from memoryhub.formats.kinds import Kind, MemoryFile
 
 INSTRUCTIONS = Kind(
@@ -15,7 +16,7 @@ INSTRUCTIONS = Kind(
     is_instructions=True,
     may_be_logbook=True,
 )
-# Warm, since only its front matter tells whether it is loaded at every start.
+# One whose front matter has it loaded at every start counts as instructions, once it has been read.
 RULE = Kind("rule", "Rule file", "Rule files", is_instructions=True, may_be_logbook=True)
 SERENA_MEMORY = Kind("serena", "Serena memory", "Serena memories", may_be_logbook=True)
 
@@ -50,6 +51,15 @@ class ToolFiles(Format):
 def is_tool_file(path: str) -> bool:
     """Tell whether a path is one tool's. AGENTS.md is common to them, and to other layouts."""
     return _kind_at(path.lower()) is not None
+
+
+def with_standing_rules(files: Mapping[str, MemoryFile], read: Reader) -> dict[str, MemoryFile]:
+    """Give the kind of instructions to the rules that are loaded at every start."""
+    from memoryhub.tools.settings.instructions import applies_always
+
+    rules = sorted(path for path, file in files.items() if file.kind is RULE)
+    standing = (path for path, lines in (read(rules) if rules else {}).items() if applies_always(path, lines))
+    return {**files, **{path: replace(files[path], kind=INSTRUCTIONS, tier=Tier.HOT) for path in standing}}
 
 
 def _kind_at(path: str) -> Kind | None:

@@ -22,7 +22,7 @@ from memoryhub.tools.settings.entries import (
     set_hook,
     set_server,
 )
-from memoryhub.tools.settings.instructions import front_matter_value, imports_in
+from memoryhub.tools.settings.instructions import imports_in
 from memoryhub.tools.settings.jsonc import JsonDocument, read_json
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class ClaudeCode(Tool):
         files = [file for file in files if file != Path.home() / ".claude/CLAUDE.md"]
         if not any(workspace.content(file) is not None for file in files):
             files = [folder / "AGENTS.md" for folder in folders]
-        files += (file for folder in folders for file in _rules_in(workspace, folder))
+        files += (file for folder in folders for file in workspace.rules_in(folder / ".claude/rules", ".md"))
         goes_outside = _personal_record(workspace).get("hasClaudeMdExternalIncludesApproved")
         excluded = _excluded_patterns(workspace)
         loads: dict[Path, Load] = {}
@@ -202,13 +202,6 @@ def _instruction_folders(workspace: Workspace) -> list[Path]:
     if top and main:
         return [each for each in folders if each.is_relative_to(top) or not each.is_relative_to(main)]
     return folders
-
-
-def _rules_in(workspace: Workspace, folder: Path) -> Iterator[Path]:
-    """Find a folder's rules, but for those that wait until the agent opens certain paths."""
-    for file in workspace.files_in(folder / ".claude/rules", ".md"):
-        if (load := workspace.load(file)) and front_matter_value(load.lines, "paths") is None:
-            yield file
 
 
 def _settings(root: Path) -> list[JsonDocument]:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from memoryhub.core.git.state import find_git_folders, in_main_worktree
 from memoryhub.core.text import read_lines
+from memoryhub.tools.settings.instructions import applies_always
 
 # Claude Code skips a larger file, and the other tools' models have no room for one.
 _LARGEST_FILE = 4 * 1024 * 1024
@@ -110,13 +111,14 @@ class Workspace:
             return None
         return Load(self.real(file), read_lines(content))
 
-    def files_in(self, folder: Path, ending: str) -> list[Path]:
-        """List the files with this ending in a folder, and in those below it."""
+    def rules_in(self, folder: Path, ending: str) -> list[Path]:
+        """List the rules in and below a folder, but for those that wait until the agent needs them."""
         if self.is_elsewhere:
-            return sorted(
-                file for file in self.given if folder in file.parents and file.name.endswith(ending)
-            )
-        return sorted(folder.rglob(f"*{ending}"))
+            files = [file for file in self.given if folder in file.parents and file.name.endswith(ending)]
+        else:
+            files = list(folder.rglob(f"*{ending}"))
+        loads = ((file, self.load(file)) for file in sorted(files))
+        return [file for file, load in loads if load and applies_always(file.as_posix(), load.lines)]
 
     def real(self, file: Path) -> Path:
         return Path(os.path.normpath(file) if self.is_elsewhere else os.path.realpath(file))

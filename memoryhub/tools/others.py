@@ -5,9 +5,7 @@ from pathlib import Path
 
 from memoryhub.tools.base import Loader
 from memoryhub.tools.loading import Load, Workspace
-from memoryhub.tools.settings.instructions import front_matter_value, imports_in
-
-_EVERY_PATH = {"**", "**/*"}
+from memoryhub.tools.settings.instructions import imports_in
 
 
 class Gemini(Loader):
@@ -31,11 +29,9 @@ class Cursor(Loader):
     signs = (".cursorrules", ".cursor/rules")
 
     def loads(self, workspace: Workspace) -> list[Load]:
-        rules = _read(workspace, workspace.files_in(workspace.start / ".cursor/rules", ".mdc"))
-        return [
-            *_read(workspace, (workspace.start / name for name in ("AGENTS.md", ".cursorrules"))),
-            *(rule for rule in rules if front_matter_value(rule.lines, "alwaysApply") == "true"),
-        ]
+        start = workspace.start
+        rules = workspace.rules_in(start / ".cursor/rules", ".mdc")
+        return _read(workspace, [start / "AGENTS.md", start / ".cursorrules", *rules])
 
 
 class Copilot(Loader):
@@ -45,11 +41,8 @@ class Copilot(Loader):
 
     def loads(self, workspace: Workspace) -> list[Load]:
         start = workspace.start
-        rules = _read(workspace, workspace.files_in(start / ".github/instructions", ".instructions.md"))
-        return [
-            *_read(workspace, (start / name for name in (".github/copilot-instructions.md", "AGENTS.md"))),
-            *(rule for rule in rules if front_matter_value(rule.lines, "applyTo") in _EVERY_PATH),
-        ]
+        rules = workspace.rules_in(start / ".github/instructions", ".instructions.md")
+        return _read(workspace, [start / ".github/copilot-instructions.md", start / "AGENTS.md", *rules])
 
 
 def _read(workspace: Workspace, files: Iterable[Path]) -> list[Load]:

@@ -262,7 +262,9 @@ def test_nothing_is_written_until_a_person_names_the_project(shop, files):
         ({"CLAUDE.md": "Not `@AGENTS.md`.\n", "AGENTS.md": RULE}, ["CLAUDE.md", "AGENTS.md"]),
         ({"AGENTS.override.md": RULE}, ["AGENTS.override.md"]),
         ({".claude/rules/style.md": RULE}, [".claude/rules/memoryhub.md"]),
-        ({".cursor/rules/style.mdc": RULE}, ["AGENTS.md"]),
+        ({".cursor/rules/style.mdc": RULE, "CLAUDE.md": RULE}, [".cursor/rules/memoryhub.mdc", "CLAUDE.md"]),
+        ({".cursor/rules/style.mdc": RULE, "AGENTS.md": RULE}, ["AGENTS.md"]),
+        ({".cursorrules": RULE}, [".cursorrules"]),
         ({".github/copilot-instructions.md": RULE}, [".github/copilot-instructions.md"]),
         ({".serena/memories/overview.md": RULE}, ["AGENTS.md"]),
     ],
@@ -270,6 +272,8 @@ def test_nothing_is_written_until_a_person_names_the_project(shop, files):
 def test_the_block_goes_where_each_tool_loads_it_once(shop, files, hosts):
     publish(repository(shop, files))
     assert with_entry(shop) == set(hosts)
+    loaded = {file.path for tool in what_tools_load(Project.objects.get()).tools for file in tool.files}
+    assert loaded >= set(hosts)
     assert all((shop / path).read_text().startswith(text) for path, text in files.items())
     commit(shop)
     run("rotate")
@@ -374,6 +378,10 @@ def test_only_what_is_loaded_at_every_start_is_counted(shop):
         ".serena/memories/overview.md": RULE,
     }
     project = ingested(repository(shop, always | waiting)).project
+    ingested(shop, {".claude/rules/api.md": RULE})
+    assert Document.objects.get(path=".claude/rules/api.md").tier == "hot"
+    ingested(shop, waiting)
+    assert set(Document.objects.filter(tier="hot").values_list("path", flat=True)) == set(always)
     for machine in ("", "laptop"):
         Checkout.objects.update(machine=machine)
         loading = what_tools_load(project)
@@ -400,7 +408,7 @@ def test_connected_hooks_brief_without_repeats_and_write_nothing(hub, shop, file
 
     told = hook("session-start") + hook("pre-compact") + hook("session-end")
     assert work_tree(shop) == before
-    assert ENTRY in told and not re.search("Use tabs|Be brief|Read on demand", told)
+    assert ENTRY in told and not re.search("Use tabs|Be brief|Read on demand|cannot be read", told)
     hub.run("export", ".", cwd=shop)
     assert ENTRY not in hook("session-start")
     hub.run("connect", "--check", cwd=shop)

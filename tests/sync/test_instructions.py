@@ -22,7 +22,7 @@ def test_nothing_is_written_until_the_block_is_asked_for(ana):
     assert (stored(), work_tree(root)) == (set(SHARED), before)
     assert "project set shop memory_block=on" in str(result.notices)
     run("project", "set", "shop", "memory_block=on")
-    assert ana.sync(root).exported == ["CLAUDE.md"]
+    assert ana.sync(root).exported == ["CLAUDE.md", ".cursor/rules/memoryhub.mdc"]
 
 
 def test_personal_files_stay_until_they_are_included(ana):

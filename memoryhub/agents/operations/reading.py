@@ -83,7 +83,8 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, listener: Listener =
     )
     if checkout.is_local:
         with suppress(HubError):
-            if (listing := list_memory(checkout.root, with_waves=False, logbooks=logbooks)).files:
+            listing = list_memory(checkout.root, with_waves=False, logbooks=logbooks)
+            if listing.files or not live_files(checkout):
                 return _brief_screened(actor, checkout, listing, compose)
     notice = UNREADABLE if checkout.is_local else ""
     return compose(live_files(checkout), read_documents(checkout), notice=notice, skipped=checkout.skipped)

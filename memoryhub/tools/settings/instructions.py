@@ -39,7 +39,16 @@ def imports_in(lines: Sequence[str]) -> Iterator[str]:
             yield os.path.expanduser(path) if path.startswith("~/") else path
 
 
-def front_matter_value(lines: Sequence[str], key: str) -> str | None:
+def applies_always(path: str, lines: Sequence[str]) -> bool:
+    """Tell whether a rule file is loaded at every start. Its folder shows whose it is."""
+    if ".cursor/rules/" in path:
+        return path.endswith(".mdc") and _front_matter_value(lines, "alwaysApply") == "true"
+    if ".github/instructions/" in path:
+        return _front_matter_value(lines, "applyTo") in ("**", "**/*")
+    return _front_matter_value(lines, "paths") is None
+
+
+def _front_matter_value(lines: Sequence[str], key: str) -> str | None:
     """Give a key's value in a file's front matter, without quotes. Rules' globs are rarely valid YAML."""
     front = (block for block in scan_blocks(lines, Markup.MARKDOWN) if block.kind is BlockKind.FRONT_MATTER)
     pairs = (line.partition(":") for block in front for line in block.lines_of(lines))

@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.archive.models import Project, Role
+from memoryhub.core.memory_block import marked_lines
 from memoryhub.core.memory_items import one_line
 from memoryhub.core.statements.parts import as_html
 from memoryhub.core.text import read_lines
@@ -53,9 +54,13 @@ def memory_card(context: template.Context, project: Project) -> dict[str, Any]:
 @register.inclusion_tag("distill/budget.html")
 def budget_meters(plan: FilePlan, project: Project) -> dict[str, Any]:
     content = plan.after or b""
+    lines, size = read_lines(content), len(content)
+    if plan.is_block_alone:
+        lines = [lines[number - 1] for number in marked_lines(lines)]
+        size = sum(len(line.encode(errors="replace")) + 1 for line in lines)
     meters = [
-        ("Lines", len(read_lines(content)), project.memory_max_lines),
-        ("Bytes", len(content), project.memory_max_bytes),
+        ("Lines", len(lines), project.memory_max_lines),
+        ("Bytes", size, project.memory_max_bytes),
     ]
     meters = [meter for meter in meters if meter[2]]
     fullest = max(meters, key=lambda meter: meter[1] / (meter[2] or 1))[0]
