@@ -4,7 +4,7 @@ import math
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import cache, lru_cache, partial
@@ -20,6 +20,7 @@ from memoryhub.archive.reading import batches, belonging_to, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
+from memoryhub.formats.conversation.transcript import repeats_title
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
 from memoryhub.search.facets import NO_SESSION, Facet, date_from_source, story_of, write_facets
@@ -94,6 +95,16 @@ def drop_index(projects: Iterable[Project]) -> None:
             IndexState.objects.filter(project=project).delete()
             _clear(project)
     transaction.on_commit(sweep)
+
+
+def withdraw(project: Project, documents: Collection[int]) -> None:
+    """Take documents out of a project's index at once, in the transaction in which they leave it."""
+    if state := IndexState.objects.select_for_update().filter(project=project).first():
+        held = (project.sources.filter(document__in=batch) for batch in batches(documents))
+        changed = _file_again(
+            _remove_sources([pk for each in held for pk in each.values_list("pk", flat=True)])
+        )
+        _record(state, changed)
 
 
 def _clear(project: Project) -> None:
@@ -227,7 +238,10 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
             entry, text_hash = source.entry_at(excerpt.start), excerpt.text_hash
             session_id = entry and entry.session_id
             if text_hash not in texts:
-                texts[text_hash] = _Text(_context(titles.get(session_id or 0, ""), excerpt), excerpt.text, [])
+                # A conversation soon leaves the subject of its title.
+                is_talk = KINDS[source.kind].is_conversation
+                context = "" if is_talk else _context(titles.get(session_id or 0, ""), excerpt)
+                texts[text_hash] = _Text(context, excerpt.text, [])
             texts[text_hash].facets.append(facet_of(entry))
             heading = HEADING_SEPARATOR.join(excerpt.headings)
             places.append((text_hash, row.pk, session_id, excerpt.start, excerpt.end, heading))
@@ -285,6 +299,8 @@ def _read(source: SourceToIndex, blobs: dict[str, Blob]) -> _Content:
         edges = [(entry.start, entry.end) for entry in find_sessions(source.path, source.kind, lines)]
     cuts = [line for start, end in edges for line in (start, end + 1)]
     passages = cut_passages(lines, markup_of(source.path), cuts)
+    if KINDS[source.kind].is_conversation and repeats_title(source.path, lines):
+        passages = [excerpt for excerpt in passages if excerpt.start > 1]
     leftovers = cut_leftovers(lines, passages, cuts)
     own_date = document_date(source.path, lines[: min(cuts) - 1] if is_ledger and cuts else lines)
     if not source.successor_id:
