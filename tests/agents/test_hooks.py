@@ -61,7 +61,7 @@ def test_what_claude_code_imports_is_not_briefed_again(hub, shop):
     assert "Sois précis" in fire(hub, "session-start", shop).stdout
 
     text = fire(hub, "session-start", shop, env={"CLAUDE_PROJECT_DIR": str(shop)}).stdout
-    assert "loads them: .agents/MEMORY.md, AGENT.md." in text
+    assert "loads them: .agents/MEMORY.md, AGENT.md, CLAUDE.md." in text
     assert [words in text for words in ("Sois précis", "RS256", "Add the retry")] == [False, False, True]
 
     write(
