@@ -1,5 +1,7 @@
 """Given a checkout's memory files as they are, what they should be. `export_files` alone touches the disk."""
 
+import os
+import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,8 +26,15 @@ from memoryhub.core.notices import Notice, NoticeKind
 from memoryhub.core.secrets import MASK
 from memoryhub.core.text import EditableText, count, read_lines
 from memoryhub.folders.disk import Outcome, read_file, update_file
-from memoryhub.formats.places import memory_path
+from memoryhub.formats.places import (
+    block_hosts,
+    instructions_for_block,
+    lives_on_instructions,
+    memory_path,
+    opening_of,
+)
 from memoryhub.formats.registry import classify
+from memoryhub.formats.tool_files import AGENTS, CLAUDE, GEMINI
 
 NAMED_CHARACTERS = 80
 NAMED_ITEMS = 10
@@ -64,6 +73,9 @@ class Publication:
     published: Collection[str] = ()
     # The files that rotation keeps small. In those, the budget is for the block alone.
     logbooks: Collection[str] = ()
+    # Whether the project has, or had, memory files of its own. A folder that lacks them is then no reason
+    # to write into its instruction files, which nobody has agreed to and more people may read.
+    spares_instructions: bool = False
 
     def owns(self, line: str) -> bool:
         """Whether a line of a block is one that this project writes, or once wrote."""
@@ -90,6 +102,8 @@ class FilePlan:
     left_out: Sequence[Item] = ()
     hold: Hold | None = None
     reason: str = ""
+    # Whether the text around the block is outside the budget.
+    is_block_alone: bool = False
 
     @property
     def changes(self) -> bool:
@@ -145,15 +159,20 @@ class Exported:
     is_repeat: bool = False
 
 
-def route_items(items: Iterable[Item], paths: Collection[str]) -> dict[str, list[Item]]:
+def route_items(
+    items: Iterable[Item], paths: Collection[str], spares_instructions: bool = False
+) -> dict[str, list[Item]]:
     """Each file that may hold a block, with its items. Those with none may have a block to empty."""
     by_route = {Route.MEMORY.value: memory_path(paths)}
     for route in (Route.TOOLS, Route.AGENTS):
         spellings = (path for path in sorted(paths) if path.lower() == route.label.lower())
         by_route[route] = next(spellings, route.label)
     files: dict[str, list[Item]] = {
-        path: [] for path in (*by_route.values(), *filter(_is_memory_file, paths))
+        path: [] for path in (*by_route.values(), *filter(_is_memory_file, paths), *block_hosts(paths))
     }
+    if not spares_instructions and lives_on_instructions(paths):
+        every = list({fingerprint(item.text): item for item in items}.values())
+        return files | {path: list(every) for path in instructions_for_block(paths)}
     for item in items:
         files[by_route[item.route]].append(item)
     return files
@@ -163,12 +182,39 @@ def items_by_file(
     publication: Publication, paths: Collection[str], read: Callable[[str], bytes | None]
 ) -> dict[str, list[Item]]:
     """Route the items to the files that exist or get any, but for what another MEMORY file says by hand."""
-    files = route_items(publication.items, paths)
+    files = route_items(publication.items, paths, publication.spares_instructions)
     main = memory_path(paths)
     for path in filter(_is_memory_file, files.keys() - {main}) if files[main] else ():
         with suppress(HubError):
             files[main] = _not_by_hand(files[main], read_lines(read(path) or b""), markup_of(path))
+    _spare_tool_files(files, read)
     return {path: items for path, items in files.items() if items or path in paths}
+
+
+def _spare_tool_files(files: dict[str, list[Item]], read: Callable[[str], bytes | None]) -> None:
+    """Give no block to a file that imports one, and take none from a file that may be a link to AGENTS.md."""
+    reached = {AGENTS} if files.get(AGENTS) else set()
+    for path in block_hosts(files.keys() - {AGENTS}):
+        with suppress(HubError):
+            if files[path]:
+                if path in (*CLAUDE, GEMINI) and reached.intersection(_imported(path, read(path) or b"")):
+                    files[path] = []
+                reached.add(path)
+            elif AGENTS in reached and read(path) == read(AGENTS):
+                del files[path]
+
+
+def _imported(path: str, content: bytes) -> list[str]:
+    from memoryhub.tools.settings.instructions import imports_in
+
+    return [posixpath.normpath(posixpath.join(path, "..", each)) for each in imports_in(read_lines(content))]
+
+
+def without_aliases(root: Path, paths: Collection[str]) -> frozenset[str]:
+    """Leave out each instruction file that is the very file as an earlier one, as a link makes it."""
+    hosts = block_hosts(paths)
+    first = {os.path.realpath(root / path): path for path in reversed(hosts)}
+    return frozenset(paths).difference(set(hosts).difference(first.values()))
 
 
 def block_paths(paths: Collection[str]) -> list[str]:
@@ -183,7 +229,7 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     if not items and b"memoryhub:" not in (before or b"").replace(b"\0", b""):
         return as_it_is
     try:
-        found = EditableText.parse(before or b"")
+        found = EditableText.parse(before or opening_of(path))
         text = replace(found, lines=without_merge_damage(found.lines, publication.hub, publication.owns))
         block = find_block(text.lines)
     except HubError as error:
@@ -212,9 +258,16 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
     frame = whole_file([""])
     block_alone = frame[len(above) : len(frame) - len(below)]
     budget = partial(_budget, text, publication)
-    own = budget(block_alone if path in publication.logbooks else frame)
+    # In a file that stands in for MEMORY, the instructions are not memory's to pay for.
+    stands_in = bool(block_hosts([path])) and (
+        path != AGENTS or any(item.route != Route.AGENTS for item in items)
+    )
+    is_block_alone = stands_in or path in publication.logbooks
+    own = budget(block_alone if is_block_alone else frame)
     # Hand-written text takes the place of a pinned entry only where a tool would cut the file.
-    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits_on(path)]
+    limits = limits_on(path, in_workspace=not stands_in)
+    cuts = [_Room(limit.size_of, limit.size - limit.size_of("".join(frame))) for limit in limits]
+    own += cuts if stands_in else []
     kept = _fit(
         {item: line + text.newline for item, line in line_of.items()}, own, [*budget(block_alone), *cuts]
     )
@@ -224,14 +277,21 @@ def plan_file(path: str, before: bytes | None, items: Sequence[Item], publicatio
         return replace(as_it_is, left_out=left_out)
     lines = whole_file([line_of[item] for item in written])
     is_same = _says_the_same(found.lines, lines) if block and text == found else False
-    return FilePlan(path, before, before if is_same else text.encode(lines), written, left_out)
+    return FilePlan(
+        path,
+        before,
+        before if is_same else text.encode(lines),
+        written,
+        left_out,
+        is_block_alone=is_block_alone,
+    )
 
 
 def export_files(
     root: Path, paths: Collection[str], publication: Publication, may_write: Callable[[str], bool]
 ) -> Exported:
     """Write the block into a checkout with these documents. `may_write` is asked before each change."""
-    exported = Exported()
+    exported, paths = Exported(), without_aliases(root, paths)
     for path, items in items_by_file(publication, paths, partial(read_file, root)).items():
         try:
             plan, outcome = _export_file(root, path, items, publication, may_write)
@@ -292,7 +352,7 @@ def _says_the_same(found: Sequence[str], wanted: Sequence[str]) -> bool:
     return len(signatures) == 1 and all(has.count(escape) >= needs.count(escape) for escape in ("\\", "++"))
 
 
-@dataclass
+@dataclass(eq=False)
 class _Room:
     size_of: Callable[[str], int]
     left: int
@@ -317,7 +377,7 @@ def _fit(lines: dict[Item, str], rooms: Sequence[_Room], for_pinned: Sequence[_R
         choices = [rooms, for_pinned] if item.pinned else [rooms]
         if any(all(room.size_of(lines[item]) <= room.left for room in choice) for choice in choices):
             kept.add(item)
-            for room in (*rooms, *for_pinned):
+            for room in {*rooms, *for_pinned}:
                 room.left -= room.size_of(lines[item])
     return kept
 

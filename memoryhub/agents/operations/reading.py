@@ -15,6 +15,7 @@ from memoryhub.archive.checkout_progress import outdated_documents
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import logbooks_to_read
 from memoryhub.archive.models import Blob, Checkout, Document, Project, Role, WaveFile
+from memoryhub.archive.personal_files import personal_in
 from memoryhub.archive.reading import read_documents, shown_lines
 from memoryhub.archive.screening import Screen
 from memoryhub.archive.waves import altered_files
@@ -84,7 +85,8 @@ def brief(actor: Actor, checkout: Checkout, budget: Budget, listener: Listener =
     )
     if checkout.is_local:
         with suppress(HubError):
-            if (listing := list_memory(checkout.root, with_waves=False, logbooks=logbooks)).files:
+            listing = list_memory(checkout.root, with_waves=False, logbooks=logbooks)
+            if listing.files or not live_files(checkout):
                 return _brief_screened(actor, checkout, listing, compose)
     notice = UNREADABLE if checkout.is_local else ""
     return compose(live_files(checkout), read_documents(checkout), notice=notice, skipped=checkout.skipped)
@@ -95,7 +97,8 @@ def _brief_screened(
 ) -> Briefing:
     """Compose from a folder, with its files' names and contents as they would be stored."""
     root, screen = checkout.root, Screen(checkout.project)
-    real = {screen.name(path): path for path in listing.files}
+    personal = personal_in(checkout, listing.files) if actor.user else ()
+    real = {screen.name(path): path for path in listing.files if path not in personal}
 
     def read(names: list[str]) -> dict[str, list[str]]:
         texts = read_folder(root, map(real.__getitem__, names), _known_secrets, screen.scrubber.content)
