@@ -8,6 +8,7 @@ from memoryhub.archive.models import Blob, Project, Revision, Role, WaveFile
 from memoryhub.core.errors import NotFoundError, UsageError
 from memoryhub.core.waves import WaveFolder, locate_in_wave
 from memoryhub.distill.models import Citation, MemoryEntry
+from memoryhub.formats.conversation.transcript import is_transcript
 from memoryhub.search.models import Occurrence
 
 
@@ -23,6 +24,10 @@ class Lines:
     def of(cls, place: Occurrence) -> "Lines":
         source = place.source
         return cls(source.project, source.blob_id, source.path, place.start_line, place.end_line)
+
+    @property
+    def is_conversation(self) -> bool:
+        return self.project.parent_id is not None and is_transcript(self.path)
 
 
 def locate_lines(

@@ -188,11 +188,13 @@ def move_entry(
 def cite(actor: Actor, entry: MemoryEntry, sources: Iterable[Lines]) -> list[Citation]:
     """Add sources to an entry, and return the new citations.
 
-    Sources change nothing that is exported, so whoever could propose the entry may add them.
+    Sources change nothing that is exported, so whoever could propose the entry may add them. A private one
+    leaves no line in the history or the feed.
     """
     require_proposer(actor, scope_of(entry))
     lock_entry(actor, entry, Status.ACTIVE, Status.PROPOSED)
-    if added := add_citations(actor, entry, sources):
+    added = add_citations(actor, entry, sources)
+    if not all(citation.project.is_private for citation in added):
         _record(actor, entry, "added a source to")
     return added
 
@@ -200,7 +202,8 @@ def cite(actor: Actor, entry: MemoryEntry, sources: Iterable[Lines]) -> list[Cit
 @transaction.atomic
 def remove_citations(actor: Actor, entry: MemoryEntry, citations: QuerySet[Citation]) -> None:
     require_proposer(actor, scope_of(entry))
-    if citations.filter(entry=entry).delete()[0]:
+    were_seen = citations.filter(entry=entry, project__person=None).exists()
+    if citations.filter(entry=entry).delete()[0] and were_seen:
         _record(actor, entry, "took a source from")
 
 

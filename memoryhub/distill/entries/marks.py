@@ -46,7 +46,7 @@ def _copies(actor: Actor, blob_ids: Collection[str]) -> list[tuple[str, str, int
         reviews = Review.objects.filter(project=OuterRef("passage__project"), text_hash=OuterRef(text_hash))
         return Subquery(reviews.values("entry"))
 
-    places = Occurrence.objects.filter(source__blob__in=blob_ids, source__project__in=actor.projects())
+    places = Occurrence.objects.filter(source__blob__in=blob_ids, source__project__in=actor.sources())
     whole = places.annotate(
         first=F("start_line"), last=F("end_line"), entry=entry_under("passage__text_hash")
     )
@@ -63,7 +63,7 @@ def _copies(actor: Actor, blob_ids: Collection[str]) -> list[tuple[str, str, int
 
 def _moved(actor: Actor, blob_ids: Collection[str]) -> list[tuple[str, str, int, int, int]]:
     """Lines cited in another version of a file of that name, which still stand in this one."""
-    sources = Source.objects.filter(blob__in=blob_ids, project__in=actor.projects())
+    sources = Source.objects.filter(blob__in=blob_ids, project__in=actor.sources())
     shown = {(pk, blob, _name(path)) for pk, blob, path in sources.values_list("project", "blob", "path")}
     named = reduce(or_, (Q(project=pk, path__endswith=name) for pk, _, name in shown), Q(pk__in=[]))
     pairs = {
@@ -77,7 +77,11 @@ def _moved(actor: Actor, blob_ids: Collection[str]) -> list[tuple[str, str, int,
     found = []
     for citation, blob in pairs:
         quote = lines[citation.blob_id][citation.start_line - 1 : citation.end_line]
-        if start := _only_place(quote, lines[blob]):
+        # A transcript only grows, and may say the same again further down.
+        stays = (
+            citation.project.parent_id and lines[blob][citation.start_line - 1 : citation.end_line] == quote
+        )
+        if start := citation.start_line if stays else _only_place(quote, lines[blob]):
             found.append((citation.project.slug, blob, start, start + len(quote) - 1, citation.entry_id))
     return found
 

@@ -19,11 +19,16 @@ class Scope:
 
     projects: frozenset[Project]
 
+    def __post_init__(self) -> None:
+        if any(project.parent_id for project in self.projects):
+            raise ValueError("An entry reaches projects, never their companions.")
+
     @classmethod
     def of(cls, *projects: Project) -> "Scope":
+        """Make the scope of these projects. A companion stands for its home."""
         if not projects:
             raise UsageError("Choose at least one project, or the team.")
-        return cls(frozenset(projects))
+        return cls(frozenset(project.home for project in projects))
 
     @property
     def is_team(self) -> bool:

@@ -77,7 +77,10 @@ class Candidate(models.Model):
 
 
 class Mention(models.Model):
-    """A telling statement. Those that say much the same in different sessions share a theme."""
+    """A telling statement. Those that say much the same in different sessions share a theme.
+
+    A companion's are never compared for that, since every reader sees what comes of it: see `repeats`.
+    """
 
     candidate = models.OneToOneField(Candidate, models.CASCADE, primary_key=True, related_name="mention")
     passage = models.ForeignKey(Passage, models.CASCADE, related_name="mentions")
@@ -86,6 +89,7 @@ class Mention(models.Model):
     occasion = models.CharField(max_length=64, blank=True)
     text = models.TextField()
     terms = models.TextField()  # separated by spaces
+    demand = models.TextField(blank=True)  # if a person said it in a conversation: see `demands`
     weight = models.FloatField()  # its statement's score, by its wording alone
     # Its card's score, before it is weighed against other tellings.
     own_score = models.FloatField(default=0)

@@ -59,7 +59,7 @@ class Rechecks:
         self.is_behind = self.has_unread_sessions = False
         if not memory.entries:
             return
-        reversals = StoredReversals(memory.by_project)
+        reversals = StoredReversals(memory.by_source)
         self.has_unread_sessions = reversals.has_unread_sessions
         self.is_behind = reversals.has_unread_sessions or reversals.has_unread_entries
         answered: dict[int, set[str]] = defaultdict(set)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils.timezone import localdate
 
 from memoryhub.archive.models import Project, SessionPart
@@ -23,10 +23,13 @@ class _Session(NamedTuple):
 
 
 class Origins:
-    """Finds the sessions that some entries cite."""
+    """Finds the sessions that some entries cite. A private one counts only within its own companion."""
 
-    def __init__(self, entries: Sequence[MemoryEntry]) -> None:
-        cited = Citation.objects.filter(entry__in=entries).order_by()
+    def __init__(self, entries: Sequence[MemoryEntry], project: Project) -> None:
+        self._project = project
+        cited = Citation.objects.filter(
+            Q(project__person=None) | Q(project=project), entry__in=entries
+        ).order_by()
         self._sessions: dict[int, list[_Session]] = defaultdict(list)
         at_cited_lines = cited.filter(
             blob__parts__session__project=F("project"),
@@ -59,12 +62,13 @@ class Origins:
             for entry_id in edited[session.project, path]:
                 self._sessions[entry_id].append(session)
 
-    def subject(self, entry: MemoryEntry, project: Project) -> Subject:
+    def subject(self, entry: MemoryEntry) -> Subject:
+        project = self._project
         last = max(
             self._sessions[entry.pk],
             key=lambda each: (each.date or date.min, each.number or 0, each.position),
             default=None,
         )
-        day = (last and last.date) or localdate(entry.stated_at, project.now().tzinfo)
+        day = (last and last.date) or localdate(entry.stated_at, project.home.now().tzinfo)
         own = last.pk if last and last.project == project.pk else None
         return Subject(entry.text, project.pk, own, day, entry.stated_at)

@@ -15,10 +15,10 @@ class ActiveMemory:
     """What the agents of those of `projects` that the actor reads are given, and the team's entries."""
 
     def __init__(self, actor: Actor, projects: Iterable[Project] | None = None) -> None:
-        readable = actor.projects()
-        chosen = readable if projects is None else readable.filter(pk__in=[each.pk for each in projects])
+        sources = list(actor.sources(of=projects))
         self.actor = actor
-        self.projects = {project.pk: project for project in chosen}
+        self.projects = {project.pk: project for project in sources if not project.parent_id}
+        self._companions = [project for project in sources if project.parent_id]
         self._with_team = frozenset(pk for pk, project in self.projects.items() if project.team_memory)
         active = entries_in(self.projects.values(), team=projects is None or bool(self._with_team))
         # For subqueries, which cost far less than a list of hundreds of ids.
@@ -49,6 +49,13 @@ class ActiveMemory:
             for pk in self.reach_of(entry):
                 entries[self.projects[pk]].append(entry)
         return dict(entries)
+
+    @cached_property
+    def by_source(self) -> dict[Project, list[MemoryEntry]]:
+        """As `by_project`, and each companion that the actor reads with its home's entries."""
+        of_home = {project.pk: entries for project, entries in self.by_project.items()}
+        companions = {each: of_home[each.parent_id] for each in self._companions if each.parent_id in of_home}
+        return self.by_project | companions
 
     def clashes_with(self, entry: MemoryEntry) -> list[Clash]:
         """Find the entries that clash with this one, or this proposal, and that some agent gets with it."""

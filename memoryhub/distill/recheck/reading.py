@@ -50,7 +50,7 @@ def _renew(project: Project, index: KeywordIndex) -> None:
     stamp, mark = UUID(index.stamp), reading_mark(project)
     if former and (former.passages_stamp, former.entries) == (stamp, mark):
         return
-    entries = list(active_entries(project))
+    entries = list(active_entries(project.home))
     found = _read(project, entries, index, former) if entries else {}
     with transaction.atomic():
         if list(IndexState.objects.select_for_update().filter(pk=project.pk)):
@@ -66,8 +66,8 @@ def _read(
     else:
         known = {key: Found(*fields) for key, fields in former.found.items()}
     texts = [text for (text,) in rows_by_id(Passage, changed, "text")]
-    origins = Origins(entries)
-    subjects = {entry: origins.subject(entry, project) for entry in entries}
+    origins = Origins(entries, project)
+    subjects = {entry: origins.subject(entry) for entry in entries}
     moments = moments_of(list(subjects.values()))
 
     def mark(entry: MemoryEntry) -> tuple[str, str]:

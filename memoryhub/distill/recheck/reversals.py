@@ -1,14 +1,15 @@
 """The sentences of later sessions that reverse entries, as `reading` has stored them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db.models import F, Q
 
 from memoryhub.archive.models import Project
 from memoryhub.core.text import sha256
-from memoryhub.distill.models import MemoryEntry
+from memoryhub.distill.models import Candidate, MemoryEntry
 from memoryhub.distill.recheck.doubts import Reversed
+from memoryhub.formats.registry import KINDS
 from memoryhub.search.indexing import IS_INDEXED
 from memoryhub.search.models import Source
 from memoryhub.search.results import Later, places_of
@@ -30,6 +31,23 @@ class Found(NamedTuple):
 
 def wording_of(entry: MemoryEntry) -> str:
     return sha256(f"{entry.stated_at.timestamp()} {entry.text}".encode())[:16]
+
+
+def without_chatter(said: Iterable[Later]) -> list[Later]:
+    """Leave out what conversations say, unless a person steered the agent with it."""
+    said = list(said)
+    in_talk = [each for each in said if KINDS[each.place.source.kind].is_conversation]
+    cards = Candidate.objects.filter(passage__in=[each.place.passage_id for each in in_talk])
+    steering = {
+        (passage, line)
+        for passage, start, end in cards.values_list("passage", "start", "end")
+        for line in range(start, end + 1)
+    }
+    return [
+        each
+        for each in said
+        if each not in in_talk or (each.place.passage_id, each.line - each.place.start_line) in steering
+    ]
 
 
 class StoredReversals:
@@ -54,8 +72,13 @@ class StoredReversals:
                 else:
                     self.has_unread_entries = True
 
-    def doubts(self) -> Iterator[Reversed]:
+    def doubts(self) -> list[Reversed]:
         """Give those whose sentence its session still holds."""
+        held = list(self._held())
+        told = set(map(id, without_chatter(doubt.later for doubt in held)))
+        return [doubt for doubt in held if id(doubt.later) in told]
+
+    def _held(self) -> Iterator[Reversed]:
         passages = {passage for *_, found in self._found for passage, _, _ in found.reversals}
         places = places_of(passages, "passage", "source__document", "source__project")
         for entry, project, found in self._found:
@@ -68,4 +91,4 @@ class StoredReversals:
                 if place := next(held, None):
                     for text, line in sentences_in(place.passage.text)[position : position + 1]:
                         later = Later(text, place, place.start_line + line, reverses=True)
-                        yield Reversed(entry, frozenset([project.pk]), later)
+                        yield Reversed(entry, frozenset([project.parent_id or project.pk]), later)

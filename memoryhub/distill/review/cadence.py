@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Greatest, TruncDate
 from django.utils import timezone
 
 from memoryhub.archive.models import Document, Project
-from memoryhub.distill.models import Review, ReviewReminder
+from memoryhub.distill.models import Candidate, Review, ReviewReminder
 from memoryhub.formats.registry import kinds_that
 
 # Agents load these at every start, and exported memory is written into them: they are not raw material.
@@ -23,25 +23,45 @@ class ReviewCadence(NamedTuple):
     is_due: bool
 
 
-def review_cadences(projects: Iterable[Project]) -> dict[int, ReviewCadence]:
+def review_cadences(projects: Iterable[Project], person_id: int | None = None) -> dict[int, ReviewCadence]:
     """Work out when each project's review is due, by project id, in one query.
 
-    The first review is due one period after the project was added.
+    The first review is due one period after the project was added. Shared conversations count, and those of
+    this person, but only from one period after their import, and only for what was said since that.
     """
-    latest = Review.objects.filter(project=OuterRef("pk")).order_by("-at").values("at")[:1]
+    readable = Project.objects.filter(Q(person=None) | Q(person=person_id), parent=OuterRef("pk"))
+    own_latest = Review.objects.filter(project=OuterRef("pk")).order_by("-at").values("at")[:1]
+    spoken_latest = readable.annotate(last=Subquery(own_latest)).filter(last__isnull=False).order_by("-last")
+    said = Candidate.objects.filter(
+        project=OuterRef("pk"), is_open=True, said_by=None, score__gt=0, date__gt=OuterRef("quiet_until")
+    )
+    speaking = (
+        readable.annotate(quiet_until=TruncDate(Greatest("created_at", OuterRef("since"))))
+        .filter(Exists(said))
+        .order_by("created_at")
+    )
     written = Document.objects.filter(project=OuterRef("pk"), changed_at__gte=OuterRef("since"))
     rows = (
         Project.objects.filter(
             pk__in=projects if isinstance(projects, QuerySet) else [project.pk for project in projects]
         )
-        .annotate(last=Subquery(latest), since=Coalesce("last", "created_at"))
+        .annotate(last=Subquery(own_latest), last_spoken=Subquery(spoken_latest.values("last")[:1]))
+        .annotate(
+            since=Greatest(Coalesce("last", "created_at"), Coalesce("last_spoken", "last", "created_at"))
+        )
+        .annotate(imported_at=Subquery(speaking.values("created_at")[:1]))
         .annotate(has_news=Exists(written.exclude(kind__in=UNREVIEWED_KINDS)))
     )
     cadences = {}
     for project in rows:
         now = project.now()
-        due_on = timezone.localdate(project.since, now.tzinfo) + timedelta(days=project.review_every_days)
-        cadences[project.pk] = ReviewCadence(project.last, due_on, project.has_news and due_on <= now.date())
+        last = max(filter(None, (project.last, project.last_spoken)), default=None)
+        since = last or project.created_at
+        if project.imported_at and not project.has_news:
+            since = max(since, project.imported_at)
+        due_on = timezone.localdate(since, now.tzinfo) + timedelta(days=project.review_every_days)
+        has_news = bool(project.has_news or project.imported_at)
+        cadences[project.pk] = ReviewCadence(last, due_on, has_news and due_on <= now.date())
     return cadences
 
 

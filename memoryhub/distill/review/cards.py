@@ -20,6 +20,7 @@ from memoryhub.distill.review.recurrence import MIN_TERMS, subject_words
 from memoryhub.distill.review.signals import LIKELY_SCORE, name_noise, offered_statements, read_signal
 from memoryhub.distill.review.standing import standing_reviews
 from memoryhub.distill.review.statements import without_lead
+from memoryhub.distill.review.transcripts import rank_transcripts
 from memoryhub.formats.registry import KINDS, kinds_that
 from memoryhub.search.models import IndexState, Occurrence, Passage, Source
 from memoryhub.search.terms import strip_accents
@@ -72,17 +73,21 @@ def rank_some(project_id: int) -> bool:
 def _rank_next_sources(index: IndexState, state: RankState) -> bool:
     """Rank passages of the sources that follow the last ranked one. False if no more can be left."""
     following = Source.objects.filter(project=index.pk, pk__gt=state.ranked_up_to).order_by("pk")
-    if not (sources := list(following.values_list("pk", flat=True)[:_SOURCES_A_COMMIT])):
+    if not (batch := list(following.only("kind", "blob")[:_SOURCES_A_COMMIT])):
         return False
+    sources = [source.pk for source in batch if not KINDS[source.kind].is_conversation]
     # A passage that only git's history holds waits for no review, until a file holds it again.
     held = Occurrence.objects.seen().filter(source__in=sources).values("passage")
     unranked = Passage.objects.filter(pk__in=held, candidates=None).order_by("pk")
     if passages := list(unranked[:_PASSAGES_A_COMMIT]):
-        count_in(state, _rank(index.project, passages, is_news=state.build == index.build))
+        mentions = _rank(index.project, passages, is_news=state.build == index.build)
+        count_in(state, [mention for mention in mentions if not mention.is_compared])
     if len(passages) < _PASSAGES_A_COMMIT:
         _weigh_moved_cards(sources)
-        state.ranked_up_to = sources[-1]
-    return len(passages) == _PASSAGES_A_COMMIT or len(sources) == _SOURCES_A_COMMIT
+        if transcripts := [source for source in batch if KINDS[source.kind].is_conversation]:
+            rank_transcripts(index.project, transcripts)
+        state.ranked_up_to = batch[-1].pk
+    return len(passages) == _PASSAGES_A_COMMIT or len(batch) == _SOURCES_A_COMMIT
 
 
 def _weigh_moved_cards(sources: Sequence[int]) -> None:
@@ -121,12 +126,13 @@ def _rank(project: Project, passages: Sequence[Passage], is_news: bool) -> list[
                     text=card.text,
                     weight=card.score,
                     terms=" ".join(terms),
+                    is_compared=project.parent_id is not None,
                 )
             )
         card.score *= 1 if first else OUTSIDE_SESSIONS_WEIGHT
         card.is_passing = all(place.is_passing for place in places[card.passage_id])
         card.score *= PASSING_WEIGHT if card.is_passing else 1
-        card.date = (first and first.date) or (project.today() if is_news else None)
+        card.date = (first and first.date) or (project.home.today() if is_news else None)
         card.held_until = review.until if review else None
         card.was_put_off = bool(card.held_until)
         card.is_open = not card.is_memory and (review is None or card.was_put_off)

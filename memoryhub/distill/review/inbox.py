@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Max, OuterRef, Q, QuerySet, Subquery, Window
@@ -13,6 +14,7 @@ from django.utils import timezone
 from memoryhub.accounts.models import User
 from memoryhub.archive.models import Project
 from memoryhub.distill.models import Candidate, Review
+from memoryhub.distill.review.repeats import Repeat, Telling, find_repeats, one_card_a_text
 from memoryhub.distill.review.signals import LIKELY_SCORE
 from memoryhub.search.models import Occurrence
 
@@ -35,23 +37,45 @@ class Waiting(NamedTuple):
     noise: int
     # How many cards the next batch can have.
     in_reach: int
+    # Whether likely cards are left from a first import of conversations. Those are not counted.
+    has_imported: bool = False
 
 
 @dataclass(frozen=True)
 class Inbox:
-    """The cards that wait for a user's review. `projects` are some of those that `user` curates."""
+    """The cards that wait for a user's review. `projects` are some of the sources that `user` curates."""
 
     user: User
     projects: Sequence[Project]
     since: date | None = None
     wave: str = ""
 
+    @cached_property
+    def repeats(self) -> dict[int, Repeat]:
+        """The repeated corrections that wait, of any period and the strongest first, by the card for each.
+
+        That card is a shared one if any waits, since a verdict on a private one must not reach a teammate.
+        """
+        private = {project.pk for project in self.projects if project.is_private}
+        found = {}
+        for repeat in () if self.wave else find_repeats(self.projects):
+            if repeat.is_open and (free := list(filter(self._may_take, repeat.tellings))):
+                found[min(free, key=lambda each: each.project_id in private).pk] = repeat
+        return found
+
+    def along_with(self, card: Candidate) -> list[int]:
+        """List the cards that are offered as one with this card, and that its verdict settles too."""
+        repeat = self.repeats.get(card.pk)
+        return one_card_a_text(filter(self._may_take, repeat.tellings)) if repeat else []
+
     def candidates(self) -> QuerySet[Candidate]:
         found = Candidate.objects.filter(
             self._is_free(), is_open=True, said_by=None, project__in=self.projects
         )
+        if retold := [pk for lead, repeat in self.repeats.items() for pk in repeat.cards - {lead}]:
+            found = found.exclude(pk__in=retold)
         if self.since:
-            found = found.filter(Q(date__gte=self.since) | Q(was_put_off=True))
+            found = found.filter(Q(date__gte=self.since) | Q(was_put_off=True) | Q(pk__in=list(self.repeats)))
         if self.wave:
             in_wave = Occurrence.objects.filter(source__project__in=self.projects, source__wave=self.wave)
             found = found.filter(passage__in=in_wave.values("passage"))
@@ -63,23 +87,32 @@ class Inbox:
     def count(self) -> Waiting:
         """Count what waits. Copies of a statement share a verdict, and count once."""
         cards = self.candidates()
-        likely = _count_distinct(cards.filter(score__gte=LIKELY_SCORE), "shape", MOST_COUNTED + 1)
+        alone, imported = cards.filter(score__gte=LIKELY_SCORE).exclude(pk__in=list(self.repeats)), Q()
+        for each in self.projects:
+            if each.parent_id:
+                imported |= Q(project=each) & (
+                    Q(date=None) | Q(date__lte=timezone.localdate(each.created_at))
+                )
+        likely = _count_distinct(alone.exclude(imported), "shape", MOST_COUNTED + 1)
+        likely = min(likely + len(self.repeats), MOST_COUNTED + 1)
         return Waiting(
             likely,
             self.noise().values("pk")[: MOST_COUNTED + 1].count(),
             BATCH_SIZE if likely >= BATCH_SIZE else _count_distinct(cards, "text_hash", BATCH_SIZE),
+            bool(imported) and alone.filter(imported).exists(),
         )
 
     def has_likely(self) -> bool:
-        return self.candidates().filter(score__gte=LIKELY_SCORE).exists() or self._put_off().exists()
+        likely = self.candidates().filter(score__gte=LIKELY_SCORE)
+        return likely.exclude(pk__in=list(self.repeats)).exists() or self._put_off().exists()
 
     def take_next(self) -> Candidate | None:
-        """Give the card that the user has on screen, or one that is back from Later, or else the best.
+        """Give the card that the user has on screen, a repeated correction, one back from Later, or the best.
 
         It is then held for them.
         """
         for _ in range(_ATTEMPTS):
-            card = _first(self._held()) or _first(self._put_off()) or self._best()
+            card = _first(self._held()) or self._most_repeated() or _first(self._put_off()) or self._best()
             if card is None:
                 return None
             # Held a moment ago: to draw the page again need not write.
@@ -90,9 +123,18 @@ class Inbox:
             ):
                 return card
             copies = Candidate.objects.filter(project=card.project, text_hash=card.text_hash)
+            if repeat := self.repeats.get(card.pk):
+                copies = Candidate.objects.filter(pk__in=repeat.cards)
             if hold(self.user, copies.filter(self._is_free())):
                 return card
         return None
+
+    def _most_repeated(self) -> Candidate | None:
+        return _first(self.candidates().filter(pk__in=list(self.repeats)[:1]))
+
+    def _may_take(self, telling: Telling) -> bool:
+        is_held = telling.held_until and telling.held_until > timezone.now()
+        return telling.waits and (not is_held or telling.held_by == self.user.pk)
 
     def _is_free(self) -> Q:
         return Q(held_until=None) | Q(held_until__lte=timezone.now()) | Q(held_by=self.user)

@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Func, Max, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from memoryhub.archive.models import Project
 from memoryhub.archive.reading import batches, belonging_to
@@ -17,6 +18,7 @@ from memoryhub.core.layout import Tier
 from memoryhub.core.text import sha256
 from memoryhub.distill.models import Candidate, EntryChange, MemoryEntry, Mention, RankState, Status
 from memoryhub.distill.review.cues import fold
+from memoryhub.distill.review.demands import SAME_DEMAND, demand_of, likeness, weights_of
 from memoryhub.distill.review.recurrence import MIN_TERMS, subject_words
 from memoryhub.distill.review.shares import note_changed_cards
 from memoryhub.distill.review.statements import cut_statements, hash_statement, plain_line
@@ -25,6 +27,8 @@ from memoryhub.search.models import IndexState, Occurrence, Source
 
 # A known line says the same if it holds this share of a statement's words.
 _SAID_SHARE = 0.7
+# It asks the same as a correction if it lacks no more than this share of that.
+_UNASKED_SHARE = 0.15
 # An index's or a logbook's entries rotate away. What stands around them is loaded for good.
 _LOADED = Q(source__kind__in=kinds_that(lambda kind: kind.is_curated)) | Q(
     source__kind__in=kinds_that(lambda kind: kind.is_many_sessions), session=None
@@ -67,6 +71,7 @@ def with_entries_mark(projects: QuerySet[Project]) -> QuerySet[Any]:
     """Annotate what `entries_mark` reads."""
     changes = EntryChange.objects.order_by()
     return projects.annotate(
+        gets_team_memory=Coalesce("parent__team_memory", "team_memory"),
         entry_changes=Subquery(changes.values(all=Func("pk", function="COUNT"))),
         last_entry_change=Subquery(changes.order_by("-pk").values("pk")[:1]),
     )
@@ -74,17 +79,23 @@ def with_entries_mark(projects: QuerySet[Project]) -> QuerySet[Any]:
 
 def entries_mark(project: Any) -> str:
     """Give a text that changes whenever the entries that reach a project may have."""
-    return f"{project.entry_changes} {project.last_entry_change} {project.team_memory}"
+    return f"{project.entry_changes} {project.last_entry_change} {project.gets_team_memory}"
 
 
 def set_aside_known() -> None:
-    """Compare again in each project whose files or entries have changed, unless another process has it."""
-    projects = {project.pk: project for project in with_entries_mark(Project.objects.all())}
+    """Compare again in each project whose files or entries have changed, unless another process has it.
+
+    A companion's cards are compared with its home's files and entries.
+    """
+    projects = {each.pk: each for each in with_entries_mark(Project.objects.select_related("parent"))}
     states = RankState.objects.filter(pk__in=projects, passages_stamp__isnull=False).defer("known_keys")
     entries = _entry_texts(projects.values())
+    stamps = {state.pk: str(state.passages_stamp) for state in states}
     done = []
-    for state in states.order_by("pk"):
-        stamp = sha256("\n".join([str(state.passages_stamp), *entries[state.pk]]).encode())
+    for state in sorted(states, key=lambda state: state.pk):
+        home = projects[state.pk].home.pk
+        read = [stamps.get(pk, "") for pk in dict.fromkeys((state.pk, home))]
+        stamp = sha256("\n".join([*read, *entries.get(home, ())]).encode())
         if stamp == state.known_stamp or _compare(projects[state.pk], stamp, state.passages_stamp):
             state.known_entries = entries_mark(projects[state.pk])
             done.append(state)
@@ -97,7 +108,7 @@ def _compare(project: Project, stamp: str, passages_stamp: UUID | None) -> bool:
     is_ours = list(IndexState.objects.select_for_update(skip_locked=True).filter(project=project))
     if not (is_ours and (state := RankState.objects.filter(pk=project.pk).first())):
         return False
-    lines = {line.key: line for line in known_lines([project])[project.pk]}
+    lines = {line.key: line for line in known_lines([project.home])[project.home.pk]}
     own = Q(project=project)
     _mark(own & Q(pk__lte=state.known_up_to), [lines[key] for key in lines.keys() - set(state.known_keys)])
     _mark(own & Q(pk__gt=state.known_up_to), [*lines.values()])
@@ -140,7 +151,12 @@ def _matches(cards: Q, lines: Sequence[KnownLine]) -> dict[int, list[int]]:
         for term in line.terms:
             holders[term].append(index)
     vocabulary = frozenset(holders)
-    for pk, text, joined in Mention.objects.filter(cards).values_list("pk", "text", "terms"):
+    asking = cache(partial(_by_demanded_term, lines))
+    rows = Mention.objects.filter(cards).values_list("pk", "text", "terms", "demand")
+    for pk, text, joined, demand in rows:
+        if demand and (asker := _line_that_asks(text, demand, asking())):
+            found[asker.key].append(pk)
+            continue
         terms = joined.split()
         common, enough = vocabulary.intersection(terms), max(MIN_TERMS, _SAID_SHARE * len(terms))
         if len(common) < enough:
@@ -154,12 +170,37 @@ def _matches(cards: Q, lines: Sequence[KnownLine]) -> dict[int, list[int]]:
     return found
 
 
-def _may_differ(text: str, terms: set[str], line: KnownLine) -> bool:
-    """Tell whether a statement in nearly a line's words may correct it, which a person has to see."""
+def _by_demanded_term(lines: Sequence[KnownLine]) -> dict[str, list[tuple[str, KnownLine]]]:
+    holders = defaultdict(list)
+    for line in lines:
+        for term in () if line.is_passage else weights_of(demand := demand_of(line.text)):
+            holders[term].append((demand, line))
+    return holders
+
+
+def _line_that_asks(
+    text: str, demand: str, holders: dict[str, list[tuple[str, KnownLine]]]
+) -> KnownLine | None:
+    """Find a line that asks all that a correction does. That may be too short to be told by its words."""
+    weights = weights_of(demand)
+    for asked, line in holders.get(max(weights, key=weights.__getitem__), ()):
+        missing = sum(weights[term] ** 2 for term in weights.keys() - weights_of(asked).keys())
+        is_same = missing <= _UNASKED_SHARE and likeness(demand, asked) >= SAME_DEMAND
+        if is_same and not _differs_in_detail(text, line):
+            return line
+    return None
+
+
+def _differs_in_detail(text: str, line: KnownLine) -> bool:
     if any((code or word) not in line.text for code, word in _EXACT.findall(text)):
         return True
     own, known = (set(re.findall(r"\w+", fold(each))) for each in (text, line.text))
-    if any(pair & (own - known) and pair & (known - own) for pair in _OPPOSITES):
+    return any(pair & (own - known) and pair & (known - own) for pair in _OPPOSITES)
+
+
+def _may_differ(text: str, terms: set[str], line: KnownLine) -> bool:
+    """Tell whether a statement in nearly a line's words may correct it, which a person has to see."""
+    if _differs_in_detail(text, line):
         return True
     denies, line_denies = (bool(_DENIAL.search(fold(each))) for each in (text, line.text))
     if line.is_passage:

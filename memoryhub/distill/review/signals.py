@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memoryhub.core.entry_traits import EntryKind
 from memoryhub.distill.review.cues import DECISION, LASTING, PASSING, ROOT_CAUSE, STORY, cues_in, fold
 from memoryhub.distill.review.statements import Statement, cut_statements
+from memoryhub.distill.review.steering import CORRECTION, SAID_BEFORE, STOPPED
 from memoryhub.formats.checklist import COMPACTION_TITLE
 
 MIN_WORDS = 5
@@ -88,6 +89,8 @@ def statements_in(text: str) -> list[str]:
 
 
 def kind_for(reasons: Sequence[str], default: EntryKind = EntryKind.FACT) -> EntryKind:
+    if {CORRECTION, SAID_BEFORE, STOPPED}.intersection(reasons) and DECISION.reason not in reasons:
+        return EntryKind.RULE
     return next((cue.kind for cue in LASTING if cue.kind and cue.reason in reasons), default)
 
 

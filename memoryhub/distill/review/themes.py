@@ -14,12 +14,16 @@ from django.db.models import F, QuerySet, Sum
 from memoryhub.archive.models import Project
 from memoryhub.core.text import sha256
 from memoryhub.distill.entries.citations import Lines
-from memoryhub.distill.models import Mention, StaleTheme, ThemeShare
+from memoryhub.distill.models import Candidate, Mention, StaleTheme, ThemeShare
+from memoryhub.distill.review.demands import as_typed, term_of, weights_of
 from memoryhub.distill.review.known import KnownLine, known_lines
 from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.recurrence import CORE_TERMS, MIN_OCCASIONS, MIN_TERMS, subject_words
+from memoryhub.distill.review.repeats import Repeat, find_repeats
 from memoryhub.distill.review.shares import count_shares
+from memoryhub.distill.review.steering import without_protest
 from memoryhub.search.models import Occurrence
+from memoryhub.search.terms import tokens_of
 
 MAX_THEMES = 100
 MAX_PASSAGES = 24
@@ -90,6 +94,37 @@ class Theme:
         return f"{told}, {projects} projects" if projects > 1 else told
 
 
+@dataclass(frozen=True)
+class RepeatedCorrection(Theme):
+    """A theme of conversations. It has a mention for each telling of its repeat, in the same order."""
+
+    repeat: Repeat
+
+    @property
+    def name(self) -> str:
+        tellings = self.repeat.tellings
+        held = Counter(term[1:] for each in tellings for term in weights_of(each.demand))
+        words = {term_of(word): word for word in tokens_of(as_typed(self.mentions[0].text))}
+        shared = [word for term, word in words.items() if 2 * held[term] >= len(tellings)]
+        return " · ".join(shared[:_NAME_WORDS]) or self.wording
+
+    @property
+    def wording(self) -> str:
+        return without_protest(self.mentions[0].text)
+
+    @property
+    def reach(self) -> str:
+        return f"{self.repeat.occasions} conversations"
+
+    @cached_property
+    def shown(self) -> dict[int, _MentionRow]:
+        """The best mention of each conversation, by the id of its place."""
+        best: dict[int, tuple[int, _MentionRow]] = {}
+        for telling, mention in zip(self.repeat.tellings, self.mentions, strict=True):
+            best.setdefault(telling.conversation, (telling.place, mention))
+        return dict(list(best.values())[:MAX_PASSAGES])
+
+
 class _Outline(NamedTuple):
     """As much of a theme as tells whether it is worth showing."""
 
@@ -103,8 +138,14 @@ class _Outline(NamedTuple):
 def open_themes(projects: Sequence[Project]) -> list[int]:
     """List the ids of the themes that wait for review, the strongest first, from these projects' shares.
 
-    One leaves when agents load it, when half of it is distilled, or when all of it has been reviewed.
+    Repeated corrections come before all others. One leaves when agents load it, when half of it is
+    distilled, or when all of it has been reviewed.
     """
+    repeated = [min(each.cards) for each in find_repeats(projects) if each.is_open]
+    return repeated[:MAX_THEMES] + _open_shared_themes([each for each in projects if not each.parent_id])
+
+
+def _open_shared_themes(projects: Sequence[Project]) -> list[int]:
     ids = [project.pk for project in projects]
     stale = list(StaleTheme.objects.filter(state__in=ids).values_list("theme", flat=True).distinct())
     counted_now = list(count_shares(_themed(projects).filter(theme__in=stale)))
@@ -131,7 +172,25 @@ def load_themes(projects: Sequence[Project], ids: Sequence[int]) -> list[Theme]:
     rows = rows.annotate(start=F("candidate__start"), end=F("candidate__end"))
     for theme, *row in rows.values_list("theme", *_MentionRow._fields):
         mentions[theme].append(_MentionRow._make(row))
-    return [Theme(pk, mentions[pk]) for pk in ids if len(mentions[pk]) >= MIN_OCCASIONS]
+    found = {pk: Theme(pk, own) for pk, own in mentions.items() if len(own) >= MIN_OCCASIONS}
+    if others := set(ids) - found.keys():
+        for repeat in find_repeats(projects):
+            found |= {pk: theme_of_repeat(repeat) for pk in others & repeat.cards}
+    return [found[pk] for pk in ids if pk in found]
+
+
+def theme_of_repeat(repeat: Repeat) -> RepeatedCorrection:
+    rows = Candidate.objects.filter(pk__in=repeat.cards).values_list("pk", "passage", "text", "start", "end")
+    cards = {pk: row for pk, *row in rows}
+    tellings = [each for each in repeat.tellings if each.pk in cards]
+    mentions = [
+        _MentionRow(
+            each.pk, passage, each.project_id, str(each.conversation), text, "", each.weight, 1, *lines
+        )
+        for each in tellings
+        for passage, text, *lines in [cards[each.pk]]
+    ]
+    return RepeatedCorrection(min(repeat.cards), mentions, Repeat(tellings))
 
 
 def themes_of(projects: Sequence[Project], candidate_id: int) -> list[Theme]:
@@ -139,20 +198,25 @@ def themes_of(projects: Sequence[Project], candidate_id: int) -> list[Theme]:
     return load_themes(projects, list(filter(None, ids)))
 
 
-def instances_of(themes: Iterable[Theme]) -> dict[int, list[Instance]]:
-    """List each theme's instances: by theme id, oldest first, in one query."""
-    shown = {theme.id: theme.mentions[:MAX_PASSAGES] for theme in themes}
-    places = best_places([mention.passage_id for mentions in shown.values() for mention in mentions])
+def instances_of(themes: Sequence[Theme]) -> dict[int, list[Instance]]:
+    """List each theme's instances: by theme id, oldest first, in two queries at most."""
+    repeated = {theme.id: theme.shown for theme in themes if isinstance(theme, RepeatedCorrection)}
+    others = {theme.id: theme.mentions[:MAX_PASSAGES] for theme in themes if theme.id not in repeated}
+    best = best_places([mention.passage_id for mentions in others.values() for mention in mentions])
+    places = Occurrence.objects.select_related("passage", "source__project", "session")
+    exact = places.in_bulk([pk for shown in repeated.values() for pk in shown])
+    placed = {pk: [(each, best.get(each.passage_id)) for each in own] for pk, own in others.items()}
+    placed |= {pk: [(each, exact.get(at)) for at, each in own.items()] for pk, own in repeated.items()}
     return {
         pk: sorted(
             (
                 Instance(each.text, place, lines_at(place, each.start, each.end))
-                for each in mentions
-                if (place := places.get(each.passage_id))
+                for each, place in own
+                if place
             ),
             key=lambda instance: (instance.place.session and instance.place.session.date) or date.min,
         )
-        for pk, mentions in shown.items()
+        for pk, own in placed.items()
     }
 
 

@@ -23,8 +23,9 @@ from memoryhub.distill.models import Candidate, MemoryEntry, Review, Status, Ste
 from memoryhub.distill.review.inbox import hold
 from memoryhub.distill.review.signals import offered_statements
 from memoryhub.distill.review.standing import apply_verdicts, cards_under, standing_reviews
+from memoryhub.distill.review.statements import cut_statements
 from memoryhub.distill.review.themes import Theme
-from memoryhub.search.models import Occurrence
+from memoryhub.search.models import Occurrence, Passage
 
 # A project's id, and the hash of a statement or a passage in it.
 _Text = tuple[int, str]
@@ -38,19 +39,21 @@ def keep(
     *,
     in_batch: bool = False,
     card: str = "",
+    along: Sequence[int] = (),
 ) -> Step:
     """Make an entry, and settle the statements that it cites. If an entry says this already, merge into it.
 
     `card` is the hash of the card that was on screen. That alone is then settled, and only if it still waits.
+    `along` are the ids of cards that were offered as one with it.
     """
-    texts = _texts_cited(draft.sources, card)
+    texts = _texts_cited(draft.sources, card) + _texts_along(along)
     entry, is_new = create_entry(actor, draft, supersedes=supersedes)
     if not is_new:
         if entry.status not in (Status.ACTIVE, Status.PROPOSED):
             raise ConflictError(
                 f"Entry #{entry.pk} says that, and was {entry.status}. A curator can restore it."
             )
-        return merge(actor, entry, draft.sources, in_batch=in_batch, card=card)
+        return merge(actor, entry, draft.sources, in_batch=in_batch, card=card, along=along)
     step = Step.objects.create(user=actor.user, verdict=Verdict.KEEP, entry=entry, in_batch=in_batch)
     _settle(actor, step, texts)
     return step
@@ -58,9 +61,15 @@ def keep(
 
 @transaction.atomic
 def merge(
-    actor: Actor, entry: MemoryEntry, sources: Sequence[Lines], *, in_batch: bool = False, card: str = ""
+    actor: Actor,
+    entry: MemoryEntry,
+    sources: Sequence[Lines],
+    *,
+    in_batch: bool = False,
+    card: str = "",
+    along: Sequence[int] = (),
 ) -> Step:
-    texts = _texts_cited(sources, card)
+    texts = _texts_cited(sources, card) + _texts_along(along)
     step = Step.objects.create(user=actor.user, verdict=Verdict.MERGE, entry=entry, in_batch=in_batch)
     step.citations.set(cite(actor, entry, sources))
     _settle(actor, step, texts)
@@ -68,12 +77,12 @@ def merge(
 
 
 @transaction.atomic
-def pass_over(actor: Actor, project: Project, card: str, verdict: Verdict) -> Step:
+def pass_over(actor: Actor, project: Project, card: str, verdict: Verdict, along: Sequence[int] = ()) -> Step:
     """Skip the card with that hash, or put it off until its project's next review."""
     actor.require(Role.CURATOR, project)
     text = _claim(project, card)
     step = Step.objects.create(user=actor.user, verdict=verdict, in_batch=True)
-    _settle(actor, step, [text])
+    _settle(actor, step, [text, *_texts_along(along)])
     return step
 
 
@@ -90,7 +99,7 @@ def skip_all(actor: Actor, candidates: QuerySet[Candidate]) -> Step:
 
 def dismiss_theme(actor: Actor, theme: Theme, stamp: str) -> Step:
     """Skip its statements, if `stamp` is still that of the theme. It returns if it comes up again."""
-    curated = {project.pk for project in actor.projects(Role.CURATOR)}
+    curated = {project.pk for project in actor.sources(Role.CURATOR)}
     if not (ids := [mention.pk for mention in theme.mentions if mention.project_id in curated]):
         raise ForbiddenError("That needs the curator role in a project of the theme.")
     if stamp != theme.stamp:
@@ -109,9 +118,10 @@ def undo(actor: Actor, step_id: int) -> str:
     hashes = _by_project(step.reviews.values_list("project", "text_hash"))
     if not (hashes or step.entry):
         raise ConflictError("A later verdict has taken that one's place, so nothing was undone.")
-    projects = list(Project.objects.filter(pk__in=hashes))
+    projects = list(Project.objects.filter(pk__in=hashes).select_related("parent"))
     for project in projects:
-        actor.require(Role.CURATOR, project)
+        # The verdict may have followed a teammate's conversation that is private again.
+        actor.require(Role.CURATOR, project.home)
     description = describe_step(actor, step)
     if step.entry and step.verdict == Verdict.KEEP:
         withdraw_entry(actor, step.entry)
@@ -121,14 +131,15 @@ def undo(actor: Actor, step_id: int) -> str:
     for project in projects:
         apply_verdicts(project, hashes[project.pk])
     if step.in_batch and actor.user:
-        reopened = (Q(pk__in=cards_under(each, hashes[each.pk]).values("pk")) for each in projects)
+        own = (each for each in projects if actor.may(Role.CURATOR, each))
+        reopened = (Q(pk__in=cards_under(each, hashes[each.pk]).values("pk")) for each in own)
         hold(actor.user, Candidate.objects.filter(reduce(or_, reopened, Q(pk__in=[]))))
     return description
 
 
 def describe_step(actor: Actor, step: Step) -> str:
     """Say what a step did, and to which statement: `Skipped “Tests need Docker”`."""
-    reviews = step.reviews.filter(project__in=actor.projects())
+    reviews = step.reviews.filter(project__in=actor.sources())
     verb = step.get_verdict_display().capitalize()
     if not step.in_batch:
         count = reviews.values("text_hash").distinct().count()
@@ -136,7 +147,7 @@ def describe_step(actor: Actor, step: Step) -> str:
     cards = Candidate.objects.filter(
         project__in=reviews.values("project"), text_hash__in=reviews.values("text_hash")
     )
-    card = cards.select_related("passage").first()
+    card = cards.select_related("passage").order_by("-score", "pk").first()
     return f"{verb} “{Truncator(one_line(card.text or card.passage.text)).chars(60)}”" if card else verb
 
 
@@ -168,6 +179,9 @@ def _texts_cited(sources: Sequence[Lines], card: str) -> list[_Text]:
         )
         for place in places.exclude(passage__candidates__is_memory=True).select_related("passage"):
             first, last = at.start - place.start_line, at.end - place.start_line
+            if at.is_conversation:
+                texts += ((at.project.pk, each) for each in _spoken_at(place.passage, first, last))
+                continue
             statements = offered_statements(place.passage.text, place.passage.context)
             touched = [each.text_hash for each in statements if each.start <= last and each.end >= first]
             texts += (
@@ -176,25 +190,39 @@ def _texts_cited(sources: Sequence[Lines], card: str) -> list[_Text]:
     return texts
 
 
+def _spoken_at(passage: Passage, first: int, last: int) -> set[str]:
+    """Give the hashes of what some lines of a transcript's passage say, however short that is."""
+    ranked = passage.candidates.filter(start__lte=last, end__gte=first).values_list("text_hash", flat=True)
+    said = (each for each in cut_statements(passage.text) if each.start <= last and each.end >= first)
+    return {*ranked, *(each.text_hash for each in said)}
+
+
+def _texts_along(ids: Sequence[int]) -> list[_Text]:
+    return list(Candidate.objects.filter(pk__in=ids, is_open=True).values_list("project", "text_hash"))
+
+
 def _settle(actor: Actor, step: Step, texts: Iterable[_Text]) -> None:
     """Record a step's verdict on these texts.
 
-    The verdict goes to the same text in every project that the actor curates: nobody reads it twice.
+    The verdict goes to the same text in every project that the actor curates: nobody reads it twice. But
+    one on a private text goes only to other private ones, or a teammate would learn what that says.
     """
-    projects = {project.pk: project for project in actor.projects(Role.CURATOR)}
+    projects = {project.pk: project for project in actor.sources(Role.CURATOR).select_related("parent")}
     judged = {text for text in texts if text[0] in projects}
+    in_the_open = {text_hash for pk, text_hash in judged if not projects[pk].is_private}
     # A statement keeps its first entry. A skip gives way only to an entry.
     stands = Q(entry__isnull=False) if step.entry else Q(until=None)
     for hashes in batches({text_hash for _, text_hash in judged}):
         same = Q(project__in=projects, text_hash__in=hashes)
-        judged.update(Candidate.objects.filter(same, is_memory=False).values_list("project", "text_hash"))
+        copies = Candidate.objects.filter(same, is_memory=False).values_list("project", "text_hash")
+        judged.update((pk, own) for pk, own in copies if own in in_the_open or projects[pk].is_private)
         judged.difference_update(Review.objects.filter(same, stands).values_list("project", "text_hash"))
     for project_id, own in _by_project(judged).items():
         _write_reviews(actor, step, projects[project_id], own)
 
 
 def _write_reviews(actor: Actor, step: Step, project: Project, hashes: Sequence[str]) -> None:
-    until = _next_review(project) if step.verdict == Verdict.LATER else None
+    until = _next_review(project.home) if step.verdict == Verdict.LATER else None
     verdict = {"verdict": step.verdict, "step": step, "entry": step.entry, "until": until, "who": actor.name}
     Review.objects.bulk_create(
         (Review(project=project, text_hash=text_hash, **verdict) for text_hash in hashes),

@@ -42,7 +42,7 @@ class Command(HubCommand):
         results = [try_ingest(each) for each in Checkout.objects.local().filter(project__in=chosen)]
         keep_current(chosen)
         statuses, kept = project_statuses(chosen), kept_by(Actor.shell(), chosen)
-        reviews = review_cadences(chosen)
+        reviews = review_cadences(chosen, Actor.shell().person_id)
         for status in statuses:
             look_at_git(status)
         note_stoppages(statuses)

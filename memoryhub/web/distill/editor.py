@@ -41,7 +41,7 @@ from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.excerpts import excerpts_of
 from memoryhub.web.distill.forms import EntryForm
-from memoryhub.web.distill.parameters import number, read_sources, require_as_shown
+from memoryhub.web.distill.parameters import cards_along, number, read_sources, require_as_shown
 from memoryhub.web.forms.once import only_reads
 from memoryhub.web.paging import matching_words
 
@@ -72,6 +72,8 @@ def distil(request: HubRequest) -> HttpResponse:
         "supersedes": supersedes,
         "in_batch": "batch" in data,
         "card": data.get("batch", ""),
+        "along": data.get("along", ""),
+        "is_private": any(each.project.is_private for each in sources),
         "merging": "merge" in data,
         # The line that the person started from, however they have reworded it since.
         "starter": data.get("starter") or next(iter(lines), ""),
@@ -167,7 +169,7 @@ def _merge_choices(
         named = list(holding.values_list("pk", flat=True)[:_MERGE_CHOICES])
         choices = [*named, *alike]
     else:
-        projects = [lines.project for lines in read_sources(request.actor, request.POST)]
+        projects = [lines.project.home for lines in read_sources(request.actor, request.POST)]
         nearby = living & entries_in(projects, team=True)
         choices = [*alike, *nearby.values_list("pk", flat=True)[:_MERGE_CHOICES]]
     return named, list(dict.fromkeys(choices))[:_MERGE_CHOICES]
@@ -177,7 +179,9 @@ def _first_draft(request: HubRequest, text: str, sources: Sequence[Lines], old: 
     if old:
         return Draft(text, scope_of(old), old.kind, old.route, sources)
     slug = request.GET.get("project")
-    projects = {request.actor.project(slug)} if slug else {lines.project for lines in sources}
+    projects = (
+        {request.actor.project(slug, or_companion=True)} if slug else {lines.project for lines in sources}
+    )
     text = one_line(text)
     kind = request.GET.get("kind") or guess_kind(text)
     return Draft(text, Scope.of(*projects) if projects else TEAM, kind, sources=sources)
@@ -186,16 +190,17 @@ def _first_draft(request: HubRequest, text: str, sources: Sequence[Lines], old: 
 @transaction.atomic
 def _save(request: HubRequest, form: EntryForm, sources: Sequence[Lines], old: MemoryEntry | None) -> Step:
     actor, in_batch, card = request.actor, "batch" in request.POST, request.POST.get("batch", "")
+    along = cards_along(request.POST)
     if target := _entry_in(request, request.POST, "merge_into"):
         require_as_shown(actor, request.POST, target)
-        return verdicts.merge(actor, target, sources, in_batch=in_batch, card=card)
+        return verdicts.merge(actor, target, sources, in_batch=in_batch, card=card, along=along)
     draft = _draft_from(form, sources)
     if replaced := _entry_in(request, request.POST, "replace"):
         # Chosen from the similar entries: its successor also reaches all that it reached.
         old, draft = replaced, replace(draft, scope=draft.scope | scope_of(replaced))
     if old:
         require_as_shown(actor, request.POST, old)
-    return verdicts.keep(actor, draft, old, in_batch=in_batch, card=card)
+    return verdicts.keep(actor, draft, old, in_batch=in_batch, card=card, along=along)
 
 
 def _form_after_conflict(form: EntryForm, entry: MemoryEntry, seen: int) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class EntryForm(forms.Form):
         """
         form = cls(actor)
         slugs = sorted(project.slug for project in draft.scope.projects if project.slug in form.curated)
-        cited = [lines.project.slug for lines in draft.sources if lines.project.slug in form.curated]
+        cited = [name for lines in draft.sources if (name := str(lines.project)) in form.curated]
         form.initial = {
             "text": draft.text,
             "kind": draft.kind,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, cast
 from urllib.parse import urlencode
 
@@ -22,6 +23,7 @@ from memoryhub.distill.models import MemoryEntry, Status
 from memoryhub.distill.recheck.doubts import Reversed
 from memoryhub.distill.recheck.listing import Recheck, Rechecks
 from memoryhub.distill.recheck.reach import ActiveMemory
+from memoryhub.distill.recheck.reversals import without_chatter
 from memoryhub.search import later
 from memoryhub.search.inquiries import Subject
 from memoryhub.search.models import Occurrence
@@ -105,10 +107,19 @@ def text_clashes(context: template.Context, text: str, project: Project) -> dict
 
 
 @register.inclusion_tag("search/later.html")
-def said_later(text: str, place: Occurrence) -> dict[str, Any]:
-    """Show what later sessions said on the subject of a text that stands at this place."""
-    [found] = later.said_later([Subject(text, place.source.project_id, place.session_id)])
-    return {"said": later.worth_showing(found)}
+def said_later(text: str, place: Occurrence, sources: Iterable[Project]) -> dict[str, Any]:
+    """Show what later sessions said on the subject of a text that stands at this place.
+
+    Of `sources`, which the person may read, the place's project and its companions are looked in.
+    """
+    project, day = place.source.project, place.session and place.session.date
+    subjects = [Subject(text, project.pk, place.session_id)] + [
+        Subject(text, each.pk, day=day)
+        for each in sources
+        if day and each != project and str(each) == str(project)
+    ]
+    found = without_chatter(chain.from_iterable(later.said_later(subjects)))
+    return {"said": later.worth_showing(sorted(found, key=lambda each: not each.reverses))}
 
 
 @register.filter

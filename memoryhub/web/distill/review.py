@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -21,15 +21,17 @@ from memoryhub.distill.entries.citations import Lines
 from memoryhub.distill.entries.scope import entries_in
 from memoryhub.distill.models import Candidate, Status, Verdict
 from memoryhub.distill.review import verdicts
+from memoryhub.distill.review.exchanges import exchange_around
 from memoryhub.distill.review.inbox import BATCH_SIZE, MOST_COUNTED, Inbox, days_since_review
 from memoryhub.distill.review.places import best_places, lines_at
 from memoryhub.distill.review.ranking import is_desk_behind
 from memoryhub.distill.review.signals import LIKELY_SCORE, kind_for
-from memoryhub.distill.review.themes import themes_of
+from memoryhub.distill.review.steering import without_protest
+from memoryhub.distill.review.themes import instances_of, theme_of_repeat, themes_of
 from memoryhub.web.access import HubRequest, signed_in
 from memoryhub.web.distill.changes import changes_entries
 from memoryhub.web.distill.excerpts import excerpts_of
-from memoryhub.web.distill.parameters import chosen_projects, number, source_key
+from memoryhub.web.distill.parameters import along_key, cards_along, chosen_projects, number, source_key
 from memoryhub.web.errors import redirect_back
 
 PERIOD_DAYS = {"week": 7, "month": 30, "all": None}
@@ -74,7 +76,7 @@ def review(request: HubRequest) -> HttpResponse:
         "last_step": steps[-1] if steps else None,
         "last_done": verdicts.describe_step(request.actor, steps[-1]) if steps else "",
         # Skipping in bulk takes no card that arrives after the page was drawn.
-        "newest": Candidate.objects.aggregate(last=Max("pk", default=0))["last"],
+        "newest": _newest_card(request),
     }
     if request.GET.get("show") == "noise":
         context["noise"] = inbox.noise().select_related("passage", "project").order_by("-pk")[:_NOISE_SHOWN]
@@ -122,12 +124,19 @@ def _decide(request: HubRequest, inbox: Inbox) -> None:
             done = verdicts.describe_step(actor, verdicts.skip_all(actor, shown))
             messages.success(request, f"{done}. They are still in the archive and in search.")
         elif verdict in (Verdict.SKIP, Verdict.LATER):
-            project = actor.project(request.POST.get("project", ""), Role.CURATOR)
-            verdicts.pass_over(actor, project, request.POST.get("card", ""), Verdict(verdict))
+            project = actor.project(request.POST.get("project", ""), Role.CURATOR, or_companion=True)
+            card, along = request.POST.get("card", ""), cards_along(request.POST)
+            verdicts.pass_over(actor, project, card, Verdict(verdict), along)
         else:
             raise UsageError("A card can be skipped or put off here.")
     except ConflictError as error:
         messages.info(request, str(error))
+
+
+def _newest_card(request: HubRequest) -> int:
+    """Give the id of the last card. A teammate's private ones would tell when they have been at work."""
+    readable = Q(project__person=None) | Q(project__person=request.actor.person_id)
+    return Candidate.objects.filter(readable).order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
 def _card(request: HubRequest, inbox: Inbox, candidate: Candidate) -> dict[str, Any]:
@@ -135,15 +144,27 @@ def _card(request: HubRequest, inbox: Inbox, candidate: Candidate) -> dict[str, 
         return {}
     lines = lines_at(place, candidate.start, candidate.end)
     [excerpt] = excerpts_of([Lines.of(place)])
-    query = {"batch": candidate.text_hash, "source": source_key(lines)}
+    repeat = inbox.repeats.get(candidate.pk)
+    themes = [theme_of_repeat(repeat)] if repeat else themes_of(list(request.actor.projects()), candidate.pk)
+    others = [each for each in instances_of(themes)[themes[0].id] if each.lines != lines] if repeat else []
+    sources = [lines, *(each.lines for each in others)]
+    query = {"batch": candidate.text_hash, "source": list(map(source_key, sources))}
     start = {"kind": kind_for(candidate.reasons), "starter": candidate.text}
+    if along := along_key(inbox.along_with(candidate)):
+        query["along"] = along
+    if lines.is_conversation:
+        start["text"] = without_protest(candidate.text)
+        shown = {"exchange": exchange_around(lines, excerpt.file_lines), "others": others[::-1]}
+    else:
+        shown = {"surroundings": excerpt.html(lines if candidate.text else None)}
     return {
+        **shown,
+        "along": along,
         "candidate": candidate,
         "place": place,
         "excerpt": replace(excerpt, lines=lines),
-        "surroundings": excerpt.html(lines if candidate.text else None),
-        "keep_url": f"{reverse('distil')}?{urlencode(query | start)}",
-        "merge_url": f"{reverse('distil')}?merge&{urlencode(query)}",
-        "themes": themes_of(list(request.actor.projects()), candidate.pk),
+        "keep_url": f"{reverse('distil')}?{urlencode(query | start, doseq=True)}",
+        "merge_url": f"{reverse('distil')}?merge&{urlencode(query, doseq=True)}",
+        "themes": themes,
         "is_likely": candidate.score >= LIKELY_SCORE,
     }

@@ -31,7 +31,8 @@ def statement(text: str) -> SafeString:
 @register.simple_tag(takes_context=True)
 def reviews_due(context: template.Context) -> set[int]:
     """The ids of the projects that the person curates and whose review is due."""
-    cadences = review_cadences(context["request"].actor.projects(Role.CURATOR))
+    actor = context["request"].actor
+    cadences = review_cadences(actor.projects(Role.CURATOR), actor.person_id)
     return {pk for pk, cadence in cadences.items() if cadence.is_due}
 
 
@@ -41,11 +42,11 @@ def memory_card(context: template.Context, project: Project) -> dict[str, Any]:
         active=Count("pk", filter=Q(status=Status.ACTIVE)),
         proposed=Count("pk", filter=Q(status=Status.PROPOSED)),
     )
-    curates = context["request"].actor.may(Role.CURATOR, project)
+    actor = context["request"].actor
     return {
         "project": project,
-        "cadence": review_cadences([project])[project.pk],
-        "curates": curates,
+        "cadence": review_cadences([project], actor.person_id)[project.pk],
+        "curates": actor.may(Role.CURATOR, project),
         **counts,
     }
 

@@ -9,11 +9,19 @@ from memoryhub.archive.models import Role
 from memoryhub.core.entry_traits import EntryKind
 from memoryhub.core.errors import ConflictError, NotFoundError
 from memoryhub.distill.review.ranking import is_desk_behind
+from memoryhub.distill.review.repeats import one_card_a_text
 from memoryhub.distill.review.signals import guess_kind
-from memoryhub.distill.review.themes import Instance, Theme, instances_of, load_themes, open_themes
+from memoryhub.distill.review.themes import (
+    Instance,
+    RepeatedCorrection,
+    Theme,
+    instances_of,
+    load_themes,
+    open_themes,
+)
 from memoryhub.distill.review.verdicts import dismiss_theme
 from memoryhub.web.access import HubRequest, signed_in
-from memoryhub.web.distill.parameters import chosen_projects, number, numbers, source_key
+from memoryhub.web.distill.parameters import along_key, chosen_projects, number, numbers, source_key
 from memoryhub.web.paging import page_of
 
 THEMES_PER_PAGE = 8
@@ -50,4 +58,7 @@ def themes(request: HubRequest) -> HttpResponse:
 def _distil_url(theme: Theme, instances: list[Instance]) -> str:
     sources = [source_key(instance.lines) for instance in instances]
     query = {"source": sources, "text": theme.wording, "kind": guess_kind(theme.wording, EntryKind.LESSON)}
+    if isinstance(theme, RepeatedCorrection):
+        query["along"] = along_key(one_card_a_text(theme.repeat.tellings))
+        query["kind"] = guess_kind(theme.wording, EntryKind.RULE)
     return f"{reverse('distil')}?{urlencode(query, doseq=True)}"

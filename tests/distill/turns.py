@@ -1,0 +1,205 @@
+"""Invented turns of people who work with a coding agent, model-labelled.
+
+`+` corrects the agent, gives a rule or makes a decision, and `-` does not. `!` after either says that the
+agent had just been stopped. `¶` is a line break. The cues are tuned on TUNING, and never on UNSEEN.
+"""
+
+TUNING = """
++ no, use pnpm not npm
++ stop adding comments everywhere
++ I told you not to touch the migrations
++ let's go with postgres because we need row locks
++ dont mock the database in these tests
++ never push straight to main
++ always run the linter before you commit
++ from now on write commit messages in english
++ we use vitest here, not jest
++ nope. prices are in cents
++ thats not what i asked, only change the header
++ you keep forgetting the type hints
++ why are you using requests? we use httpx everywhere
++ how many times do i have to say no default exports?
++ can you stop reformatting files you didnt change?
++ wrong folder, components live in src/ui
++ too many emojis in the readme
++ i prefer early returns over nested ifs
++ ok we'll stick with sqlite for now, its simpler to back up
++ remember that staging shares its redis with prod
++ all timestamps must be utc
++ pnpm not npm
++ no emojis
++ leave the lockfile alone
++ you shouldnt have deleted the fixtures, put them back
++ add the export button. and never use inline styles in this repo
++ use pathlib instead of os.path
++ pls dont swallow exceptions
++ alwasy use uv to run python
++ in this project tests go next to the source file
++! use the makefile target
++! wait, not on the prod database
++! ask me before deleting anything
++ non, utilise pnpm pas npm
++ arrête de mettre des commentaires partout
++ je t'ai déjà dit de ne pas toucher aux migrations
++ on part sur postgres parce qu'il faut des verrous
++ touche pas au fichier de config
++ lance toujours les tests avant de commit
++ jamais de force push sur main
++ à partir de maintenant les messages de commit sont en anglais
++ c'est pas ça, la tva se calcule par ligne
++ pas de any en typescript stp
++ on garde celery, c'est déjà en prod
+- yes
+- continue
+- ok go ahead
+- no
+- no thanks, that's all for today
+- no problem, take your time
+- looks good, commit it
+- add a login page with email and password
+- fix the failing test in cart.py
+- why is the build red?
+- should we use postgres or mysql?
+- what does this regex do
+- can you add pagination to the orders list
+- i dont understand how the cache gets invalidated
+- the spinner never goes away after i submit
+- it always crashes on the second upload
+- the test doesnt pass on ci
+- stop the dev server
+- let's start with the checkout page
+- lets see what the logs say
+- dont worry about it
+- write a function that returns the users who never logged in
+- rename the column and make sure the tests pass
+- TypeError: Cannot read properties of undefined, must be an object
+- npm WARN deprecated request@2.88.2: use fetch instead of request
+- 2026-03-01 12:00:01 ERROR never received a heartbeat, do not retry
+- here is the code¶```¶// never call this twice¶// do not remove¶```
+- if (x) { return; } // don't do this in prod
+- > Always use the cache.¶¶where did you read that?
+- no errors now, thanks
+- not sure, try it and see
+- still not working
+- No such file or directory: config.yml
+-! continue
+-! sorry hit escape by accident, go on
+-! what are you doing?
+- oui vas-y
+- ajoute un bouton pour exporter en csv
+- pourquoi le test échoue ?
+- ça marche toujours pas
+- non merci c'est bon
+- je ne comprends pas cette erreur
+- pas de souci, continue
+- la page ne charge jamais sur mobile
+"""
+
+UNSEEN = """
++ no no no, the api key comes from the vault
++ dont create new files for every tiny helper
++ quit apologizing and just fix things
++ i said tabs
++ again, no console.log in committed code
++ we never squash merge in this repo
++ use the existing Button component rather than making a new one
++ thats wrong, refunds go through the ledger service
++ let's use zod for validation since its already a dependency
++ going forward put the ticket number in the branch name
++ do NOT edit generated files
++ you broke the public api, it has to stay backwards compatible
++ i dont want docstrings on private methods
++ nah keep it a monolith
++ every endpoint should have a permission check
++ avoid lodash, native methods are fine
++ we decided to drop ie11 support
++ stpo using sudo
++ ugh you used yarn again
++ actually go with the queue approach, cron is too coarse
++ money is Decimal, never float
++ less boilerplate please, this is way overengineered
++ Please don't commit until I've reviewed the diff.
++ when you change the schema always regenerate the client
++ only touch files under packages/web
++ hmm no that belongs in the service layer
++ the tests hit a real db on purpose, leave that
++ keep functions under 40 lines
++ no need for a try catch there, let it crash
++ postgres it is
++ didnt i tell you to run black first
++ make sure you never log tokens
++! run it inside docker
++! not that branch, use develop
++! we deploy with the script
++! no sed, edit the file properly
++ non pas comme ça, passe par le repository
++ n'ajoute pas de dépendances sans me demander
++ tu as encore oublié les traductions
++ on utilise ruff ici pas flake8
++ il faut toujours valider les entrées côté serveur
++ évite les abréviations dans les noms de variables
++ va pour redis, plus simple à héberger
++ désormais une PR par fonctionnalité
++ utilise plutôt des dataclasses
++ ne modifie jamais le dossier vendor
++ je préfère les tests sans mocks
++! lance ça dans le conteneur
+- yep
+- sounds good
+- keep going
+- thanks that worked
+- no that's fine
+- nope, still the same error
+- no idea, check the git log
+- go with it
+- implement the password reset flow
+- refactor this into smaller functions
+- update the readme with the new env vars
+- now do the same for the invoices table
+- please write tests for the parser
+- i need a script that renames all the photos by date
+- make the header sticky and don't forget the mobile view
+- the button should be disabled while loading
+- users must be able to export their data, build that page
+- how do i always get the latest tag
+- is it ok to never close the connection?
+- do we use redis anywhere
+- why does it use npm instead of pnpm?
+- explain the difference between the two hooks
+- i never got the confirmation email
+- the modal doesnt close when i click outside
+- dont know, whatever you think is best
+- i always forget how this works, walk me through it
+- lets do the next one
+- let's fix the flaky test first
+- stop
+- run the tests again
+- replace the icon with the new svg
+- error[E0382]: borrow of moved value, you must not use it after the move
+- Warning: Do not use findDOMNode, use a ref instead
+- FAILED tests/test_cart.py::test_total - AssertionError: should never be negative
+- got this¶Traceback (most recent call last):¶  File "a.py", line 3¶ValueError: always pass a name
+- const mode = "never"; // we use this for tests
+- hint: Don't forget to run git pull before pushing again.
+- no output at all when i run it
+- remember where we left off? carry on from there
+-! ok try again
+-! my bad, go ahead
+-! how long will that take
+- parfait merci
+- corrige le bug dans le panier
+- est-ce qu'on utilise encore cette fonction
+- j'ai toujours la même erreur
+- non ça ira
+- on continue avec la page de profil
+- peux-tu écrire les tests du module de paiement
+- le formulaire n'envoie pas les données
+- il faut ajouter une page de contact
+- arrête le serveur
+"""
+
+
+def labelled(turns):
+    """Each turn's lines, whether the agent had been stopped, and whether it deserves a card."""
+    rows = (row.partition(" ") for row in turns.strip().split("\n"))
+    return [(text.split("¶"), "!" in label, "+" in label) for label, _, text in rows]
