@@ -33,6 +33,7 @@ register.filter(facts.file_facts)
 register.filter(facts.project_facts)
 register.filter(facts.loss_facts)
 register.simple_tag(checkpoints.with_code)
+register.simple_tag(links.session_url)
 register.simple_tag(links.document_url)
 register.simple_tag(links.blob_url)
 register.simple_tag(links.wave_file_url)
@@ -58,6 +59,18 @@ def as_shown(shown: Shown) -> str:
 @cache
 def tier_badge(tier: str) -> str:
     return format_html('<span class="badge {0}">{1}{0}</span>', tier, icon(tier))
+
+
+@register.simple_tag
+def privacy_badge(source: Project) -> str:
+    """Say who reads the text of a companion. A project's own text gets no badge."""
+    if source.is_private:
+        return format_html(
+            '<span class="badge" title="Only you can read this">{}private</span>', icon("lock")
+        )
+    return (
+        format_html('<span class="badge accent">{}shared</span>', icon("people")) if source.parent_id else ""
+    )
 
 
 @register.simple_tag(takes_context=True)
@@ -86,7 +99,7 @@ def since_renamed(context: template.Context, who: str, at: datetime) -> str:
 def redact_selection(context: template.Context) -> dict[str, Any]:
     """Offer to redact selected text, in the projects of which the reader is an admin."""
     actor, project = context["request"].actor, context.get("project")
-    projects = [project] if project else actor.projects(Role.ADMIN)
+    projects = [project.home] if project else actor.projects(Role.ADMIN)
     addresses = {
         one.slug: reverse("redact", args=[one.slug]) for one in projects if actor.may(Role.ADMIN, one)
     }

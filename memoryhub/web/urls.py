@@ -3,6 +3,7 @@
 from django.urls import URLPattern, URLResolver, include, path, register_converter
 from django.urls.converters import PathConverter
 
+from memoryhub.web.conversations import urls as conversation_urls
 from memoryhub.web.pages import (
     briefing,
     document,
@@ -34,6 +35,7 @@ project_routes = [
     path("", project.overview, name="project"),
     path("sessions/", sessions.timeline, name="sessions"),
     path("sessions/<key>/", sessions.session, name="session"),
+    *conversation_urls.project_routes,
     path("documents/", documents.documents, name="documents"),
     path("documents/<file:path>", document.document, name="document"),
     path("blobs/<sha256>/", document.blob, name="blob"),
@@ -71,6 +73,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("search/", search_page, name="search"),
     path("search/later/", search_later, name="search-later"),
     path("add-project/", portfolio.add_project, name="add-project"),
+    *conversation_urls.routes,
     *team_urls.routes,
     path("projects/<slug>/", include(project_routes)),
     path("", include("memoryhub.web.distill.urls")),

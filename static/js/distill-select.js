@@ -83,7 +83,7 @@ function picked() {
 }
 
 function startPicking() {
-  const blocks = blocksIn(document).filter(isLeaf);
+  const blocks = blocksIn(document).filter((block) => isLeaf(block) && !block.closest("details:not([open])"));
   if (!blocks.length) return;
   const first = Math.max(0, blocks.findIndex((block) => block.getBoundingClientRect().top >= 0));
   picking = { blocks, anchor: first, cursor: first };

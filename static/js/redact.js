@@ -8,7 +8,8 @@ document.querySelector(".distil-hint").prepend(form);
 document.addEventListener("selectionchange", () => {
   const selection = getSelection();
   const holder = selection.anchorNode?.parentElement?.closest("[data-blob]");
-  const address = addresses.get(holder?.dataset.project);
+  // A companion, such as shop~shared, is redacted with its project.
+  const address = addresses.get(holder?.dataset.project.split("~")[0]);
   form.elements.text.value = address ? selection.toString().trim() : "";
   form.action = address ?? "";
   form.hidden = !form.elements.text.value;

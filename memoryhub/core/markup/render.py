@@ -69,6 +69,12 @@ def render_document(
     return _Renderer(source, _scan_file(tuple(lines), markup), heading_level, anchors).render()
 
 
+def render_markdown(lines: Sequence[str], first: int, *, heading_level: int) -> str:
+    """Render lines that are a text of their own, though they stand in a file from line `first` on."""
+    source = LineRange(lines, False, 1, len(lines), offset=first - 1)
+    return _Renderer(source, scan_blocks(lines, Markup.MARKDOWN), heading_level, anchors=False).render()
+
+
 def _outline(blocks: list[Block]) -> list[Heading]:
     headings = []
     above: list[int] = []

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Case, F, Q, When
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from memoryhub.archive.looking import look_at_folders
@@ -18,18 +18,21 @@ from memoryhub.core.errors import NotFoundError
 from memoryhub.core.waves import locate_in_wave
 from memoryhub.web.access import HubRequest, project_role
 from memoryhub.web.diffs import diff_lines
+from memoryhub.web.links import document_url
 from memoryhub.web.paging import number_in, page_of
 from memoryhub.web.reading.checkpoints import read_checkpoint
-from memoryhub.web.reading.reader import Reader
+from memoryhub.web.reading.reader import Reader, marked_lines
 
 REVISIONS_PER_PAGE = 20
 
 
-@project_role()
+@project_role(or_companion=True)
 @require_safe
 def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
     look = look_at_folders([project]) if locate_in_wave(path) else None
     document = _find(project, path, number_in(request, "checkout"))
+    if document.traits.is_conversation:
+        return _to_conversation(request, document)
     reader = Reader(request, project, path, document.blob)
     context: dict[str, Any] = {
         "project": project,
@@ -57,14 +60,20 @@ def document(request: HubRequest, project: Project, path: str) -> HttpResponse:
     return render(request, "documents/document.html", context)
 
 
-@project_role()
+@project_role(or_companion=True)
 def blob(request: HubRequest, project: Project, sha256: str) -> HttpResponse:
     """Show a content by its hash. Blobs are shared between projects, so this one must be shown to hold it."""
-    revisions = Revision.with_past.filter(document__project=project, blob=sha256).select_related("document")
-    revision = revisions.order_by("document__wave", "-seen_at", "-id").first()
+    revisions = Revision.with_past.filter(
+        document__project__in=request.actor.sources(of=[project]), blob=sha256
+    )
+    own_first = Case(When(document__project=project, then=0), default=1)
+    revisions = revisions.select_related("document__project")
+    revision = revisions.order_by(own_first, "document__wave", "-seen_at", "-id").first()
     sealed = WaveFile.objects.filter(wave__project=project, blob=sha256).select_related("wave").first()
+    if revision and revision.document.traits.is_conversation:
+        return _to_conversation(request, revision.document)
     if revision:
-        path = revision.document.path
+        project, path = revision.document.project, revision.document.path
     elif sealed:
         path = sealed.path
     else:
@@ -78,6 +87,12 @@ def blob(request: HubRequest, project: Project, sha256: str) -> HttpResponse:
         "sealed": sealed,
     }
     return render(request, "documents/blob.html", context)
+
+
+def _to_conversation(request: HubRequest, part: Document) -> HttpResponse:
+    """Send on to the same lines on a conversation's page. They are those of every version of the part."""
+    marked = marked_lines(request)
+    return redirect(document_url(part.project, part.path, *([marked[0], marked[-1]] if marked else [])))
 
 
 def _find(project: Project, path: str, checkout: int | None) -> Document:

@@ -13,6 +13,8 @@ from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
 from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.web.access import HubRequest, owner_only, signed_in
+from memoryhub.web.conversations.keeping import portfolio_offer
+from memoryhub.web.summaries.timeline import add_conversations
 
 
 class FolderForm(forms.Form):
@@ -35,6 +37,7 @@ class FolderForm(forms.Form):
 def portfolio(request: HubRequest) -> HttpResponse:
     statuses = project_statuses(request.actor.projects())
     note_stoppages(statuses)
+    add_conversations(request.actor, statuses)
     # Those that need someone come first.
     statuses.sort(
         key=lambda each: (
@@ -44,6 +47,7 @@ def portfolio(request: HubRequest) -> HttpResponse:
     context = {
         "statuses": statuses,
         "sessions": sum(status.sessions for status in statuses),
+        "offer": portfolio_offer(request.actor),
         "waves": sum(status.waves for status in statuses),
         "due": sum(bool(status.checkout.due) for status in statuses),
     }

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from memoryhub.archive.looking import look_at_folders
-from memoryhub.archive.models import Project, Rotation
+from memoryhub.archive.models import Project, Rotation, Session
 from memoryhub.archive.recovery.rewrite import undoable
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
@@ -14,6 +14,7 @@ from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.formats.registry import kinds_that
 from memoryhub.jobs.previews import look_at_git
 from memoryhub.web.access import HubRequest, project_role
+from memoryhub.web.conversations.keeping import OwnConversations
 from memoryhub.web.pages.briefing import last_briefings
 from memoryhub.web.pages.documents import with_sizes
 from memoryhub.web.pages.past import history_offer
@@ -21,7 +22,8 @@ from memoryhub.web.paging import number_in
 from memoryhub.web.summaries.calendar import activity_calendar
 from memoryhub.web.summaries.chart import hot_chart
 from memoryhub.web.summaries.notices import show_notices
-from memoryhub.web.summaries.previews import with_contents, with_openings
+from memoryhub.web.summaries.previews import with_contents
+from memoryhub.web.summaries.timeline import Timeline, add_conversations, timeline_rows
 
 
 @project_role()
@@ -37,6 +39,9 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
     if not (look.is_behind or status.primary in look.elsewhere):
         look_at_git(status)
     note_stoppages(statuses)
+    conversations = add_conversations(request.actor, statuses)[project.pk]
+    sessions = Session.objects.filter(project__in=request.actor.sources(of=[project]))
+    latest = Timeline(project, sessions)[:6] if conversations else project.sessions.all()[:6]
     notices = show_notices(status.primary, status.notices)
     checkout = status.checkout
     checkout.project = project
@@ -53,7 +58,9 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "job_notices": [notice for notice in notices if notice.is_about_the_job],
         "chart": hot_chart(checkout, "tokens" if request.GET.get("unit") == "tokens" else "lines"),
         "calendar": activity_calendar(project, status.totals, number_in(request, "year")),
-        "sessions": with_openings(project.sessions.all()[:6]),
+        "sessions": timeline_rows(request.actor, project, latest),
+        "conversations": conversations,
+        "own": OwnConversations(request.actor, project),
         "hot_documents": hot.order_by("-size")[:8],
         "working_documents": with_contents(
             hot.filter(kind__in=kinds_that(lambda kind: kind.has_checkpoints)).order_by("path")[:12]

@@ -39,7 +39,7 @@ def download_wave(request: HubRequest, project: Project, name: str) -> FileRespo
     return _download(file, f"{project.slug}-{name}.zip")
 
 
-@project_role()
+@project_role(or_companion=True)
 def download_revision(request: HubRequest, project: Project, revision_id: int) -> FileResponse:
     revision = get_object_or_404(Revision.with_past, pk=revision_id, document__project=project)
     if revision.blob is None:
@@ -130,11 +130,11 @@ def _compare_files(found: Difference, paths: list[str]) -> list[tuple[str, str, 
 
 
 def _guard_secrets(request: HubRequest, project: Project, holds_secrets: bool) -> None:
-    """Refuse a download that holds secrets to all but admins.
+    """Refuse a download that holds secrets to all but admins, unless it is the person's own.
 
     A download is byte for byte, so nothing in it can be masked.
     """
-    if holds_secrets and not request.actor.may(Role.ADMIN, project):
+    if holds_secrets and not project.is_private and not request.actor.may(Role.ADMIN, project):
         raise ForbiddenError("This holds a secret, so only an admin of the project may download it.")
 
 

@@ -23,6 +23,13 @@ _MOST_HEADINGS = 150
 _RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
+def marked_lines(request: HttpRequest) -> range:
+    if not (match := _RANGE.fullmatch(request.GET.get("lines", ""))):
+        return range(0)
+    start, end = sorted([int(match[1]), int(match[2] or match[1])])
+    return range(start, end + 1)
+
+
 @dataclass
 class Reader:
     request: HttpRequest
@@ -36,10 +43,7 @@ class Reader:
 
     @cached_property
     def marked(self) -> range:
-        if not (match := _RANGE.fullmatch(self.request.GET.get("lines", ""))):
-            return range(0)
-        start, end = sorted([int(match[1]), int(match[2] or match[1])])
-        return range(start, end + 1)
+        return marked_lines(self.request)
 
     @property
     def view(self) -> str:

@@ -1,0 +1,1 @@
+"""The pages about conversations: reading one, and keeping, sharing and removing them."""
