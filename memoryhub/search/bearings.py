@@ -146,8 +146,9 @@ def _keep_later(inquiry: Inquiry, found: Sequence[tuple[Said, _Passage]]) -> Ite
 
 
 def _best_first(found: Iterable[Said]) -> list[Said]:
-    """Order what was found, and keep one of each wording."""
-    distinct: dict[frozenset[str], Said] = {}
+    """Order what was found, and keep one of each wording. An agent's echo does not stand for a person."""
+    distinct: dict[tuple[frozenset[str], int], Said] = {}
     for said in sorted(found, key=lambda each: (not each.reverses, -each.weight, len(each.text))):
-        distinct.setdefault(subject_words(said.text), said)
+        turn = said.passage if KINDS[said.facet.kind].is_conversation else 0
+        distinct.setdefault((subject_words(said.text), turn), said)
     return list(distinct.values())

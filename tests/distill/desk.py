@@ -75,7 +75,7 @@ def published(project, path=MEMORY):
 
 def inbox_of(actor, **filters):
     refresh_desk()
-    return Inbox(actor.user, list(actor.projects(Role.CURATOR)), **filters)
+    return Inbox(actor.user, list(actor.sources(Role.CURATOR)), **filters)
 
 
 def waiting(actor, **filters):

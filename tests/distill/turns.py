@@ -1,7 +1,8 @@
 """Invented turns of people who work with a coding agent, model-labelled.
 
 `+` corrects the agent, gives a rule or makes a decision, and `-` does not. `!` after either says that the
-agent had just been stopped. `¶` is a line break. The cues are tuned on TUNING, and never on UNSEEN.
+agent had just been stopped. `¶` is a line break. The cues are tuned on TUNING. FAMILIAR was in sight when they were
+written. UNSEEN was written afterwards, and nothing is to be tuned on it.
 """
 
 TUNING = """
@@ -95,7 +96,7 @@ TUNING = """
 - la page ne charge jamais sur mobile
 """
 
-UNSEEN = """
+FAMILIAR = """
 + no no no, the api key comes from the vault
 + dont create new files for every tiny helper
 + quit apologizing and just fix things
@@ -196,6 +197,91 @@ UNSEEN = """
 - le formulaire n'envoie pas les données
 - il faut ajouter une page de contact
 - arrête le serveur
+"""
+
+UNSEEN = """
++ bro the config lives in settings.toml not env vars
++ dont ever run db:reset without asking
++ thats a hack. fix the root cause instead of special casing the test
++ no thats the legacy client, the new one is in sdk/
++ we dont do barrel files here
++ i've said this before but keep PRs small
++ stop saying "you're absolutely right"
++ you deleted my changes!! never git checkout files i edited
++ hm i think we should go with tailwind after all, the team knows it
++ ok decided: one database per tenant
++ sqlalchemy 2 style only pls
++ NO FALLBACKS. if the key is missing it should fail loudly
++ that helper already exists in utils, reuse it
++ tests first, then the implementation. always
++ dont use npx, its installed locally
++ please stop creating markdown summaries after every task
++ nooo the id is a uuid
++ why did you add a retry? i didnt ask for that
++ put secrets in .env.local never in the compose file
++ when in doubt ask, dont guess
++ lets keep the rest api and skip graphql
++ log with structlog rather than print
++ this is too clever, write it the boring way
++ you're supposed to use the factory for that
++ feature flags go through launchdarkly, no env toggles
++ undo that, the index was there for a reason
++ im going with option b since it needs no downtime
++ next time run the whole suite not just one file
++! dont install it globally
++! the venv is in ~/.venvs/shop
++! just read the file, you dont need a subagent
++ nan laisse les imports comme ils sont
++ faut pas commit les fichiers générés
++ mais non, c'est le service de facturation qui envoie les mails
++ stop les emojis dans les commits
++ on fait jamais de requêtes sql dans les vues
++ finalement on reste sur express
++ tu me refais le même truc, pas de classes pour ça
++ pense à mettre à jour le changelog à chaque fois
++ écris les commentaires en anglais, pas en français
+- k
+- do it
+- great, now push
+- nice. next up is the settings screen
+- no rush
+- nope didnt help
+- no, i havent tried that yet
+- hmm the chart is empty, not a single point shows up
+- we need a dark mode toggle
+- i want to understand the auth flow before changing anything
+- set up eslint and prettier
+- bump react to 19 and see what breaks
+- customers say the invoice never arrives, look into it
+- the job always times out around 3am
+- delete the unused imports
+- summarize what you changed
+- read docs/plan.md and do step 3
+- which is better here, a map or a record
+- any reason not to use a trigger for this
+- wait what
+- i said that wrong sorry, one sec
+- only two tests fail now
+- it says permission denied, not sure why
+- dont see any change in the browser
+- never mind, found it
+- run it and paste the output
+- write a migration that drops the legacy column, dont run it yet
+- DeprecationWarning: use timezone.utc instead of utcnow
+- 12:4  error  Do not use the any type  no-explicit-any
+- $ git push¶remote: you must never push to a protected branch
+- def total(items):¶    # always round half up¶    return sum(items)
+- [Image]¶this is how it looks on my phone
+-! hold on
+-! ok resume
+-! oops wrong window
+- ok merci, on passe à la suite
+- tu peux relancer les tests
+- non rien, laisse tomber
+- le build plante toujours sur la ci
+- fais une page de connexion
+- je sais pas, qu'est-ce que tu conseilles ?
+- y a plus d'erreur, super
 """
 
 

@@ -1,11 +1,11 @@
 """When a project's next review is due."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce, Greatest, TruncDate
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
 from memoryhub.archive.models import Document, Project
@@ -26,43 +26,45 @@ class ReviewCadence(NamedTuple):
 def review_cadences(projects: Iterable[Project], person_id: int | None = None) -> dict[int, ReviewCadence]:
     """Work out when each project's review is due, by project id, in one query.
 
-    The first review is due one period after the project was added. Shared conversations count, and those of
-    this person, but only from one period after their import, and only for what was said since that.
+    Shared conversations count, and this person's own.
     """
-    readable = Project.objects.filter(Q(person=None) | Q(person=person_id), parent=OuterRef("pk"))
-    own_latest = Review.objects.filter(project=OuterRef("pk")).order_by("-at").values("at")[:1]
-    spoken_latest = readable.annotate(last=Subquery(own_latest)).filter(last__isnull=False).order_by("-last")
+    ids = projects if isinstance(projects, QuerySet) else [project.pk for project in projects]
+    readable = Q(person=None) | Q(person=person_id)
+    reviews = Review.objects.filter(project=OuterRef("pk"))
+    written = Document.objects.filter(project=OuterRef("pk")).exclude(kind__in=UNREVIEWED_KINDS)
     said = Candidate.objects.filter(
-        project=OuterRef("pk"), is_open=True, said_by=None, score__gt=0, date__gt=OuterRef("quiet_until")
+        project=OuterRef("pk"), is_open=True, said_by=None, score__gt=0, date__isnull=False
     )
-    speaking = (
-        readable.annotate(quiet_until=TruncDate(Greatest("created_at", OuterRef("since"))))
-        .filter(Exists(said))
-        .order_by("created_at")
+    rows = Project.objects.filter(Q(pk__in=ids) | Q(parent__in=ids) & readable).annotate(
+        last=_latest(reviews, "at"),
+        written_at=Case(When(parent=None, then=_latest(written, "changed_at"))),
+        said_on=Case(When(parent__isnull=False, then=_latest(said, "date"))),
     )
-    written = Document.objects.filter(project=OuterRef("pk"), changed_at__gte=OuterRef("since"))
-    rows = (
-        Project.objects.filter(
-            pk__in=projects if isinstance(projects, QuerySet) else [project.pk for project in projects]
-        )
-        .annotate(last=Subquery(own_latest), last_spoken=Subquery(spoken_latest.values("last")[:1]))
-        .annotate(
-            since=Greatest(Coalesce("last", "created_at"), Coalesce("last_spoken", "last", "created_at"))
-        )
-        .annotate(imported_at=Subquery(speaking.values("created_at")[:1]))
-        .annotate(has_news=Exists(written.exclude(kind__in=UNREVIEWED_KINDS)))
-    )
-    cadences = {}
-    for project in rows:
-        now = project.now()
-        last = max(filter(None, (project.last, project.last_spoken)), default=None)
-        since = last or project.created_at
-        if project.imported_at and not project.has_news:
-            since = max(since, project.imported_at)
-        due_on = timezone.localdate(since, now.tzinfo) + timedelta(days=project.review_every_days)
-        has_news = bool(project.has_news or project.imported_at)
-        cadences[project.pk] = ReviewCadence(last, due_on, has_news and due_on <= now.date())
-    return cadences
+    companions = defaultdict(list)
+    for row in rows:
+        companions[row.parent_id].append(row)
+    return {home.pk: _cadence(home, companions.get(home.pk, [])) for home in companions[None]}
+
+
+def _latest(rows: QuerySet[Any], field: str) -> Subquery:
+    return Subquery(rows.order_by(f"-{field}").values(field)[:1])
+
+
+def _cadence(home: Any, companions: Sequence[Any]) -> ReviewCadence:
+    """The first review is due one period after the project was added, or its conversations imported.
+
+    What was said before that import never makes one due.
+    """
+    now = home.now()
+    last = max(filter(None, (each.last for each in (home, *companions))), default=None)
+    since = last or home.created_at
+    starts = [since] if home.written_at and home.written_at >= since else []
+    for each in companions:
+        start = max(since, each.created_at)
+        if each.said_on and each.said_on > timezone.localdate(start, now.tzinfo):
+            starts.append(start)
+    due_on = timezone.localdate(min(starts, default=since), now.tzinfo) + timedelta(home.review_every_days)
+    return ReviewCadence(last, due_on, bool(starts) and due_on <= now.date())
 
 
 def due_reviews(projects: Iterable[Project]) -> dict[int, date]:

@@ -32,17 +32,17 @@ _POINTERS = _words("use uses using used with not prefer utilise utiliser avec pa
 # They give a correction its tone, and say nothing of its subject.
 _TONE = _words(
     """
-    no nope nah non nan ok okay yes yeah hmm ugh oh wait hey please pls plz stp svp thanks merci sorry actually
-    really just already again still ever always never told tell said say asked ask times time many much more
-    stop quit keep keeps dont didnt doesnt shouldnt cant wont isnt thats its youre ive im id ill lets let well
-    use uses using used go going stick want need needs prefer rather instead remember forget forgetting sure
-    make making add adding added put putting write writing everywhere anywhere everything anything every all
-    here now forward future next last like way wrong right thing things stuff one repo project codebase should
-    must avoid without only alone leave because since otherwise why how fine good u hate less fewer remove drop
-    delete decided get got even also once second third seriously
+    no nope nah non nan ok okay yes yeah hmm ugh oh wait hey please pls plz stp svp thanks merci sorry
+    actually really just already again still ever always never told tell said say asked ask times time many
+    much more stop quit keep keeps dont didnt doesnt shouldnt cant wont isnt thats its youre ive im id ill
+    lets let well use uses using used go going stick want need needs prefer rather instead remember forget
+    forgetting sure make making add adding added put putting write writing everywhere anywhere everything
+    anything every all here now forward future next last like way wrong right thing things stuff one repo
+    project codebase should must avoid without only alone leave because since otherwise why how fine good u
+    hate less fewer remove drop delete decided get got even also once second third seriously
     deja dit encore fois toujours jamais arrete arretez utilise utiliser mets mettre ajoute ajouter partout
-    faut veux prefere plutot lieu ici projet evite evitez eviter trop moins parce part garde ca fais faire bon
-    enleve supprime retire desormais maintenant partir sans
+    faut veux prefere plutot lieu ici projet evite evitez eviter trop moins parce part garde ca fais faire
+    bon enleve supprime retire desormais maintenant partir sans
     """
 )
 # Many different corrections hold these.
@@ -77,8 +77,8 @@ _SLIPS |= {"dnot": "dont", "dotn": "dont", "dnt": "dont", "stahp": "stop", "isnt
 _SLIP = re.compile(rf"\b(?:{'|'.join(_SLIPS)})\b")
 # Each says, in other words, that what follows is unwanted.
 _REPROACH = re.compile(
-    r"\b(?:instead of|rather than|au lieu d\w*|plutot qu\w*|(?:why (?:are|did|do) )(?:you|u)|leave(?=.* alone)"
-    r"|(?:you|u) keep(?! forg)|(?:you|u)(?= \w+ed .*again))\b"
+    r"\b(?:instead of|rather than|au lieu d\w*|plutot qu\w*|(?:why (?:are|did|do) )(?:you|u)"
+    r"|leave(?=.* alone)|(?:you|u) keep(?! forg)|(?:you|u)(?= \w+ed .*again))\b"
 )
 _REMINDER = re.compile(r"\b(?:(?:dont|do not|never) forget|n oublie pas|you (?:didnt|did not))\b")
 _TOKEN = re.compile(r"\w+(?:[-./]\w+)*|[,;:.!?—(]")

@@ -39,7 +39,7 @@ def _sign(reason: str, weight: float, *patterns: str) -> _Sign:
 _CLAUSE = r"(?:^|[,;:(—-] ?|\b(?:and|but|so|please|pls|plz|just|also|you|et|mais|donc|stp|surtout) )"
 _FILLERS = r"^(?:(?:ok|okay|hmm+|ugh+|oh|ah|wait|hey|well|actually|yes|yeah|bon|euh|attends?|oui|mais)\W+)*"
 _NOT_AN_ORDER = (
-    r"(?!(?:know|worry|think|see|understand|get|care|mind|remember|have|bother|really|\w+[^e]ed)\b)"
+    r"(?!(?:know|worry|think|see|understand|get|care|mind|remember|have|bother|really|\w+[^e\W]ed)\b)"
 )
 
 # It holds in a question too.
@@ -60,14 +60,15 @@ _SIGNS = (
     _STOP,
     _sign(
         RULE.reason, 3,
-        _CLAUSE + rf"(?:always|never|avoid) {_NOT_AN_ORDER}(?!(?:got|mind|\w+[^s]s)\b)\w",
+        _CLAUSE + rf"(?:always|never|avoid) {_NOT_AN_ORDER}(?!(?:got|mind|\w+[^s\W]s)\b)\w",
         r"\bfrom now on\b|\bgoing forward\b|\bin (?:the )?future\b|\bnext time\b|\bas a rule\b",
         r"^(?:rule|regle|convention) ?:|\b(?:should|must|shall) (?:always|never)\b|\b(?:dont|not) ever\b",
         r"\bwe (?:always|never|only|dont (?:use|do|allow|want|commit)|do not|use|prefer)\b",
         r"^(?:in|for|dans|sur) (?:this|our|ce|notre) (?:repo|project|codebase|team|projet|depot)\b",
         r"\bi (?:prefer|hate|dont (?:like|want))\b|\bid rather\b|^remember(?: to| that| we|[,:])",
         r"^(?:all|every|each|any) (?:\S+ ){1,4}(?:must|should|needs?|ha(?:s|ve) to|go(?:es)?)\b",
-        r"\b(?:when|whenever|before|after|every time) (?:you|u) .*\b(?:always|never)\b|\bask (?:me )?(?:before|first)",
+        r"\b(?:when|whenever|before|after|every time) (?:you|u) .*\b(?:always|never)\b",
+        r"\bask (?:me )?(?:before|first)",
         r"\bdesormais\b|\bdorenavant\b|\ba partir de maintenant\b|\ba l avenir\b|\bla prochaine fois\b",
         _CLAUSE + r"(?:(?:ne|n) \w+ jamais|ne jamais|jamais d|evite[rz]?\b|toujours \w+(?:er|ir|re)\b)",
         _CLAUSE + r"\w+(?:e|ez|ais|ets|is) toujours (?!pas|la meme|le meme)",
@@ -76,25 +77,33 @@ _SIGNS = (
     ),
     _sign(
         DECISION.reason, 2.5,
-        r"\b(?:lets|let us|well|we will|were|ill|we should) (?:just )?(?:go(?:ing)? (?:with|for)|stick|stay|use"
+        r"\b(?:lets|let us|well|we will|were|ill|we should) (?:just )?(?:go(?:ing)? (?:with|for)"
+        r"|stick|stay|use"
         r"|keep (?!going)|drop|switch|standardi[sz]e|not)",
         _FILLERS + r"(?:go|going|stick) with\b|^\w+ it is\b(?! \w)|^decision ?:",
         r"\b(?:we|i)(?:ve| have)? (?:decided|chose|settled on|agreed)\b",
-        r"\bon (?:va )?(?:part(?:ir)? sur|garder?|rester? (?:sur|avec|en)|passer? (?:a|sur) (?!la suite)|prend"
-        r"|choisit|abandonne|utiliser)|\b(?:va pour|partons sur|gardons|restons)\b|\b(?:on a|j ai) (?:decide|choisi)",
+        r"\bon (?:va )?(?:part(?:ir)? sur|garder?|rester? (?:sur|avec|en)|passer? (?:a"
+        r"|sur) (?!la suite)|prend"
+        r"|choisit|abandonne|utiliser)|\b(?:va pour|partons sur|gardons|restons)\b|\b(?:on a"
+        r"|j ai) (?:decide|choisi)",
     ),
     _sign(
         CORRECTION, 2.2,
         _CLAUSE + rf"(?:dont|do not) {_NOT_AN_ORDER}\w|\bleave .* alone\b|\bno more\b|\bhands off\b",
         r"\b(?:you|u) (?:shouldnt|should (?:not|have)|werent supposed|forgot|broke|ignored|missed|didnt)\b",
-        r"\b(?:thats|this is|that is|its) (?:(?:all|just|still) )?(?:wrong|incorrect|not (?:what|how|where|right))",
+        r"\b(?:thats|this is|that is|its) (?:(?:all|just|still) )?(?:wrong|incorrect|not (?:what"
+        r"|how|where|right))",
         _FILLERS + r"(?:wrong|not (?:that|this|like|there|in|on|with)|too (?:many|much|\w+)|only \w+)\b",
-        r"\b(?:way|far) (?:too|over)|\bover-?engineer|^(?:less|fewer) \w|\b(?:revert|undo) (?:that|this|it)\W+\w",
+        r"\b(?:way|far) (?:too|over)|\bover-?engineer|^(?:less|fewer) \w|\b(?:revert|undo) (?:that"
+        r"|this|it)\W+\w",
         _CLAUSE + r"(?:use|prefer|keep|put|write|call|run) .*\b(?:not|instead|rather than|over)\b",
         r"^\S+(?: \S+)?,? not (?!\w+(?:ing|ed)\b|found|sure|yet)\S+$|\w, not (?!sure|yet|\w+ing\b)\w",
-        _CLAUSE + r"(?:(?:ne|n) (?:\w+e[z]?|fais|mets) (?:pas|plus)|ne pas|(?:touche|mets|fais|utilise) pas)\b",
-        _FILLERS + r"(?:(?:c est |ce n est )?pas (?:ca|comme ca|ce que)|(?:pas|plus|trop|moins) d|c est faux)",
-        r"\b(?:tu as|t as) (?:oublie|casse)|\btu (?:n )?aurais (?:pas )?du\b|\w, pas (?!encore|sur\b|de souci)\w",
+        _CLAUSE + r"(?:(?:ne|n) (?:\w+e[z]?|fais|mets) (?:pas|plus)|ne pas|(?:touche|mets|fais"
+        r"|utilise) pas)\b",
+        _FILLERS + r"(?:(?:c est |ce n est )?pas (?:ca|comme ca|ce que)|(?:pas|plus|trop|moins) d"
+        r"|c est faux)",
+        r"\b(?:tu as|t as) (?:oublie|casse)|\btu (?:n )?aurais (?:pas )?du\b|\w, pas (?!encore"
+        r"|sur\b|de souci)\w",
         r"\b(?:utilise|mets|fais|passe)z? (?:.* )?(?:plutot|au lieu|a la place|pas)\b",
     ),
 )  # fmt: skip
@@ -103,7 +112,8 @@ _HARMLESS = re.compile(
     _FILLERS
     + r"(?:(?:no+|nope|nah|non|nan|pas de|plus d)\W+)+(?:problem|worries|idea|thanks|thank you|rush|such"
     r"|errors?|luck|change|difference|output|still|same|not yet|(?:thats|its|all) (?:fine|ok|all|good|it)"
-    r"|(?:it|that) (?:still|works|doesnt|didnt)|i (?:dont|didnt|havent)|merci|soucis?|probleme|erreurs?|toujours"
+    r"|(?:it|that) (?:still|works|doesnt|didnt)|i (?:dont|didnt|havent)|merci|soucis?|probleme"
+    r"|erreurs?|toujours"
     r"|c est bon|ca (?:ira|va|marche))"
 )
 _GOES_ON = re.compile(
@@ -112,7 +122,8 @@ _GOES_ON = re.compile(
 _TASK = re.compile(
     _FILLERS + r"(?:(?:please|pls|now|then|next|also|can you|could you|peux-tu|maintenant)\W+)*"
     r"(?:add|create|build|implement|write|fix|make(?! sure)|update|refactor|rename|generate|move|replace|find"
-    r"|show|explain|review|check|look|investigate|i need|ajoute|cree|ecris|corrige|implemente|explique|regarde)\b"
+    r"|show|explain|review|check|look|investigate|i need|ajoute|cree|ecris|corrige|implemente"
+    r"|explique|regarde)\b"
 )
 _QUESTION = re.compile(
     _FILLERS + r"(?:why|what|whats|how|where|which|who|should|shall|can|could|would|is|are|does|did"
@@ -133,7 +144,7 @@ _LEAD = re.compile(r"(?i)(?:(?:no+|nope|nah|non|ugh+|hmm+|wait|again|ok|actually
 def steers_in(lines: Sequence[str], *, is_reply: bool = True, has_stopped: bool = False) -> list[Steer]:
     """Find the statements of a person's turn that steer, the likeliest first.
 
-    `is_reply` says that the agent had spoken, and `has_stopped` that the person then refused or interrupted it.
+    `is_reply` says that the agent had spoken, and `has_stopped` that the person then stopped it.
     """
     text = "\n".join("" if _PASTED.match(line) else line for line in lines)
     is_long = len(text) > _LONG_TURN_CHARACTERS

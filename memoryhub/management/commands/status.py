@@ -47,8 +47,8 @@ class Command(HubCommand):
             look_at_git(status)
         note_stoppages(statuses)
         memory = ActiveMemory(Actor.shell(), chosen)
-        refresh_index(memory.by_project, seconds=_INDEXING_SECONDS)
-        read_for_reversals(memory.by_project)
+        refresh_index(memory.by_source, seconds=_INDEXING_SECONDS)
+        read_for_reversals(memory.by_source)
         rechecks = Rechecks(memory)
         if json:
             rows = [
