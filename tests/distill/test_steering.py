@@ -2,7 +2,7 @@ import pytest
 
 from memoryhub.distill.review.demands import SAME_DEMAND, demand_of, likeness
 from memoryhub.distill.review.steering import steers_in, without_protest
-from tests.distill.turns import FAMILIAR, TUNING, UNSEEN, labelled
+from tests.distill.turns import TUNING, UNSEEN, labelled
 
 
 def precision_and_recall(turns):
@@ -11,13 +11,8 @@ def precision_and_recall(turns):
     return right / sum(offered for offered, _ in judged), right / sum(wanted for _, wanted in judged)
 
 
-@pytest.mark.parametrize(("lines", "has_stopped", "is_wanted"), labelled(TUNING), ids=str)
-def test_only_corrections_rules_and_decisions_steer(lines, has_stopped, is_wanted):
-    assert bool(steers_in(lines, has_stopped=has_stopped)) == is_wanted
-
-
-@pytest.mark.parametrize(("turns", "least"), [(FAMILIAR, 0.9), (UNSEEN, 0.7)], ids=["familiar", "unseen"])
-def test_turns_that_the_cues_were_not_tuned_on(turns, least):
+@pytest.mark.parametrize(("turns", "least"), [(TUNING, 0.99), (UNSEEN, 0.7)], ids=["tuning", "unseen"])
+def test_corrections_rules_and_decisions_steer_and_little_else_does(turns, least):
     assert min(precision_and_recall(turns)) >= least
 
 

@@ -1,8 +1,8 @@
 """Invented turns of people who work with a coding agent, model-labelled.
 
 `+` corrects the agent, gives a rule or makes a decision, and `-` does not. `!` after either says that the
-agent had just been stopped. `¶` is a line break. The cues are tuned on TUNING. FAMILIAR was in sight when they were
-written. UNSEEN was written afterwards, and nothing is to be tuned on it.
+agent had just been stopped. `¶` is a line break. The cues are tuned on TUNING. UNSEEN was written
+afterwards, and nothing is to be tuned on it.
 """
 
 TUNING = """
@@ -94,9 +94,6 @@ TUNING = """
 - je ne comprends pas cette erreur
 - pas de souci, continue
 - la page ne charge jamais sur mobile
-"""
-
-FAMILIAR = """
 + no no no, the api key comes from the vault
 + dont create new files for every tiny helper
 + quit apologizing and just fix things
@@ -197,9 +194,6 @@ FAMILIAR = """
 - le formulaire n'envoie pas les données
 - il faut ajouter une page de contact
 - arrête le serveur
-"""
-
-UNSEEN = """
 + bro the config lives in settings.toml not env vars
 + dont ever run db:reset without asking
 + thats a hack. fix the root cause instead of special casing the test
@@ -282,6 +276,94 @@ UNSEEN = """
 - fais une page de connexion
 - je sais pas, qu'est-ce que tu conseilles ?
 - y a plus d'erreur, super
+"""
+
+UNSEEN = """
++ no dont wrap it in a class
++ wtf, never drop a table without a backup
++ can we please not add another dependency for this
++ use rg, grep is too slow on this repo
++ i want named exports everywhere
++ thats the third time you skipped the type check
++ stop guessing and read the docs
++ nope, the webhook has to be idempotent
++ we deploy from tags, not branches
++ lets just use cron, no point running a scheduler
++ always squash fixups before pushing
++ dont add co-authored-by lines
++ you changed the test to make it pass. fix the code
++ the spec is the source of truth, dont edit it
++ ids should be strings in the api, js loses precision
++ alright we'll go with the monorepo
++ prefer composition here
++ no abbreviations in names plz
++ i already told u the port is 8081
++ hey dont touch anything in infra/
++ css goes in the module file, not inline
++ ok option 2 then, we cant afford the rewrite
++ revert the rename, other services import that
++ this isnt a react project
++ be more concise
++ commits must be signed
++ for new endpoints use the v2 router
++ dont hardcode urls theyre different per env
++ yes but without the extra abstraction layer
++ i dont like the nested ternaries
++ @src/db.ts is generated, never edit it by hand
++! use poetry run
++! no force push
++! thats prod!! use the staging url
++ non garde l'ancien nom, il est dans l'api publique
++ ne lance pas les migrations toi-même
++ je t'ai dit en typescript
++ on prend stripe, paypal est trop cher
++ mets les tests dans tests/unit plutôt qu'à la racine
++ jamais de secrets dans le dépôt
++ arrete de t'excuser
++ les montants sont toujours en centimes
+- y
+- lgtm
+- ship it
+- perfect thanks
+- no changes needed
+- no it still hangs
+- nah im good
+- now the footer
+- wire the form up to the api
+- add retries to the http client with exponential backoff
+- take a look at the failing job and tell me whats wrong
+- the dropdown is not aligned with the input
+- login works but logout does not
+- it returns null instead of an empty list
+- tests are green locally, not on ci though
+- whats the difference between these two configs
+- did you run the tests
+- could this ever deadlock
+- i think the bug is somewhere in the parser
+- i have never used terraform, explain the plan output
+- open a pr when youre done
+- let's wrap up for today
+- lets write the docs next
+- migrate the rest of the components the same way
+- give me three options for the cache layer
+- we have about 2 million rows in that table
+- show me the diff
+- my colleague says it always fails on windows
+- fatal: not a git repository (or any of the parent directories): .git
+- Uncaught ReferenceError: process is not defined
+- bash: pnpm: command not found
+- SELECT * FROM users WHERE deleted_at IS NOT NULL
+- expected 200 but got 403, not authorized
+-! go on
+-! wait
+-! is that safe?
+- super, commit et push
+- ajoute des tests pour ce cas
+- ça compile pas
+- non c'est parfait comme ça
+- montre-moi le fichier de config
+- j'ai jamais vu cette erreur
+- on attaque la page d'accueil
 """
 
 

@@ -73,7 +73,7 @@ _STOP_WORDS = (frozenset(ENGLISH) | frozenset(FRENCH) | _TONE) - {"comment"}
 
 _CONTRACTION = re.compile(r"(?<=\w)'(?=(?:t|s|re|ve|ll|d|m)\b)")
 _SLIPS = {"alwasy": "always", "allways": "always", "alway": "always", "nver": "never", "nevr": "never"}
-_SLIPS |= {"dnot": "dont", "dotn": "dont", "dnt": "dont", "stahp": "stop", "isntead": "instead"}
+_SLIPS |= {"dnot": "dont", "dotn": "dont", "dnt": "dont", "stpo": "stop", "isntead": "instead"}
 _SLIP = re.compile(rf"\b(?:{'|'.join(_SLIPS)})\b")
 # Each says, in other words, that what follows is unwanted.
 _REPROACH = re.compile(

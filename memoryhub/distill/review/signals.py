@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from memoryhub.core.entry_traits import EntryKind
 from memoryhub.distill.review.cues import DECISION, LASTING, PASSING, ROOT_CAUSE, STORY, cues_in, fold
+from memoryhub.distill.review.phrasings import CORRECTION, SAID_BEFORE, STOPPED
 from memoryhub.distill.review.statements import Statement, cut_statements
-from memoryhub.distill.review.steering import CORRECTION, SAID_BEFORE, STOPPED
 from memoryhub.formats.checklist import COMPACTION_TITLE
 
 MIN_WORDS = 5
