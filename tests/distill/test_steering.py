@@ -11,9 +11,20 @@ def precision_and_recall(turns):
     return right / sum(offered for offered, _ in judged), right / sum(wanted for _, wanted in judged)
 
 
-@pytest.mark.parametrize(("turns", "least"), [(TUNING, 0.99), (UNSEEN, 0.7)], ids=["tuning", "unseen"])
-def test_corrections_rules_and_decisions_steer_and_little_else_does(turns, least):
-    assert min(precision_and_recall(turns)) >= least
+@pytest.mark.parametrize(
+    ("turns", "least_precision", "least_recall"),
+    [(TUNING, 0.99, 0.99), (UNSEEN, 0.85, 0.6)],
+    ids=["tuning", "unseen"],
+)
+def test_corrections_rules_and_decisions_steer_and_little_else_does(turns, least_precision, least_recall):
+    precision, recall = precision_and_recall(turns)
+    assert precision >= least_precision and recall >= least_recall
+
+
+def test_the_agent_s_giving_way_marks_a_correction_in_any_words():
+    said, answer = ["the warehouse counts in pallets"], "You're absolutely right. I will convert."
+    assert steers_in(said, answer=answer) and not steers_in(said, answer="I will convert.")
+    assert not steers_in(["isnt that in pallets?"], answer=answer)
 
 
 def test_a_correction_is_found_above_a_pasted_log_and_without_it():

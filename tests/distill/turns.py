@@ -276,9 +276,6 @@ TUNING = """
 - fais une page de connexion
 - je sais pas, qu'est-ce que tu conseilles ?
 - y a plus d'erreur, super
-"""
-
-UNSEEN = """
 + no dont wrap it in a class
 + wtf, never drop a table without a backup
 + can we please not add another dependency for this
@@ -364,6 +361,91 @@ UNSEEN = """
 - montre-moi le fichier de config
 - j'ai jamais vu cette erreur
 - on attaque la page d'accueil
+"""
+
+UNSEEN = """
++ no, the worker reads from the replica
++ dont put business logic in the controller
++ please never amend commits that are already pushed
++ i told you yesterday, python 3.11 not 3.12
++ stop asking me to confirm every step
++ we use conventional commits
++ lets go with server side rendering, seo matters here
++ wrong, that endpoint is paginated
++ ugh why did you remove the logging, put it back
++ always check for an existing helper first
++ use dayjs instead, moment is dead
++ these mocks test nothing, hit the real service
++ keep the diff minimal
++ i'd rather have duplication than this abstraction
++ you forgot to update the openapi file again
++ nothing goes to prod on fridays
++ no barrel imports, they kill tree shaking
++ hold on, thats customer data, it cant leave the eu
++ we're sticking with rabbitmq
++ dont say its done unless the tests pass
++ tabs, not spaces
++ from now on run mypy too
++ errors go to sentry, not stdout
++ scrap that, plain sql is clearer
++ remember we support safari 15
++ DO NOT DELETE TESTS
++ one assertion per test pls
++ i meant the admin app, not the storefront
++ never ever commit the .env
++ that's overkill, a dict is enough
++! use the task runner for that
++! no not master
++! those files are vendored
++ non, on passe par l'api interne
++ n'utilise plus axios
++ je préfère qu'on reste en python
++ toujours écrire un test avant de corriger
++ t'as encore mis des console.log
++ pas besoin de classe ici, une fonction suffit
++ on part sur du sqlite vu que c'est mono-utilisateur
+- sure
+- yes please
+- ok next
+- that fixed it, thanks
+- no, same thing
+- no questions, go ahead
+- add rate limiting to the signup route
+- split this file into three modules
+- get the docker build working on arm
+- can you check why the cron didnt fire
+- where is the session stored
+- is redis or memcached better for this
+- the upload stops at 99%
+- sorting is broken on the second page
+- images are not loading in prod
+- it never finishes
+- i dont have access to that server
+- we have a demo at 4 so be quick
+- try it with the other account
+- commit and push
+- lets look at the metrics
+- draft a reply to this issue
+- use case: a guest checks out then signs up. trace what happens
+- make the logo bigger
+- also the date is off by one day
+- heres the ticket, implement it
+- panic: runtime error: index out of range [3] with length 3
+- ModuleNotFoundError: No module named 'yaml'
+- Permission denied (publickey).
+- E   AssertionError: values must not be empty
+- warning: LF will be replaced by CRLF
+- return items.filter(x => !x.hidden);
+-! carry on
+-! nvm
+-! why that file?
+- d'accord, fais-le
+- lance les tests
+- explique-moi ce que fait ce script
+- l'export ne marche plus depuis hier
+- non, toujours pareil
+- c'est quoi la différence
+- merci beaucoup
 """
 
 

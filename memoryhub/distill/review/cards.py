@@ -73,7 +73,7 @@ def rank_some(project_id: int) -> bool:
 def _rank_next_sources(index: IndexState, state: RankState) -> bool:
     """Rank passages of the sources that follow the last ranked one. False if no more can be left."""
     following = Source.objects.filter(project=index.pk, pk__gt=state.ranked_up_to).order_by("pk")
-    if not (batch := list(following.only("kind", "blob")[:_SOURCES_A_COMMIT])):
+    if not (batch := list(following.only("kind", "path", "blob")[:_SOURCES_A_COMMIT])):
         return False
     sources = [source.pk for source in batch if not KINDS[source.kind].is_conversation]
     # A passage that only git's history holds waits for no review, until a file holds it again.

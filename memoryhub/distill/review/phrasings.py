@@ -11,7 +11,8 @@ from memoryhub.distill.review.cues import DECISION, RULE
 CORRECTION, SAID_BEFORE, STOPPED = "Correction", "Said before", "Stopped the agent"
 
 _PARTS = {
-    "<clause>": r"(?:^|[,;:(—-] ?|\b(?:and|but|so|please|pls|plz|just|also|you|et|mais|donc|stp|surtout) )",
+    "<clause>": r"(?:^(?:(?:ok|hey|no|wait|non) )?|[,;:(—-] ?"
+    r"|\b(?:and|but|so|please|pls|plz|just|also|you|et|mais|donc|stp|surtout) )",
     "<start>": r"^(?:(?:ok|okay|hm+|ugh+|oh|ah|wait|hey|actually|yes|yeah|bon|euh|attends?|oui|mais)\W+)*",
     "<you>": r"\b(?:you|u)",
     # Not "don't know", "never got" or "always crashes".
@@ -39,12 +40,14 @@ class Sign(NamedTuple):
 _AGAIN = r"""
     \bi(?:ve| have)? (?:already |just |literally )?(?:told <you>|said|asked (?:you|for))\b(?!.* sorry)
     \bdidnt i (?:tell|say|ask)|\bhow many times (?:do|have|must) i|\bfor the \w+ time[,:]|^again[,:]
+    \b(?:second|third|\w+th|\d\w\w) time <you>
     <you> (?:keep|are still) \w+ing\b|\byoure still \w+ing\b|<you> (?:\w+ed|did|forgot|broke) .*\bagain\b
     \bje (?:t|te l|vous l?) ?a(?:i|vais) (?:deja )?(?:dit|demande)|\bj ai (?:deja )?dit\b
     \bcombien de fois (?:je|faut|dois)|^encore une fois[,:]|\b(?:tu as|t as) encore\b
 """
 _STOP = r"""
     <clause>(?:stop|quit) (?:\w+ing|with the|les)\b|\benough with\b
+    \b(?:can|could) (?:we|you|u) (?:please |pls )?not \w
     \b(?:arrete[rz]?|cesse[rz]?) (?:de|d|avec)\b
 """
 _RULE = r"""
@@ -61,6 +64,9 @@ _RULE = r"""
     ^(?:whenever|every time|each time) <you> |\b(?:after|before|for) (?:every|each) (?:change|commit|edit)
     \b(?:ask|check with) (?:me )?(?:before|first)|\bwithout (?:asking|my)\b|\bon purpose\b|\bby design\b
     <start>keep (?!going|trying|at it|working|on )\w+(?: \w+)? (?:under|below|short|small|simple|in|out)\b
+    ^(?!users?\b)(?:\S+ ){1,3}must (?:be|not|have|use|go|stay)\b|\bi want .* (?:everywhere|always)\b
+    ^for (?:all|any|new|every) .*\b<do>\b|<start>be (?:more |less )?(?:concise|brief|verbose|terse)
+    \b(?:sont|est) toujours (?:en|dans)\b
     \bdesormais\b|\bdorenavant\b|\ba partir de maintenant\b|\ba l avenir\b|\bla prochaine fois\b
     <clause>(?:(?:ne|n|on|on ne) \w+ jamais|ne jamais|jamais d|evite[rz]?\b|toujours \w+(?:er|ir|re)\b)
     <clause>\w+(?:e|ez|ais|ets|is) toujours (?!pas|la meme|le meme)|^pense[sz]? a .*\b(?:chaque|toujours)\b
@@ -71,6 +77,7 @@ _DECISION = r"""
     \b(?:lets|let us|well|we will|were|ill|we should) (?:just )?(?:stick|stay|use|drop|switch|not)\b
     \b(?:lets|let us|well|we will|were|ill|we should) (?:just )?(?:keep (?!going)|standardi[sz]e)
     (?:<start>|\b(?:lets|us|well|will|were|ill|im|should) )(?:just )?(?:go|stick)(?:ing)? (?:with|for)\b
+    <start>(?:option|plan|approach) \w+(?: then|,) ?.*\w
     ^\w+ it is\b(?! \w)|<start>(?:decision|decided|final answer) ?[:,]
     \b(?:we|i)(?:ve| have)? (?:decided|chose|settled on|agreed)\b
     \bon (?:va )?(?:part(?:ir)? sur|garder?|rester? (?:sur|avec|en)|prend|choisit|abandonne|utiliser)\b
@@ -78,6 +85,9 @@ _DECISION = r"""
 """
 _CORRECTION = r"""
     <clause>(?:dont|do not) <order>|\bleave .* (?:alone|as is)\b|\bno more\b|\bhands off\b|, no (?!\w+\W*$)\w
+    <start>(?:just |please |pls )?(?:use|utilise) \w|^(?:yes|ok|oui),? (?:but|mais) (?:without|sans|only)\b
+    ^<you> (?:just )?(?:changed|deleted|removed|skipped|added|hardcoded|overwrote|used)\b
+    ^(?:\S+ ){1,2}should(?:nt)? (?:be|use|not)\b.*(?:,|because)|^revert .*,|^this (?:isnt|is not) an? \w
     <you> (?:shouldnt|should (?:not|have)|forgot|broke|ignored|missed|didnt|cant just)\b
     \b(?:youre|you are|you were|you werent)(?: not)? supposed to\b|\bi (?:didnt|never) (?:ask|say|said|want)
     \b(?:thats|this is|that is|its) (?:(?:all|just|still) )?(?:wrong|incorrect|not (?:what|how|where|right))
@@ -111,7 +121,7 @@ HARMLESS_NO = _any_line_of(
     {_NO}(?:problem|worries|idea|clue|thanks|thank you|rush|such|errors?|luck|changes?|difference|output)\b
     {_NO}(?:still|same|nothing|not (?:yet|really|now)|(?:thats|its|all) (?:fine|ok|okay|all|good|it))\b
     {_NO}(?:(?:it|that|i) )?(?:still|works|doesnt|didnt|havent)\b|{_NO}i dont (?!want|like)
-    {_NO}(?:merci|rien|soucis?|probleme|erreurs?|toujours|c est bon|ca (?:ira|va|marche))\b
+    {_NO}(?:merci|rien|soucis?|probleme|erreurs?|toujours|c est (?:bon|parfait|bien)|ca (?:ira|va|marche))\b
     """
 )
 GOES_ON = _any_line_of(
@@ -142,6 +152,14 @@ FAULT_REPORT = _any_line_of(
     \b(?:i get|i see|i got|im getting|getting) .*\b(?:instead|not)\b
     """
 )
+# How an agent begins when it has been corrected, in whatever words that was.
+_CONCESSION = _any_line_of(
+    r"""
+    \W*(?:(?:sorry|ah|oh|yes|oui)\W+)?(?:youre|you are) (?:\w+ )?(?:right|correct)\b
+    \W*(?:good (?:catch|point)|fair point|my (?:mistake|bad)|sorry\W+i should|tu as raison|vous avez raison)\b
+    """
+)
+CONCEDED = Sign(CORRECTION, 2, _CONCESSION)
 BECAUSE = _any_line_of(r"\b(?:because|since|cause|cuz|bc|otherwise|so that|parce|car|sinon|vu que)\b")
 FOR_NOW = _any_line_of(r"\b(?:for now|yet|this time|right now|today|pour l instant|cette fois)\b")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memoryhub.distill.review import phrasings
 from memoryhub.distill.review.cues import REASON
 from memoryhub.distill.review.demands import as_typed, demand_of
-from memoryhub.distill.review.phrasings import AGAIN, CORRECTION, NO, STOP, STOPPED, Sign
+from memoryhub.distill.review.phrasings import AGAIN, CONCEDED, CORRECTION, NO, STOP, STOPPED, Sign
 from memoryhub.distill.review.statements import Statement, cut_statements
 
 _CARDS_A_TURN = 5
@@ -25,10 +25,13 @@ class Steer(NamedTuple):
     reasons: list[str]
 
 
-def steers_in(lines: Sequence[str], *, is_reply: bool = True, has_stopped: bool = False) -> list[Steer]:
+def steers_in(
+    lines: Sequence[str], *, is_reply: bool = True, has_stopped: bool = False, answer: str = ""
+) -> list[Steer]:
     """Find the statements of a person's turn that steer, the likeliest first.
 
     `is_reply` says that the agent had spoken, and `has_stopped` that the person then stopped it.
+    `answer` is how the agent began its reply.
     """
     text = "\n".join("" if phrasings.PASTED.match(line) else line for line in lines)
     is_long = len(text) > _LONG_TURN_CHARACTERS
@@ -38,6 +41,8 @@ def steers_in(lines: Sequence[str], *, is_reply: bool = True, has_stopped: bool 
             continue
         typed, is_first = as_typed(statement.wording), not index
         signs = set(_signs_in(typed, answers=is_reply and is_first))
+        if is_first and CONCEDED.pattern.match(as_typed(answer[:80])) and _redirects(typed):
+            signs.add(CONCEDED)
         # "Add a page, and don't change the header" is about that page.
         if not has_stopped and (phrasings.TASK.match(typed) or not is_reply or (is_long and not is_first)):
             signs = {sign for sign in signs if sign.reason != CORRECTION or _may_last(sign, typed, is_long)}
@@ -74,9 +79,9 @@ def _may_last(sign: Sign, typed: str, is_long: bool) -> bool:
 
 
 def _redirects(typed: str) -> bool:
-    return not (
-        phrasings.QUESTION.match(typed) or phrasings.GOES_ON.search(typed) or phrasings.TASK.match(typed)
-    )
+    """Tell whether words that something else marks as a correction can be one."""
+    others = (phrasings.QUESTION, phrasings.TASK, phrasings.HARMLESS_NO)
+    return not (phrasings.GOES_ON.search(typed) or any(each.match(typed) for each in others))
 
 
 def _weigh(statement: Statement, typed: str, signs: set[Sign], stops: bool) -> Steer:

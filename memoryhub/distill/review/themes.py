@@ -176,7 +176,7 @@ def load_themes(projects: Sequence[Project], ids: Sequence[int]) -> list[Theme]:
     if others := set(ids) - found.keys():
         for repeat in find_repeats(projects):
             found |= {pk: theme_of_repeat(repeat) for pk in others & repeat.cards}
-    return [found[pk] for pk in ids if pk in found]
+    return [found[pk] for pk in ids if pk in found and found[pk].mentions]
 
 
 def theme_of_repeat(repeat: Repeat) -> RepeatedCorrection:

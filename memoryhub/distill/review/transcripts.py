@@ -16,7 +16,7 @@ from memoryhub.distill.review.postings import short_hash
 from memoryhub.distill.review.recurrence import subject_words
 from memoryhub.distill.review.standing import standing_reviews
 from memoryhub.distill.review.steering import Steer, steers_in
-from memoryhub.formats.conversation.transcript import Section, read_sections
+from memoryhub.formats.conversation.transcript import Section, part_number, read_sections
 from memoryhub.search.models import Occurrence, Source
 from memoryhub.tools.conversations.base import Voice
 from memoryhub.tools.conversations.folding import INTERRUPTED, REFUSED, REWOUND
@@ -40,7 +40,7 @@ class _Place(NamedTuple):
 def rank_transcripts(companion: Project, sources: Sequence[Source]) -> None:
     """Give a card to each statement in these parts that steers the agent, unless it has one."""
     blobs = {blob.pk: blob for blob in load_blobs(source.blob_id for source in sources)}
-    said = {source.pk: list(_steers_of(shown_lines(blobs[source.blob_id]))) for source in sources}
+    said = {each.pk: list(_steers_of(each.path, shown_lines(blobs[each.blob_id]))) for each in sources}
     places = defaultdict(list)
     rows = Occurrence.objects.filter(source__in=[pk for pk, own in said.items() if own])
     columns = ("source", "start_line", "end_line", "passage", "passage__text_hash")
@@ -63,14 +63,17 @@ def rank_transcripts(companion: Project, sources: Sequence[Source]) -> None:
     Mention.objects.bulk_create(map(_mention, cards), batch_size=500)
 
 
-def _steers_of(lines: Sequence[str]) -> Iterator[_Said]:
-    before: Section | None = None
-    for section in read_sections(lines):
-        for stretch in section.stretches if section.speaker is Voice.PERSON else ():
-            for steer in steers_in(stretch.lines, is_reply=bool(before), has_stopped=_was_stopped(before)):
-                first, last = steer.statement.start, steer.statement.end
-                yield _Said(steer, stretch.start + first, stretch.start + last, section.at)
-        before = section
+def _steers_of(path: str, lines: Sequence[str]) -> Iterator[_Said]:
+    sections = read_sections(lines)
+    for before, section, after in zip([None, *sections], sections, [*sections[1:], None], strict=False):
+        if section.speaker is not Voice.PERSON:
+            continue
+        is_reply = bool(before) or part_number(path) > 1
+        replies = after.stretches if after and after.speaker is Voice.AGENT else []
+        answer = next((each.lines[0] for each in replies if each.voice is Voice.AGENT), "")
+        for _, start, said in section.stretches:
+            for steer in steers_in(said, is_reply=is_reply, has_stopped=_was_stopped(before), answer=answer):
+                yield _Said(steer, start + steer.statement.start, start + steer.statement.end, section.at)
 
 
 def _was_stopped(section: Section | None) -> bool:
