@@ -84,7 +84,8 @@ def test_everything_is_carried(tmp_path):
     join(old, new)
 
     after = {model.__name__: model._base_manager.count() for model in counted}
-    assert after == before | {"Event": before["Event"] + 1, "PublishedLine": len(published)}
+    changed = {"Event": before["Event"] + 1, "Project": 1, "PublishedLine": len(published)}
+    assert after == before | changed
     assert list(Project.objects.all()) == [new]
     assert {each.identity for each in new.checkouts.filter(path__endswith="vault")} == {old.identity}
     assert new.checkouts.get(is_primary=True).path.endswith("bazaar")

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet, Sum
 
 from memoryhub.archive.models import Project
 from memoryhub.core.text import sha256
 from memoryhub.distill.entries.citations import Lines
-from memoryhub.distill.models import Candidate, Mention, StaleTheme, ThemeShare
+from memoryhub.distill.models import Mention, StaleTheme, ThemeShare
 from memoryhub.distill.review.demands import as_typed, term_of, weights_of
 from memoryhub.distill.review.known import KnownLine, known_lines
 from memoryhub.distill.review.places import best_places, lines_at
@@ -169,8 +169,7 @@ def _open_shared_themes(projects: Sequence[Project]) -> list[int]:
 def load_themes(projects: Sequence[Project], ids: Sequence[int]) -> list[Theme]:
     mentions = defaultdict(list)
     rows = _themed(projects).filter(theme__in=ids).order_by("-closeness", "pk")
-    rows = rows.annotate(start=F("candidate__start"), end=F("candidate__end"))
-    for theme, *row in rows.values_list("theme", *_MentionRow._fields):
+    for theme, *row in _rows(rows, "theme"):
         mentions[theme].append(_MentionRow._make(row))
     found = {pk: Theme(pk, own) for pk, own in mentions.items() if len(own) >= MIN_OCCASIONS}
     if others := set(ids) - found.keys():
@@ -180,16 +179,9 @@ def load_themes(projects: Sequence[Project], ids: Sequence[int]) -> list[Theme]:
 
 
 def theme_of_repeat(repeat: Repeat) -> RepeatedCorrection:
-    rows = Candidate.objects.filter(pk__in=repeat.cards).values_list("pk", "passage", "text", "start", "end")
-    cards = {pk: row for pk, *row in rows}
-    tellings = [each for each in repeat.tellings if each.pk in cards]
-    mentions = [
-        _MentionRow(
-            each.pk, passage, each.project_id, str(each.conversation), text, "", each.weight, 1, *lines
-        )
-        for each in tellings
-        for passage, text, *lines in [cards[each.pk]]
-    ]
+    rows = {row.pk: row for row in map(_MentionRow._make, _rows(Mention.objects.filter(pk__in=repeat.cards)))}
+    tellings = [each for each in repeat.tellings if each.pk in rows]
+    mentions = [rows[each.pk] for each in tellings]
     return RepeatedCorrection(min(repeat.cards), mentions, Repeat(tellings))
 
 
@@ -218,6 +210,11 @@ def instances_of(themes: Sequence[Theme]) -> dict[int, list[Instance]]:
         )
         for pk, own in placed.items()
     }
+
+
+def _rows(mentions: QuerySet[Mention], *before: str) -> Iterable[tuple[Any, ...]]:
+    placed = mentions.annotate(start=F("candidate__start"), end=F("candidate__end"))
+    return placed.values_list(*before, *_MentionRow._fields)
 
 
 def _themed(projects: Sequence[Project]) -> QuerySet[Mention]:
