@@ -1,15 +1,15 @@
 """When a project's next review is due."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
 from memoryhub.archive.models import Document, Project
-from memoryhub.distill.models import Review, ReviewReminder
+from memoryhub.distill.models import Candidate, Review, ReviewReminder
 from memoryhub.formats.registry import kinds_that
 
 # Agents load these at every start, and exported memory is written into them: they are not raw material.
@@ -23,26 +23,48 @@ class ReviewCadence(NamedTuple):
     is_due: bool
 
 
-def review_cadences(projects: Iterable[Project]) -> dict[int, ReviewCadence]:
+def review_cadences(projects: Iterable[Project], person_id: int | None = None) -> dict[int, ReviewCadence]:
     """Work out when each project's review is due, by project id, in one query.
 
-    The first review is due one period after the project was added.
+    Shared conversations count, and this person's own.
     """
-    latest = Review.objects.filter(project=OuterRef("pk")).order_by("-at").values("at")[:1]
-    written = Document.objects.filter(project=OuterRef("pk"), changed_at__gte=OuterRef("since"))
-    rows = (
-        Project.objects.filter(
-            pk__in=projects if isinstance(projects, QuerySet) else [project.pk for project in projects]
-        )
-        .annotate(last=Subquery(latest), since=Coalesce("last", "created_at"))
-        .annotate(has_news=Exists(written.exclude(kind__in=UNREVIEWED_KINDS)))
+    ids = projects if isinstance(projects, QuerySet) else [project.pk for project in projects]
+    readable = Q(person=None) | Q(person=person_id)
+    reviews = Review.objects.filter(project=OuterRef("pk"))
+    written = Document.objects.filter(project=OuterRef("pk")).exclude(kind__in=UNREVIEWED_KINDS)
+    said = Candidate.objects.filter(
+        project=OuterRef("pk"), is_open=True, said_by=None, score__gt=0, date__isnull=False
     )
-    cadences = {}
-    for project in rows:
-        now = project.now()
-        due_on = timezone.localdate(project.since, now.tzinfo) + timedelta(days=project.review_every_days)
-        cadences[project.pk] = ReviewCadence(project.last, due_on, project.has_news and due_on <= now.date())
-    return cadences
+    rows = Project.objects.filter(Q(pk__in=ids) | Q(parent__in=ids) & readable).annotate(
+        last=_latest(reviews, "at"),
+        written_at=Case(When(parent=None, then=_latest(written, "changed_at"))),
+        said_on=Case(When(parent__isnull=False, then=_latest(said, "date"))),
+    )
+    companions = defaultdict(list)
+    for row in rows:
+        companions[row.parent_id].append(row)
+    return {home.pk: _cadence(home, companions.get(home.pk, [])) for home in companions[None]}
+
+
+def _latest(rows: QuerySet[Any], field: str) -> Subquery:
+    return Subquery(rows.order_by(f"-{field}").values(field)[:1])
+
+
+def _cadence(home: Any, companions: Sequence[Any]) -> ReviewCadence:
+    """The first review is due one period after the project was added, or its conversations imported.
+
+    What was said before that import never makes one due.
+    """
+    now = home.now()
+    last = max(filter(None, (each.last for each in (home, *companions))), default=None)
+    since = last or home.created_at
+    starts = [since] if home.written_at and home.written_at >= since else []
+    for each in companions:
+        start = max(since, each.created_at)
+        if each.said_on and each.said_on > timezone.localdate(start, now.tzinfo):
+            starts.append(start)
+    due_on = timezone.localdate(min(starts, default=since), now.tzinfo) + timedelta(home.review_every_days)
+    return ReviewCadence(last, due_on, bool(starts) and due_on <= now.date())
 
 
 def due_reviews(projects: Iterable[Project]) -> dict[int, date]:

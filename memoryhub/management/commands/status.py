@@ -42,13 +42,13 @@ class Command(HubCommand):
         results = [try_ingest(each) for each in Checkout.objects.local().filter(project__in=chosen)]
         keep_current(chosen)
         statuses, kept = project_statuses(chosen), kept_by(Actor.shell(), chosen)
-        reviews = review_cadences(chosen)
+        reviews = review_cadences(chosen, Actor.shell().person_id)
         for status in statuses:
             look_at_git(status)
         note_stoppages(statuses)
         memory = ActiveMemory(Actor.shell(), chosen)
-        refresh_index(memory.by_project, seconds=_INDEXING_SECONDS)
-        read_for_reversals(memory.by_project)
+        refresh_index(memory.by_source, seconds=_INDEXING_SECONDS)
+        read_for_reversals(memory.by_source)
         rechecks = Rechecks(memory)
         if json:
             rows = [
