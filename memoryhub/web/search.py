@@ -16,6 +16,7 @@ from memoryhub.core.errors import UsageError
 from memoryhub.core.layout import Tier
 from memoryhub.core.limits import MAX_QUERY_CHARACTERS
 from memoryhub.core.waves import locate_in_wave
+from memoryhub.formats.conversation.transcript import is_transcript, read_sections
 from memoryhub.search.engine import search
 from memoryhub.search.filters import KIND_NAMES, Filters
 from memoryhub.search.follow_ups import later_of_result, with_later
@@ -126,11 +127,16 @@ def _filters(asked: QueryDict, project: Project | None) -> Filters:
 
 
 def _shown(hit: Hit, answer: Answer) -> ShownHit:
+    title, lines, source = hit.title, best_lines(hit, answer, SHOWN_LINES), hit.place.source
+    if hit.project.parent_id and is_transcript(source.path):
+        # The headings between turns are the transcript's own, and nobody's words.
+        title = hit.place.session.title if hit.place.session else title
+        lines = [line for line in lines if hit.lines or not read_sections([line.text])] or lines
     return ShownHit(
         hit,
         place_url(hit.project, hit.place, hit.lines),
-        mark_title(hit.title, answer),
-        best_lines(hit, answer, SHOWN_LINES),
+        mark_title(title, answer),
+        lines,
         [(place, place_url(hit.project, place)) for place in hit.elsewhere],
     )
 

@@ -22,5 +22,6 @@ def built_world(django_db_setup, django_db_blocker, tmp_path_factory):
 
 
 @pytest.fixture
-def world(built_world):
+def world(built_world, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(built_world.vault.home / ".claude"))
     return deepcopy(built_world)

@@ -44,6 +44,9 @@ ENTRY = {"text": "Something new.", "kind": "fact"}
 IN_PROJECT = ENTRY | {"reach": "home", "home": "{slug}"}
 FOLDER = {"machine": "desk", "path": "/code", "files": {}, "may_create": True}
 CLONE = {"identity": "{identity}"}
+SYNCED = CLONE | {"machine": "laptop", "path": "/talks"}
+TALK = {"tool": "claude-code", "key": "made-up", "signature": "1"}
+HELLO = b64encode(pack(b"hello")).decode()
 MEMORY_FILE = "checkout={checkout_id}&path=.agents/MEMORY.md"
 
 PAGES = {
@@ -68,17 +71,36 @@ PAGES = {
         get(SIGNED_IN, "q=gradle+daemon"),
         get(SIGNED_IN, "q=Session&exact=1"),
         get(SIGNED_IN, "q=Tuesdays"),
+        get(SIGNED_IN, "q=gradle&kind=conversation"),
+        get(SIGNED_IN, "q=daemon&exact=1"),
         get(SIGNED_IN, "q=History&wave={name}"),
         get(READER, "q=gradle&project={slug}"),
     ],
     # Another project's place: test_later.py.
     "search-later": [get(SIGNED_IN, "place=1&q=gradle")],
     "project": [get(READER)],
-    "sessions": [get(READER)],
-    "session": [get(READER)],
-    "documents": [get(READER), get(READER, "checkout={checkout_id}")],
+    "sessions": [get(READER), get(READER, "show=private"), get(READER, "show=conversations&q=never")],
+    "session": [
+        get(READER),
+        get(READER, "lines=7", key="{talk_key}"),
+        get(READER, "view=turns", key="{talk_key}"),
+        get(READER, "view=source", key="{talk_key}"),
+    ],
+    "conversations": [get(READER)],
+    "keep-conversations": [post(OWNER)],
+    "keep-all-conversations": [post(OWNER, {"project": "{pk}"})],
+    # Only for the person who brought them in, whatever their role: test_private_conversations.py.
+    "stop-conversations": [],
+    "share-conversations": [],
+    "unshare-conversations": [],
+    "remove-conversations": [],
+    "share-conversation": [],
+    "unshare-conversation": [],
+    "remove-conversation": [],
+    "conversation-records": [],
+    "documents": [get(READER), get(READER, "checkout={checkout_id}"), get(READER, "show=private")],
     "document": [get(READER), get(READER, "view=history&revision={revision_id}")],
-    "blob": [get(READER)],
+    "blob": [get(READER), get(READER, sha256="{talk_sha256}")],
     "losses": [get(READER), get(READER, "show=settled")],
     "loss": [get(READER)],
     "losses-restore": [post(ADMIN, {"losses": "{loss_id}"})],
@@ -111,6 +133,7 @@ PAGES = {
         get(SIGNED_IN),
         get(READER, "source={source}"),
         get(CURATOR, "supersedes={entry_id}"),
+        get(CURATOR, "supersedes={citing_entry_id}"),
         post(SIGNED_IN, ENTRY | {"reach": "team"}),
         post(READER, ENTRY | {"reach": "team", "source": "{source}"}),
         post(CURATOR, IN_PROJECT),
@@ -135,6 +158,7 @@ PAGES = {
     "team-memory": [get(SIGNED_IN), get(SIGNED_IN, "show=proposed"), get(SIGNED_IN, "show=past")],
     "entry": [
         get(READER),
+        get(READER, entry_id="{citing_entry_id}"),
         get(SIGNED_IN, entry_id="{team_entry_id}"),
         get(SIGNED_IN, entry_id="{shared_entry_id}"),
         post(CURATOR, {"action": "retire"}),
@@ -149,6 +173,7 @@ PAGES = {
     ],
     "edit-entry": [
         get(CURATOR),
+        get(CURATOR, entry_id="{citing_entry_id}"),
         get(OWNER, entry_id="{shared_entry_id}"),
         post(CURATOR, IN_PROJECT | {"version": "1"}),
         post(OWNER, ENTRY | {"reach": "team", "version": "1"}),
@@ -180,7 +205,10 @@ API = {
     "api-sync-project": [get(READER, "machine=desk&path=/code&identity={identity}")],
     "api-sync-terms": [get(READER, "machine=desk&path=/code&identity={identity}")],
     "api-sync-report": [post(CURATOR, {"machine": "desk", "path": "/code", "identity": "{identity}"})],
-    "api-sync-contents": [post(CURATOR, {"contents": [{"packed": b64encode(pack(b"hello")).decode()}]})],
+    "api-sync-contents": [post(CURATOR, {"contents": [{"packed": HELLO}]})],
+    "api-sync-conversations": [post(CURATOR, SYNCED | {"conversations": [TALK], "is_asked": True})],
+    "api-sync-records": [post(CURATOR, SYNCED | {"parcels": [TALK | {"changed": 0, "additions": []}]})],
+    "api-sync-personal": [post(CURATOR, SYNCED | {"files": {"CLAUDE.local.md": HELLO}})],
     # With a checkout of one's own: sync/test_history.py.
     "api-sync-commits": [],
     "api-sync-history": [],

@@ -29,7 +29,7 @@ EVERY_USE = [
 # What changes by merely looking or trying, or is derived from the archive.
 INCIDENTAL = ("sessions.", "search.", "accounts.Submission", "accounts.PasswordAttempt", "distill.RankState")
 INCIDENTAL += ("distill.StaleTheme", "distill.DroppedList", "distill.LaterReading", "archive.StoredTotals")
-OUT_OF_REACH_AFTERWARDS = ("sign-out", "rename-project", "join-project", "hand-over")
+OUT_OF_REACH_AFTERWARDS = ("sign-out", "rename-project", "join-project", "hand-over", "remove-conversation")
 NOTED_AT_A_LOOK = {
     "archive.Checkout": ("pk", "project", "machine", "is_primary"),
     "archive.Document": ("pk", "path", "blob", "absence"),
@@ -64,7 +64,7 @@ def browser_client(world):
 
 def open_form(client, world, route, use):
     vault = world.vault
-    vars(vault).update(use.prepare(vault) or {}, pk=vault.project.pk)
+    vars(vault).update(use.prepare(vault) or {})
     if use.signed_in:
         client.force_login(owner())
     typed = {filled(name, vars(vault)): filled(each, vars(vault)) for name, each in (use.typed or {}).items()}

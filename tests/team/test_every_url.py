@@ -18,6 +18,7 @@ from memoryhub.web.access import Rule
 from memoryhub.web.api.urls import unknown
 from tests.team.rules import ANYONE, API, PAGES, READER, SIGNED_IN, Ask, Level
 from tests.team.walking import PARTS, filled, routes, undone
+from tests.team.world import TELLTALE
 from tests.web.browsing import client_of
 
 pytestmark = pytest.mark.django_db
@@ -75,6 +76,8 @@ def faults_in(outcome, ask, level, hidden, may_write=True):
         text = re.sub(echo, "", outcome.text) if slug in outcome.url else outcome.text
         if leak := re.search(rf".{{0,80}}{slug}.{{0,40}}", text, re.IGNORECASE):
             yield f"shows {leak[0]!r}"
+    if leak := re.search(rf".{{0,80}}{TELLTALE}.{{0,40}}", outcome.text, re.IGNORECASE):
+        yield f"shows what is private: {leak[0]!r}"
     if "text/html" in outcome.text and (code := INLINE_CODE.search(outcome.text)):
         yield f"has inline code, which the content security policy blocks: {code[0]}"
 

@@ -4,6 +4,8 @@
 """
 
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from memoryhub.accounts.models import Token, User
@@ -14,11 +16,12 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.assess import assess_folders
 from memoryhub.archive.checkouts import make_primary
 from memoryhub.archive.logbooks import choose_logbooks, release_logbooks
-from memoryhub.archive.models import Checkout, Loss, Project, Role
+from memoryhub.archive.models import Checkout, Conversation, Loss, Project, Role
 from memoryhub.archive.naming import rename_project
 from memoryhub.archive.projects import register_checkout
 from memoryhub.archive.recovery.losses import dismiss_losses
 from memoryhub.archive.recovery.rewrite import undo_rotation
+from memoryhub.conversations.sharing import share_all, stop_keeping
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry, edit_entry
 from memoryhub.distill.entries.scope import Scope
@@ -28,7 +31,8 @@ from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.search.indexing import refresh_index
 from tests.logbooks import ralph
 from tests.projects import commit_all, ingested, numbered_sessions, rotate_checkout, write
-from tests.team.world import LESSON
+from tests.support.conversations import ClaudeConversation
+from tests.team.world import LESSON, bring_in
 
 PASSWORD = "seven quiet herons"
 NEW_PASSWORD = {"password": "nine loud cranes", "again": "nine loud cranes"}
@@ -185,6 +189,35 @@ def edit_memory(vault, old, new):
     ingested(vault.root, {MEMORY: (vault.root / MEMORY).read_text().replace(old, new)})
 
 
+def converse(vault):
+    home = Path(mkdtemp(dir=vault.home))
+    talk = ClaudeConversation(home, vault.root).person("Count the coins.").agent("There are nine.")
+    bring_in(owner(), checkout(vault), home)
+    return {"talk": talk, "own_key": Conversation.objects.get(key=talk.key).session_key}
+
+
+def converse_in_public(vault):
+    made = converse(vault)
+    share_all(Actor(owner()), vault.project, True)
+    return made
+
+
+def converse_and_stop(vault):
+    converse(vault)
+    stop_keeping(Actor(owner()), vault.project)
+
+
+def say_more(vault):
+    bring_in(owner(), checkout(vault), vault.talk.tool("Bash", {"command": "open the safe"}).home)
+
+
+def remember_more(vault):
+    bring_in(owner(), checkout(vault), vault.talk.auto_memory("MEMORY.md", "- Nine coins.\n").home)
+
+
+OWN = "/projects/vault/conversations/"
+TALK = "/projects/vault/sessions/{own_key}/"
+CHANGED = "Your conversations have changed"
 SETTINGS = "/projects/vault/settings/"
 LOSSES = "/projects/vault/losses/"
 PERSON = "/people/{user_id}/"
@@ -280,6 +313,26 @@ USES = {
             {"path": "{root}"},
             rewrite_session_on_disk,
         )
+    ],
+    "keep-all-conversations": [Use("/", "Keep my conversations", "It names the projects that it showed.")],
+    "keep-conversations": [
+        Use("/projects/vault/", "Keep my conversations", ANOTHER_PROJECT),
+        Use(OWN, "Resume keeping", ANOTHER_PROJECT, prepare=converse_and_stop),
+    ],
+    "stop-conversations": [Use(OWN, "Stop keeping", ANOTHER_PROJECT, prepare=converse)],
+    "share-conversations": [
+        Use(OWN + "share/", "Share all", Stale(converse, CHANGED), prepare=converse),
+        Use(OWN + "share/", "Share all", Stale(say_more, CHANGED), prepare=converse),
+    ],
+    "unshare-conversations": [Use(OWN, "Make all private", ANOTHER_PROJECT, prepare=converse_in_public)],
+    "remove-conversations": [
+        Use(OWN + "remove/", "Remove all", Stale(converse, CHANGED), prepare=converse),
+        Use(OWN + "remove/", "Remove all", Stale(remember_more, "memory has changed"), prepare=converse),
+    ],
+    "share-conversation": [Use(TALK, "Share", Stale(say_more, "has gone on since"), prepare=converse)],
+    "unshare-conversation": [Use(TALK, "Make private", "It only hides.", prepare=converse_in_public)],
+    "remove-conversation": [
+        Use(TALK + "remove/", "Remove for good", Stale(say_more, "has gone on since"), prepare=converse)
     ],
     "project-settings": [
         Use(

@@ -66,7 +66,8 @@ def _stretches(stretches: Sequence[Stretch], marked: range) -> Iterator[str]:
         match stretch.voice:
             case Voice.AGENT:
                 # By itself, so that a code fence that was left open ends with it.
-                yield f'<div class="prose">{render_markdown(stretch.lines, stretch.start, heading_level=3)}</div>'
+                html = render_markdown(stretch.lines, stretch.start, heading_level=3)
+                yield f'<div class="prose">{html}</div>'
             case Voice.PERSON:
                 yield _typed(stretch, marked)
             case Voice.ACTION:

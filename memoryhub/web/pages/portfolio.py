@@ -37,7 +37,7 @@ class FolderForm(forms.Form):
 def portfolio(request: HubRequest) -> HttpResponse:
     statuses = project_statuses(request.actor.projects())
     note_stoppages(statuses)
-    add_conversations(request.actor, statuses)
+    conversations = add_conversations(request.actor, statuses)
     # Those that need someone come first.
     statuses.sort(
         key=lambda each: (
@@ -47,6 +47,7 @@ def portfolio(request: HubRequest) -> HttpResponse:
     context = {
         "statuses": statuses,
         "sessions": sum(status.sessions for status in statuses),
+        "with_conversations": {pk for pk, number in conversations.items() if number},
         "offer": portfolio_offer(request.actor),
         "waves": sum(status.waves for status in statuses),
         "due": sum(bool(status.checkout.due) for status in statuses),

@@ -58,7 +58,7 @@ def timeline_rows(actor: Actor, project: Project, sessions: Iterable[Session]) -
 
 
 def add_conversations(actor: Actor, statuses: Sequence[ProjectStatus]) -> dict[int, int]:
-    """Count the conversations that the actor may read among these projects' sessions. Gives how many, by id."""
+    """Add the conversations that the actor may read to these projects' sessions. Gives how many, by id."""
     by_id = {status.project.pk: status for status in statuses}
     sources = actor.sources(of=[status.project for status in statuses])
     homes = {each: by_id[each.parent_id] for each in sources if each.parent_id}
