@@ -114,5 +114,5 @@ def _settings_page(request: HubRequest, project: Project, form: SettingsForm, **
     }
     if request.actor.may(Role.ADMIN, project):
         context["others"] = request.actor.projects(Role.ADMIN).exclude(pk=project.pk)
-        context["losses"] = describe_losses([project])[0]
+        context["losses"] = describe_losses([project], request.actor)[0]
     return render(request, "project/settings.html", context)
