@@ -101,7 +101,7 @@ def test_nothing_found_and_what_could_not_be_read_are_both_said(machine, me):
     machine.ask()
     assert "None was found" in words(me.get(OVERVIEW))
     talk = machine.talk()
-    talk.path.write_text('{"type":"hologram","cwd":"%s"}\n' % machine.root)  # noqa: UP031
+    talk.entry("user", message=7)
     machine.keep()
     assert "1 Claude Code conversation cannot be read in full" in words(me.get(OVERVIEW))
     assert "incomplete" in words(me.get(TIMELINE))
@@ -242,7 +242,7 @@ def test_every_turn_of_the_person_is_listed_with_a_link_into_its_part(machine, m
     part, anchor, text = links[-1]
     page = me.get(address(talk) + part).text
     assert text in page.partition(f'id="{anchor}"')[2].partition("</section>")[0]
-    assert ">Question 0.<" not in page
+    assert "Answer 0." not in page
 
 
 @pytest.mark.parametrize(

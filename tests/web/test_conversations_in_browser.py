@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from memoryhub.accounts.people import hub_owner
 from memoryhub.distill.models import Citation
 from memoryhub.jobs.worker import Listening
+from memoryhub.search.indexing import refresh_index
 from tests.conversations.machine import Machine, kept, parts_of
 from tests.support.browser import assert_accessible
 from tests.web.test_conversations import OVERVIEW, OWN, TIMELINE, address, long_talk
@@ -41,6 +42,7 @@ def test_from_the_button_through_a_search_to_a_distilled_line(page, machine):
 
     talk.person("And more.")
     machine.keep()
+    refresh_index()
     page.goto(f"{address(talk)}?part={kept(talk).parts}#L{citation.start_line}")
     expect(page.locator(".turn .distilled")).to_be_in_viewport()
 
