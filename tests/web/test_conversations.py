@@ -225,7 +225,8 @@ def test_search_and_citations_land_on_their_lines_as_it_grows_and_is_shared(mach
     for client in (me, teammate):
         for link in (found, citation):
             assert marked(client.get(link, follow=True)) == ["Never use the zebra printer."]
-    assert "zebra" in teammate.get(entry_page).text
+    cited_text = words(teammate.get(entry_page))
+    assert "Person Never use the zebra printer. History" in cited_text
 
     fill(me.get(address(talk)), "Make private").send(me)
     assert [teammate.get(link).status_code for link in (found, citation)] == [404, 404]

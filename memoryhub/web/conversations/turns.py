@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from html import escape
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from memoryhub.core.markup.render import render_markdown
 from memoryhub.core.text import count
-from memoryhub.formats.conversation.transcript import Section, Stretch
+from memoryhub.formats.conversation.transcript import Section, Stretch, read_sections
 from memoryhub.tools.conversations.base import Voice
 
 _FEWEST_FOLDED_CALLS = 3
@@ -42,7 +42,8 @@ class Prompt(NamedTuple):
 
 def show_turns(sections: Sequence[Section], marked: range) -> list[Turn]:
     """Render sections, with the blocks that hold the `marked` lines highlighted and unfolded."""
-    turns, day = [], None
+    turns = []
+    day: date | None = None
     for section in sections:
         html = "".join(_stretches(section.stretches, marked))
         if _overlaps(marked, section.start, section.end):
@@ -51,6 +52,25 @@ def show_turns(sections: Sequence[Section], marked: range) -> list[Turn]:
         is_persons = section.speaker is Voice.PERSON
         turns.append(Turn(is_persons, section.start, section.at, day != before, mark_safe(html)))
     return turns
+
+
+def show_excerpt(lines: Sequence[str], start: int, end: int) -> SafeString:
+    """Render some lines of a part, each turn under the name of its speaker."""
+    html = []
+    for section in read_sections(lines):
+        stretches = [
+            Stretch(voice, max(first, start), said[max(start - first, 0) : end - first + 1])
+            for voice, first, said in section.stretches
+            if first <= end and first + len(said) > start
+        ]
+        if stretches:
+            who, kind = ("Person", "turn persons") if section.speaker is Voice.PERSON else ("Agent", "turn")
+            html += [
+                f'<div class="{kind}"><strong>{who}</strong>',
+                *_stretches(stretches, range(0)),
+                "</div>",
+            ]
+    return mark_safe("".join(html))
 
 
 def prompts_in(sections: Sequence[Section]) -> list[Prompt]:

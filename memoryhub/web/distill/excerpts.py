@@ -9,7 +9,9 @@ from django.utils.safestring import SafeString, mark_safe
 from memoryhub.archive.reading import load_blobs, shown_lines
 from memoryhub.core.markup.render import render_document
 from memoryhub.distill.entries.citations import Lines
+from memoryhub.formats.conversation.transcript import read_heading
 from memoryhub.formats.registry import classify
+from memoryhub.web.conversations.turns import show_excerpt
 
 MAX_LINES = 200
 
@@ -34,9 +36,17 @@ class Excerpt:
     def wave(self) -> str:
         return file.wave if (file := classify(self.lines.path)) else ""
 
+    @property
+    def conversation_title(self) -> str:
+        return (
+            heading.title if self.lines.is_conversation and (heading := read_heading(self.file_lines)) else ""
+        )
+
     def html(self, offered: Lines | None = None) -> SafeString:
         """Render the lines. The blocks that hold some of `offered` get the attribute `data-offered`."""
         at = self.lines
+        if at.is_conversation and (said := show_excerpt(self.file_lines, at.start, self._last)):
+            return said
         html = render_document(at.path, self.file_lines, at.start, self._last, heading_level=3, anchors=False)
 
         def flagged(tag: re.Match[str]) -> str:
