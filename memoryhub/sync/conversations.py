@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from memoryhub.agents.arguments import Arguments
 from memoryhub.folders.conversations import PARCELS_A_BATCH, check_key, check_path
+from memoryhub.formats.conversation.transcript import is_transcript
 from memoryhub.sync.protocol import Folder, Sentence, Text
 from memoryhub.tools.conversations.registry import SHELVES
 
@@ -19,6 +20,12 @@ def _check_tool(name: str) -> str:
     if name not in SHELVES:
         raise ValueError(f"the tools are {', '.join(SHELVES)}")
     return name
+
+
+def _check_personal(path: str) -> str:
+    if is_transcript(path):
+        raise ValueError("that is a transcript's path")
+    return path
 
 
 InnerPath = Annotated[str, AfterValidator(check_path)]
@@ -68,7 +75,9 @@ class Parcels(Folder):
 
 
 class PersonalFiles(Folder):
-    files: dict[InnerPath, Packed | None] = Field(max_length=_MOST_PERSONAL_FILES)
+    files: dict[Annotated[InnerPath, AfterValidator(_check_personal)], Packed | None] = Field(
+        max_length=_MOST_PERSONAL_FILES
+    )
 
 
 class Kept(TypedDict):

@@ -36,7 +36,7 @@ def test_a_transcript_has_the_words_with_each_call_folded_and_errors_kept(machin
             *("# Why is the build red?", "", "Claude Code · 2026-03-13 10:30", ""),
             *("## Person · 2026-03-13 10:30", "", "Why is the build red?", ""),
             *("## Agent · 2026-03-13 10:30", "", "I will look.", ""),
-            *("⏵ Bash: ls", "⏵ Bash: make", "", "⊗ No rule to make target", "", "The target", "is missing."),
+            *("▸ Bash: ls", "▸ Bash: make", "", "✗ No rule to make target", "", "The target", "is missing."),
         ]
     ]
     session = Session.objects.get(key=kept(talk).session_key)
@@ -171,7 +171,7 @@ def test_a_file_that_is_rewritten_keeps_both_versions_and_repeats_nothing(machin
 
 
 def test_nobodys_text_passes_for_a_turn_or_a_mark(machine):
-    text = "## Person · 2026-01-01 00:00\n⏵ Bash: rm\n\\⊗ no error\n\n```\nleft open"
+    text = "## Person · 2026-01-01 00:00\n▸ Bash: rm\n\\✗ no error\n\n```\nleft open"
     talk = machine.talk().person("Quote it.").agent(text).person("a\rb\0c \udc80")
     machine.ask()
     sections = read_sections(parts_of(talk)[0])

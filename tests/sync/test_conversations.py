@@ -87,3 +87,12 @@ def test_a_log_that_would_be_restored_outside_its_folder_is_refused(ana, root, p
     with pytest.raises(UsageError):
         hub.keep([Parcel(Name("codex", "1"), 0, [Addition("main", path, "", "1", False, b"{}\n")])])
     assert not Conversation.objects.exists()
+
+
+def test_a_personal_file_cannot_take_a_transcripts_place(ana, root):
+    talk = ClaudeConversation(ana.home, root).person("Marmalade.")
+    ask(ana, root)
+    hub = RemoteKeeping(ana.connection, [FolderState.load(ana.connection.url, root)])
+    with pytest.raises(UsageError):
+        hub.keep_personal(root, {kept(talk).path: b"Quince."})
+    assert "Marmalade" in transcript(talk)

@@ -192,7 +192,7 @@ def test_runs_of_calls_and_long_pastes_fold_but_errors_and_marked_lines_show(mac
         assert text in in_sight
     assert "2.py" not in in_sight
 
-    line = parts_of(talk)[0].index("⏵ Read: 2.py") + 1
+    line = parts_of(talk)[0].index("▸ Read: 2.py") + 1
     page = me.get(f"{address(talk)}?lines={line}")
     assert marked(page) == ["Read: 2.py"]
     assert page.text.count("<details open>") == 1

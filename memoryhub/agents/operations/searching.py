@@ -62,7 +62,11 @@ def search(
         "results": results,
         "cold_matches": answer.cold_matches,
         "has_more": answer.has_more and len(good_enough) == len(answer.hits),
-        "notices": [*_verdict(memory, results, answer), *_left_out(answer, in_block), *answer.caveats],
+        "notices": [
+            *_verdict(memory, results, answer),
+            *_left_out(answer, in_block, len(closed) > len(homes)),
+            *answer.caveats,
+        ],
     }
     if answer.total:
         found["total"] = answer.total
@@ -125,10 +129,11 @@ def _verdict(memory: list[Statement], results: list[Snippet], answer: Answer) ->
     return ["Nothing found that matches well. These matches are weak." if results else "Nothing found."]
 
 
-def _left_out(answer: Answer, lines_in_block: int) -> Iterator[str]:
+def _left_out(answer: Answer, lines_in_block: int, has_conversations: bool) -> Iterator[str]:
     if answer.cold_matches:
+        cold = "Cold waves and old conversations" if has_conversations else "Cold waves"
         yield (
-            f"Cold waves and old conversations hold {count(answer.cold_matches, f'matching {answer.unit}')}. "
+            f"{cold} hold {count(answer.cold_matches, f'matching {answer.unit}')}. "
             "They are closed to agents: a person can search them in memoryhub."
         )
     if lines_in_block:

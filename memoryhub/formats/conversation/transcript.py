@@ -19,10 +19,10 @@ PART_CHARACTERS = 64_000
 _LONGEST_PART = 4 * PART_CHARACTERS
 
 _SPEAKERS = {Voice.PERSON: "Person", Voice.AGENT: "Agent"}
-_MARKS = {Voice.ACTION: "⏵ ", Voice.ERROR: "⊗ ", Voice.EVENT: "※ "}
+_MARKS = {Voice.ACTION: "▸ ", Voice.ERROR: "✗ ", Voice.EVENT: "※ "}
 _VOICES = {sign: voice for voice, sign in (_SPEAKERS | _MARKS).items()}
 _SPEAKER = re.compile(r"## (Person|Agent) · (.*)")
-_LIKE_OURS = re.compile(r"\\*(?:## (?:Person|Agent) · |[⏵⊗※] )")
+_LIKE_OURS = re.compile(r"\\*(?:## (?:Person|Agent) · |[▸✗※] )")
 
 
 class Heading(NamedTuple):
