@@ -45,11 +45,15 @@ def ask_for_conversations(actor: Actor, projects: Iterable[Project]) -> None:
 
 
 def keep_current(
-    projects: Collection[Project] | None = None, progress: Callable[[int, int], None] | None = None
+    projects: Collection[Project] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    *,
+    tells: bool = False,
 ) -> dict[Project, "Gathered"]:
     """Keep what is new, wherever that was asked for. Gives what came of it, but for the projects at rest.
 
-    At rest it opens no file. A failure is one of a project's problems, and stops no other.
+    At rest it opens no file. A failure is one of a project's problems, and stops no other. It stays
+    news until a caller comes that `tells` a person.
     """
     if not (keepers := list(Keeper.objects.select_related("project"))):
         return {}
@@ -58,19 +62,18 @@ def keep_current(
 
     age_conversations()
     checkouts, gathered = list(Checkout.objects.local().order_by("pk")), {}
+    known, former = [one.root for one in checkouts], [path for each in keepers for path in each.folders]
     shelves: dict[str, Shelves] = {}
     for keeper in keepers:
         if keeper.places and not keeper.is_stopped and (projects is None or keeper.project in projects):
-            here = shelves.setdefault(
-                repr(keeper.places), Shelves(keeper.places, [one.root for one in checkouts])
-            )
+            here = shelves.setdefault(repr(keeper.places), Shelves(keeper.places, known, former))
             own = [each for each in checkouts if each.project_id == keeper.project_id]
             # A hub may have several machines, and only one has the person's folders.
             if (
                 not all(map(is_elsewhere, own))
                 and (stamp := here.stamp(each.root for each in own)) != keeper.stamp
             ):
-                gathered[keeper.project] = _gather(keeper, own, here, stamp, progress)
+                gathered[keeper.project] = _gather(keeper, own, here, stamp, progress, tells)
     return gathered
 
 
@@ -80,19 +83,23 @@ def _gather(
     shelves: "Shelves",
     stamp: str,
     progress: Callable[[int, int], None] | None,
+    tells: bool,
 ) -> "Gathered":
     from memoryhub.conversations.keeping import Keeping
-    from memoryhub.folders.conversations import Gathered
+    from memoryhub.folders.conversations import Gathered, folders_of
 
+    roots, folders = [each.root for each in checkouts], keeper.folders
     try:
-        gathered = shelves.gather([each.root for each in checkouts], Keeping(keeper, checkouts), progress)
+        folders = folders_of(roots, folders)
+        gathered = shelves.gather(roots, folders, Keeping(keeper, checkouts), progress)
     except Exception as error:
         if not (known := explain(error)):
             logger.exception("Could not keep the conversations of %s", keeper.project)
         gathered = Gathered(problems=[str(known or f"unexpected {type(error).__name__}")], has_failed=True)
-    gathered.news = [problem for problem in gathered.problems if problem not in keeper.problems]
+    gathered.news = [problem for problem in gathered.problems if problem not in keeper.told]
     # What could not be read may be readable next time, with no change to its stamp.
-    after = {"stamp": "" if gathered.problems else stamp, "problems": gathered.problems}
-    if after != {"stamp": keeper.stamp, "problems": keeper.problems}:
+    after = {"stamp": "" if gathered.problems else stamp, "problems": gathered.problems, "folders": folders}
+    after["told"] = [each for each in gathered.problems if tells or each not in gathered.news]
+    if after != {name: getattr(keeper, name) for name in after}:
         Keeper.objects.filter(pk=keeper.pk).update(**after)
     return gathered

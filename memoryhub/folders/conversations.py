@@ -14,12 +14,13 @@ from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from memoryhub.core.errors import HubError
-from memoryhub.core.git.state import in_main_worktree
+from memoryhub.core.git.state import in_linked_worktrees, in_main_worktree
 from memoryhub.core.home import data_folder
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import count, sha256
 from memoryhub.folders.discovery import enclosing_project, find_projects
-from memoryhub.tools.conversations.base import PIECE_BYTES, Found, Shelf, ShelfError
+from memoryhub.folders.listing import is_storable
+from memoryhub.tools.conversations.base import PIECE_BYTES, Found, GoneError, Shelf, ShelfError
 from memoryhub.tools.conversations.registry import SHELVES
 
 PARCELS_A_BATCH = 200
@@ -73,7 +74,7 @@ class Gathered:
     size: int = 0
     personal_files: int = 0
     problems: list[str] = field(default_factory=list)
-    # Those that the run before did not have, which are all that cron tells.
+    # Those that cron has not told yet, which are all that it tells.
     news: list[str] = field(default_factory=list)
     # The destination failed, and not only a file of the tools'.
     has_failed: bool = False
@@ -108,6 +109,20 @@ def bare_repositories(names: Iterable[str]) -> list[Path]:
     ]
 
 
+def folders_of(roots: Collection[Path], before: Iterable[str]) -> list[str]:
+    """List a project's folders and worktrees, with those of `before` that have moved or been removed.
+
+    A conversation names the folder in which it began, where nothing may be left to say whose that was.
+    """
+    trees = [tree for root in roots for tree in in_linked_worktrees(root)]
+    apart = (tree for tree in trees if not any(map(tree.is_relative_to, roots)) and is_storable(str(tree)))
+    return sorted({*map(str, (*roots, *apart)), *_gone(before)})
+
+
+def _gone(folders: Iterable[str]) -> list[str]:
+    return [folder for folder in folders if not os.path.lexists(folder)]
+
+
 def check_key(key: str) -> str:
     if not (0 < len(key) <= _KEY_CHARACTERS and key.isprintable()):
         raise ValueError("its id is too long, or is not text")
@@ -123,13 +138,16 @@ def check_path(path: str) -> str:
 
 
 class Shelves:
-    """The tools' folders, at which it looks once for all projects. Those have the `known` folders."""
+    """The tools' folders, at which it looks once for all projects.
 
-    def __init__(self, places: Mapping[str, str], known: Collection[Path]) -> None:
+    Those have the `known` folders, and have had the `former` ones, as `folders_of` gave them.
+    """
+
+    def __init__(self, places: Mapping[str, str], known: Collection[Path], former: Collection[str]) -> None:
         self._shelves: dict[str, Shelf] = {
             tool: SHELVES[tool](Path(place)) for tool, place in places.items() if tool in SHELVES
         }
-        self._known = known
+        self._known, self._former = known, former
         self._problems: list[str] = []
 
     def stamp(self, roots: Iterable[Path]) -> str:
@@ -137,19 +155,22 @@ class Shelves:
         marks = [*self._stamps]
         for root in roots:
             marks.append(str(root))
-            with suppress(OSError):
-                status = os.stat(root / _OWN_INSTRUCTIONS)
-                marks.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+            for path in (_OWN_INSTRUCTIONS, ".git/worktrees"):
+                with suppress(OSError):
+                    status = os.stat(root / path)
+                    marks.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
         return sha256(os.fsencode(" ".join(marks)))
 
     def gather(
         self,
         roots: Sequence[Path],
+        folders: Iterable[str],
         destination: Destination,
         progress: Callable[[int, int], None] | None = None,
     ) -> Gathered:
         """Hand on what is new for one project. What cannot be read is a problem, and costs nothing else."""
-        found = {name: one for name, one, root in self._found if root in roots}
+        own = {*roots, *(Path(each) for each in _gone(folders) if Path(each) not in self._known)}
+        found = {name: one for name, one, root in self._found if root in own}
         gathered = Gathered(problems=list(self._problems))
         with _taking_turns():
             _hand_on(found, destination, gathered, progress)
@@ -182,7 +203,7 @@ class Shelves:
 
     @cached_property
     def _found(self) -> list[tuple[Name, Found, Path | None]]:
-        found, known = [], set(self._known)
+        found, known = [], {*self._known, *map(Path, _gone(self._former))}
         root_of = cache(lambda folder: _project_around(folder, known))
         for tool, shelf in self._shelves.items():
             with _noting(self._problems):
@@ -284,6 +305,8 @@ def _taking_turns() -> Iterator[None]:
 def _noting(problems: list[str]) -> Iterator[None]:
     try:
         yield
+    except GoneError:
+        pass  # the tools move and delete their files at any time
     except ShelfError as error:
         problems.append(os.fsencode(str(error)).decode(errors="replace"))
 
@@ -294,6 +317,8 @@ def _read(file: Path, problems: list[str]) -> bytes | None:
             if file.stat().st_size > MAX_FILE_BYTES:
                 raise ShelfError(f"{file} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
             return file.read_bytes()
+        except FileNotFoundError as error:
+            raise GoneError from error
         except OSError as error:
             raise ShelfError(f"{file} cannot be read: {error.strerror}") from error
     return None

@@ -44,7 +44,7 @@ def gather_with_progress(projects: Collection[Project], *, ask: bool = False) ->
     if ask and projects:
         ask_for_conversations(Actor.shell(), projects)
     with progress_bar("conversations") as progress:
-        return keep_current(projects, progress)
+        return keep_current(projects, progress, tells=True)
 
 
 def invitation_to_ask(projects: Collection[Project]) -> str:

@@ -1,5 +1,6 @@
 """Bring the index up to date with the archive. When nothing changed, that is one query."""
 
+import datetime
 import math
 import time
 import uuid
@@ -20,7 +21,7 @@ from memoryhub.archive.reading import batches, belonging_to, shown_lines
 from memoryhub.core.full_disk import full_disk
 from memoryhub.core.layout import markup_of
 from memoryhub.core.passages import Excerpt, cut_passages
-from memoryhub.formats.conversation.transcript import repeats_title
+from memoryhub.formats.conversation.transcript import day_starts, repeats_title
 from memoryhub.formats.header import document_date
 from memoryhub.formats.registry import KINDS, find_sessions
 from memoryhub.search.facets import NO_SESSION, Facet, date_from_source, story_of, write_facets
@@ -242,18 +243,19 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
                 is_talk = KINDS[source.kind].is_conversation
                 context = "" if is_talk else _context(titles.get(session_id or 0, ""), excerpt)
                 texts[text_hash] = _Text(context, excerpt.text, [])
-            texts[text_hash].facets.append(facet_of(entry))
+            texts[text_hash].facets.append(facet_of(entry, day := content.day_at(excerpt.start)))
             heading = HEADING_SEPARATOR.join(excerpt.headings)
-            places.append((text_hash, row.pk, session_id, excerpt.start, excerpt.end, heading))
+            places.append((text_hash, row.pk, session_id, excerpt.start, excerpt.end, _iso(day), heading))
         for excerpt in content.leftovers:
             entry = source.entry_at(excerpt.start)
-            leftovers.append((row.pk, entry and entry.session_id, excerpt.start, excerpt.end, excerpt.text))
+            span = excerpt.start, excerpt.end, _iso(content.day_at(excerpt.start))
+            leftovers.append((row.pk, entry and entry.session_id, *span, excerpt.text))
     ids = passage_ids(project.pk, texts)
     touched.update(ids.values())
     added = _store_passages(project, {key: text for key, text in texts.items() if key not in ids})
     new.update(added.values())
     ids |= added
-    where = ("source_id", "session_id", "start_line", "end_line")
+    where = ("source_id", "session_id", "start_line", "end_line", "date")
     insert(
         Occurrence,
         ("passage_id", *where, "heading"),
@@ -262,12 +264,21 @@ def _add_sources(project: Project, batch: Sequence[SourceToIndex], new: set[int]
     insert(Leftover, (*where, "text"), leftovers)
 
 
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
 def _facet(
-    project: int, source: SourceToIndex, committed: date | None, own: date | None, entry: SessionSpan | None
+    project: int,
+    source: SourceToIndex,
+    committed: date | None,
+    own: date | None,
+    entry: SessionSpan | None,
+    said_on: date | None,
 ) -> Facet:
     when = date_from_source(source.kind, committed, own, is_in_session=bool(entry))
     session, day, rank = (entry.session_id, entry.day, entry.rank) if entry else (None, 0, NO_SESSION)
-    day = day or (when.toordinal() if when else 0)
+    day = said_on.toordinal() if said_on else day or (when.toordinal() if when else 0)
     story = story_of(session, project, source.path)
     return Facet(source.state, source.tier, source.kind, day, rank, story, source.wave)
 
@@ -288,6 +299,12 @@ class _Content(NamedTuple):
     date: date | None
     passages: list[Excerpt]
     leftovers: list[Excerpt]
+    # Of a transcript: the line at which each day starts.
+    days: list[tuple[int, datetime.date]]
+
+    def day_at(self, line: int) -> datetime.date | None:
+        begun = [day for start, day in self.days if start <= line] or [day for _, day in self.days[:1]]
+        return begun[-1] if begun else None
 
 
 def _read(source: SourceToIndex, blobs: dict[str, Blob]) -> _Content:
@@ -298,13 +315,15 @@ def _read(source: SourceToIndex, blobs: dict[str, Blob]) -> _Content:
     if is_earlier and is_ledger:  # the archive keeps only some of its entries
         edges = [(entry.start, entry.end) for entry in find_sessions(source.path, source.kind, lines)]
     cuts = [line for start, end in edges for line in (start, end + 1)]
+    days = day_starts(lines) if KINDS[source.kind].is_conversation else []
+    cuts += (line for line, _ in days[1:])
     passages = cut_passages(lines, markup_of(source.path), cuts)
     if KINDS[source.kind].is_conversation and repeats_title(source.path, lines):
         passages = [excerpt for excerpt in passages if excerpt.start > 1]
     leftovers = cut_leftovers(lines, passages, cuts)
     own_date = document_date(source.path, lines[: min(cuts) - 1] if is_ledger and cuts else lines)
     if not source.successor_id:
-        return _Content(own_date, passages, leftovers)
+        return _Content(own_date, passages, leftovers, days)
     kept = "\n".join(shown_lines(blobs[source.successor_id]))
     kept_lines = {line.strip() for line in kept.split("\n")} | {""}
 
@@ -312,7 +331,7 @@ def _read(source: SourceToIndex, blobs: dict[str, Blob]) -> _Content:
         lost_lines = (line.strip() not in kept_lines for line in excerpt.text.split("\n"))
         return any(lost_lines) and excerpt.text not in kept
 
-    return _Content(own_date, list(filter(is_lost, passages)), list(filter(is_lost, leftovers)))
+    return _Content(own_date, list(filter(is_lost, passages)), list(filter(is_lost, leftovers)), days)
 
 
 def _context(session_title: str, excerpt: Excerpt) -> str:

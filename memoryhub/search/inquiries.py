@@ -86,7 +86,7 @@ def moments_of(subjects: Sequence[Subject]) -> dict[Subject, Moment]:
 
     def moment(subject: Subject) -> Moment:
         session = sessions.get(subject.session_id)
-        day = when.toordinal() if (when := (session and session.date) or subject.day) else 0
+        day = when.toordinal() if (when := subject.day or (session and session.date)) else 0
         rank = session_rank(session.is_stray, session.day, session.number) if session else NO_SESSION
         return Moment(day, turns[subject.session_id], rank)
 

@@ -3,6 +3,7 @@
 Passages and their ids do not outlive a rebuild: to remember one, keep its project and `text_hash`.
 """
 
+import datetime
 import uuid
 from typing import Self
 
@@ -107,7 +108,7 @@ class OccurrenceQuerySet(models.QuerySet["Occurrence"]):
 
 
 class Occurrence(models.Model):
-    """A place where a passage stands. Its date is its session's or else its source's."""
+    """A place where a passage stands. Without a date of its own, it has its session's or source's."""
 
     passage = models.ForeignKey(Passage, models.CASCADE, related_name="occurrences")
     source = models.ForeignKey(Source, models.CASCADE, related_name="occurrences")
@@ -115,8 +116,19 @@ class Occurrence(models.Model):
     start_line = models.PositiveIntegerField()
     end_line = models.PositiveIntegerField()
     heading = models.TextField(blank=True)  # the path of headings, joined by HEADING_SEPARATOR
+    # In a conversation, which may go on for months: the day of its turn.
+    date = models.DateField(null=True)
 
     objects = OccurrenceQuerySet.as_manager()
+
+    @property
+    def session_date(self) -> datetime.date | None:
+        """The day on which its session said it."""
+        return self.date or (self.session.date if self.session else None)
+
+    @property
+    def session_caption(self) -> str:
+        return self.session.caption_on(self.session_date) if self.session else ""
 
 
 class Leftover(models.Model):
@@ -127,12 +139,12 @@ class Leftover(models.Model):
     start_line = models.PositiveIntegerField()
     end_line = models.PositiveIntegerField()
     text = models.TextField()
+    date = models.DateField(null=True)
 
     def as_occurrence(self) -> Occurrence:
         """Give its place in the form that results have. It is not to be saved."""
-        return Occurrence(
-            source=self.source, session=self.session, start_line=self.start_line, end_line=self.end_line
-        )
+        where = ("source", "session", "start_line", "end_line", "date")
+        return Occurrence(**{name: getattr(self, name) for name in where})
 
 
 class Vector(models.Model):

@@ -50,16 +50,17 @@ def load_places(model: PlaceModel, texts: Iterable[int]) -> Iterator[Place]:
     """Load every place of these passages or leftovers, in no particular order."""
     text = "passage" if model is Occurrence else "id"
     fields = (
-        *("pk", text, "source__project", "source", "session", "source__path", "start_line"),
+        *("pk", text, "source__project", "source", "session", "source__path", "start_line", "date"),
         *(f"source__{name}" for name in ("state", "tier", "kind", "wave", "commit__at", "date")),
         *(f"session__{name}" for name in ("date", *_TURN_FIELDS)),
     )
     for batch in batches(texts, IDS_A_QUERY):
         for row in model.objects.filter(**{f"{text}__in": listed(batch)}).values_list(*fields):
-            state, tier, kind, wave, committed_at, own_date, session_date, *order = row[7:]
+            said_on, state, tier, kind, wave, committed_at, own_date, session_date, *order = row[7:]
             session = row[4]
             committed = committed_at and localdate(committed_at)
-            day = session_date or date_from_source(kind, committed, own_date, is_in_session=bool(session))
+            day = said_on or session_date
+            day = day or date_from_source(kind, committed, own_date, is_in_session=bool(session))
             rank = session_rank(*order[:3]) if session else NO_SESSION
             facet = Facet(
                 state,

@@ -48,7 +48,7 @@ class Later:
 
     def __str__(self) -> str:
         lead = "later, perhaps reversed" if self.reverses else "later"
-        return f"{lead} ({self.session.caption}; {self.place.source.path}:{self.line}): {self.excerpt}"
+        return f"{lead} ({self.place.session_caption}; {self.place.source.path}:{self.line}): {self.excerpt}"
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -56,7 +56,7 @@ class Later:
             "reverses": self.reverses,
             "project": str(self.project),
             "session": self.session.key,
-            "date": self.session.date.isoformat() if self.session.date else None,
+            "date": day.isoformat() if (day := self.place.session_date) else None,
             "path": self.place.source.path,
             "line": self.line,
         }
@@ -82,7 +82,7 @@ class Hit:
     def date(self) -> date | None:
         session, source = self.place.session, self.place.source
         committed = localdate(source.commit.at) if source.commit else None
-        return (session and session.date) or date_from_source(
+        return self.place.session_date or date_from_source(
             source.kind, committed, source.date, is_in_session=bool(session)
         )
 

@@ -45,7 +45,7 @@ class Machine:
 
     def keep(self):
         """What came of it, or None if all was at rest."""
-        gathered = keep_current().get(self.project)
+        gathered = keep_current(tells=True).get(self.project)
         assert not (gathered and gathered.has_failed), gathered.problems
         return gathered
 

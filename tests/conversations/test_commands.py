@@ -87,3 +87,25 @@ def test_several_imports_at_once_take_turns(user, tmp_path):
         done = list(pool.map(hub.run, ["rotate", "ingest", "rotate"]))
     assert [each.stderr for each in done] == [""] * 3
     assert [row["turns"] for row in listed(hub)] == [1] * 450
+
+
+def test_no_migration_back_makes_a_project_of_what_is_private(user, tmp_path):
+    hub, home = user
+    ClaudeConversation(home, root := write(tmp_path / "shop", {"memory/2026-03-13.md": "Opened.\n"})).person(
+        "Hi"
+    )
+    hub.run("ingest", root, "--conversations")
+    assert "holds conversations" in hub.run("migrate", "archive", "0015", status=1).stderr
+    assert len(listed(hub)) == 1
+    hub.run("forget", "shop", "--yes")
+    hub.run("migrate", "archive", "0015")
+
+
+def test_cron_tells_a_problem_once_though_a_hook_met_it_first(user, tmp_path):
+    hub, home = user
+    root = write(tmp_path / "shop", {"memory/2026-03-13.md": "Opened.\n"})
+    hub.run("ingest", root, "--conversations")
+    write(home, {".local/share/opencode/opencode.db": "No database." * 99})
+    hub.run("hook", "pre-compact", input=json.dumps({"cwd": str(root)}))
+    assert "opencode.db cannot be read" in hub.run("rotate").stderr
+    assert hub.run("rotate").stderr == ""

@@ -6,15 +6,19 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memoryhub.archive.access import Actor
+from memoryhub.archive.following import relocate
 from memoryhub.archive.models import Conversation, Document, Keeper, RecordChunk, Session
 from memoryhub.conversations import records
 from memoryhub.conversations.keeping import Keeping
-from memoryhub.conversations.local import keep_current
+from memoryhub.conversations.local import ask_for_conversations, keep_current
 from memoryhub.conversations.overview import invitation, kept_by
 from memoryhub.core.errors import ConflictError
 from memoryhub.folders.conversations import Addition, Name, Parcel
 from memoryhub.formats.conversation import transcript as transcripts
 from memoryhub.formats.conversation.transcript import read_sections
+from memoryhub.search.engine import search
+from memoryhub.search.filters import Filters
+from memoryhub.search.periods import Period
 from memoryhub.tools.conversations.base import Voice
 from tests.conversations.machine import LOG, found, kept, parts_of, records_of, transcript
 from tests.projects import contents, git, ingested, write
@@ -264,3 +268,81 @@ def test_auto_memory_and_own_instructions_are_kept_with_their_versions(machine):
     machine.keep()
     assert found(SHELL(), "marmalade") == found(SHELL(), "damsons") == ["auto-memory/MEMORY.md"]
     assert Document.objects.get(path="CLAUDE.local.md").absence == "deleted"
+
+
+def move(checkout, path):
+    relocate(SHELL(), checkout, str(checkout.root.rename(path)))
+
+
+@pytest.mark.parametrize("tool", BUILDERS)
+def test_what_was_said_before_the_folder_moved_is_still_taken(machine, tool):
+    talk = machine.talk(tool).person("Use the marmalade queue.")
+    machine.ask()
+    talk.agent("And the quince cache.")
+    untaken = machine.talk(tool).person("Mind the medlars.")
+    move(machine.checkout, (before := machine.root).with_name("store"))
+    machine.keep()
+    assert "quince" in transcript(talk) and "medlars" in transcript(untaken)
+
+    before.mkdir()
+    stranger = machine.talk(tool, before).person("Another project now.")
+    machine.keep()
+    assert not Conversation.objects.filter(key=stranger.key).exists()
+
+
+def test_those_of_a_worktree_are_taken_after_its_removal(machine, tmp_path):
+    git(machine.root, "init", "-q")
+    git(machine.root, "commit", "-q", "--allow-empty", "-m", "Start")
+    machine.ask()
+    git(machine.root, "worktree", "add", "-q", str(tree := tmp_path / "tree"))
+    machine.keep()
+    talk = machine.talk(cwd=tree).person("Use the marmalade queue.")
+    git(machine.root, "worktree", "remove", str(tree))
+    machine.keep()
+    assert "marmalade" in transcript(talk)
+
+
+def test_a_project_does_not_inherit_those_of_one_that_has_moved_out_of_it(machine, tmp_path):
+    inner = ingested(machine.root / "inner", LOG)
+    ask_for_conversations(SHELL(), [inner.project])
+    machine.ask()
+    talk = machine.talk(cwd=inner.root).person("Use the marmalade queue.")
+    move(inner, tmp_path / "outside")
+    machine.keep()
+    assert kept(talk).keeper.project == inner.project
+
+
+@pytest.mark.parametrize("step", ["listed", "wanted"])
+def test_a_file_that_the_tool_deletes_meanwhile_is_no_problem(machine, monkeypatch, step):
+    gone, staying = machine.talk().person("Soon gone."), machine.talk().person("Marmalade.")
+    owner, name = (Keeping, step) if step == "wanted" else (type(gone.found()), "working_folder")
+    original = getattr(owner, name)
+
+    def deleting(*arguments):
+        gone.path.unlink(missing_ok=True)
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, deleting)
+    assert machine.ask().problems == []
+    assert "Marmalade" in transcript(staying)
+
+
+@pytest.mark.parametrize("mode", ["keyword", "exact"])
+def test_each_turn_of_a_resumed_conversation_has_its_own_day(machine, mode):
+    began, resumed = datetime(2026, 3, 13, 12, tzinfo=UTC), datetime(2026, 5, 20, 12, tzinfo=UTC)
+    talk = machine.talk(at=began).title("Queues").person("Use the marmalade queue.").agent("I will.")
+    machine.ask()
+    talk.person("Now the quince cache.", at=resumed).agent("# A plan\n\nFirst the medlars.")
+    machine.keep()
+    for word, at, other in (
+        ("marmalade", began, resumed),
+        ("quince", resumed, began),
+        ("medlars", resumed, began),
+    ):
+        [hit] = search(SHELL(), word, mode=mode, filters=on_day(at)).hits
+        assert (hit.date, hit.place.session_caption) == (at.date(), f"Claude Code, {at:%d %b %Y}")
+        assert not search(SHELL(), word, mode=mode, filters=on_day(other)).hits
+
+
+def on_day(at):
+    return Filters(period=Period(at.date(), at.date()))

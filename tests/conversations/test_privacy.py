@@ -1,5 +1,6 @@
 """Who reads a conversation, as it is shared, taken back, joined, renamed and handed on."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -25,8 +26,8 @@ from memoryhub.distill.entries.scope import Scope, find_entry
 from memoryhub.projects.joining import join_projects, plan_join
 from memoryhub.search.models import Passage
 from tests.conversations.machine import LOG, found, kept, records_of
-from tests.projects import ingested, write
-from tests.web.browsing import person
+from tests.projects import git, ingested, write
+from tests.web.browsing import client_of, person
 
 SHELL = Actor.shell
 
@@ -178,3 +179,20 @@ def test_a_join_and_a_rename_keep_each_with_its_readers(machine, team, tmp_path,
     for word in ("greengages", "bullaces", "sloes"):
         assert found(Actor(team.me), word) and not found(Actor(team.admin), word)
     assert list(records_of(team.other).values()) == [team.other.path.read_bytes()]
+
+
+def test_what_the_agent_loads_counts_personal_files_for_their_person_alone(machine, team):
+    def pages():
+        clients = (client_of(team.me), client_of(team.admin))
+        texts = (each.get("/projects/shop/memory/loaded/").text for each in clients)
+        return [re.findall(r"\d+ lines? · about \d+|about \d+ tokens?", text) for text in texts]
+
+    (machine.root / "CLAUDE.local.md").unlink()
+    git(machine.root, "init", "-q")
+    ingested(machine.root, {"AGENTS.md": "Use tabs.\n", ".gitignore": "CLAUDE.md\n"})
+    own, others = pages()
+    assert own == others != []
+    personal = {"CLAUDE.local.md": "@mine.md\n", "mine.md": "Medlars.\n" * 7, "CLAUDE.md": "Mine too.\n"}
+    ingested(machine.root, personal | {"AGENTS.override.md": "And this.\n"})
+    write(machine.root.parent, {".claude/rules/all.md": "For all my projects.\n"})
+    assert pages()[1] == others and "7 lines · about 18" in pages()[0]

@@ -14,6 +14,9 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Event, Project, Role
 from memoryhub.conversations.removing import remove_conversation
 from memoryhub.conversations.sharing import share, share_all
+from memoryhub.distill.entries.citations import locate_lines
+from memoryhub.distill.entries.drafts import Draft
+from memoryhub.distill.entries.lifecycle import create_entry
 from memoryhub.distill.entries.marks import marks_in
 from memoryhub.distill.entries.scope import Scope
 from memoryhub.distill.models import Candidate, MemoryEntry, Mention, Review, Step, Term
@@ -23,7 +26,7 @@ from memoryhub.distill.review.cadence import due_reviews, review_cadences
 from memoryhub.distill.review.ranking import is_desk_behind, refresh_desk
 from memoryhub.distill.review.themes import load_themes, open_themes
 from memoryhub.formats.conversation import transcript
-from tests.conversations.machine import Machine, kept
+from tests.conversations.machine import Machine, kept, parts_of
 from tests.distill.desk import TELLINGS, caught_up, inbox_of, logs, remember, waiting
 from tests.projects import ingested
 from tests.web.browsing import client_of, person
@@ -374,6 +377,19 @@ def test_only_who_reads_a_conversation_sees_it_reverse_an_entry(machine, me, mat
     assert len(doubts(mate)) == 1
     share(me, kept(talk), False)
     assert Rechecks(ActiveMemory(mate)).everywhere() == []
+
+
+def test_an_entry_from_a_resumed_conversation_is_not_reversed_by_what_came_before_that(machine, me):
+    talk = machine.talk(at=timezone.now() - 25 * DAYS).person("tidy up").agent("Done.")
+    say(machine, "we decided that we no longer queue the invoices in redis", days_ago=10)
+    talk.person("go back to how billing was", at=timezone.now() - 2 * DAYS)
+    machine.keep()
+    line = len(parts_of(talk)[0])
+    source = locate_lines(me, machine.project.companions.get(), kept(talk).path, line, line)
+    create_entry(me, Draft("Queue the invoices in Redis.", Scope.of(machine.project), sources=[source]))
+    refresh_desk()
+    rechecks = Rechecks(ActiveMemory(me))
+    assert not rechecks.is_behind and rechecks.of_project(machine.project) == []
 
 
 def test_a_first_import_is_no_debt_but_what_is_said_later_comes_due(machine, me, mate):

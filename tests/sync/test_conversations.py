@@ -96,3 +96,21 @@ def test_a_personal_file_cannot_take_a_transcripts_place(ana, root):
     with pytest.raises(UsageError):
         hub.keep_personal(root, {kept(talk).path: b"Quince."})
     assert "Marmalade" in transcript(talk)
+
+
+def test_what_was_said_before_a_folder_moved_or_went_is_still_sent(ana, root):
+    git(root, "add", ".")
+    git(root, "commit", "-qm", "Start")
+    git(root, "worktree", "add", "-q", tree := ana.home / "tree")
+    ana.shell.run("sync", root, "--conversations", env=tool_environment(ana.home))
+    talks = [ClaudeConversation(ana.home, each).person("Marmalade.") for each in (root, tree)]
+    git(root, "worktree", "remove", tree)
+    ana.sync(root.rename(root.with_name("store")))
+    assert all("Marmalade" in transcript(talk) for talk in talks)
+
+
+def test_a_problem_that_a_hook_met_first_is_news_for_cron_once(ana, root):
+    ask(ana, root)
+    write(ana.home, {".local/share/opencode/opencode.db": "No database." * 99})
+    ana.shell.run("hook", "pre-compact", input=json.dumps({"cwd": str(root)}))
+    assert [len(ana.sync(root).conversations.news) for _ in range(2)] == [1, 0]

@@ -92,7 +92,7 @@ def bring_in(person, checkout, home):
     """Keeps what the tools have in this home about a folder, as that person's."""
     keeper, _ = Keeper.objects.get_or_create(project=checkout.project, person=person)
     places = {tool: str(shelf.usual_place({"HOME": str(home)})) for tool, shelf in SHELVES.items()}
-    Shelves(places, [checkout.root]).gather([checkout.root], Keeping(keeper, [checkout]))
+    Shelves(places, [checkout.root], []).gather([checkout.root], [], Keeping(keeper, [checkout]))
 
 
 def conversations_of(person, vault, home):

@@ -1,6 +1,20 @@
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+
+def refuse_with_conversations(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    if (
+        apps.get_model("archive", "Project").objects.exclude(parent=None).exists()
+        or apps.get_model("archive", "RecordLog").objects.exists()
+    ):
+        raise CommandError(
+            "This hub holds conversations. An earlier version would lose their records, and show the private "
+            "ones to the hub's owner. Load a backup that the earlier version made instead."
+        )
 
 
 class Migration(migrations.Migration):
@@ -57,8 +71,10 @@ class Migration(migrations.Migration):
                 ("shares_all", models.BooleanField(default=False)),
                 ("is_stopped", models.BooleanField(default=False)),
                 ("places", models.JSONField(default=dict)),
+                ("folders", models.JSONField(default=list)),
                 ("stamp", models.TextField(blank=True)),
                 ("problems", models.JSONField(default=list)),
+                ("told", models.JSONField(default=list)),
                 (
                     "person",
                     models.ForeignKey(
@@ -205,4 +221,5 @@ class Migration(migrations.Migration):
                 models.F("conversation"), models.F("name"), models.F("version"), name="one_log_a_version"
             ),
         ),
+        migrations.RunPython(migrations.RunPython.noop, refuse_with_conversations),
     ]

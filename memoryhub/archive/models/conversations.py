@@ -16,10 +16,14 @@ class Keeper(models.Model):
     # Where each tool keeps them on the hub's own machine, as it was when they asked: cron has another
     # environment. Empty if they come only by `sync`.
     places = models.JSONField(default=dict)
+    # The project's folders and worktrees on that machine, with those that have gone since.
+    folders = models.JSONField(default=list)
     # Of those places, when all in them was last kept.
     stamp = models.TextField(blank=True)
     # What could not be read then, in sentences.
     problems = models.JSONField(default=list)
+    # Those of them that cron has mentioned. A hook or the worker may have met them first, and tells no one.
+    told = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint("project", "person", name="one_keeper_a_person")]

@@ -1,3 +1,5 @@
+import datetime
+
 from django.db import models
 from django.utils.formats import date_format
 
@@ -46,7 +48,10 @@ class Session(models.Model):
     @property
     def caption(self) -> str:
         """Its name and its date, or one of them where they say the same."""
-        day = date_format(self.date, "j M Y") if self.date else ""
+        return self.caption_on(self.date)
+
+    def caption_on(self, when: datetime.date | None) -> str:
+        day = date_format(when, "j M Y") if when else ""
         return day if self.is_named_by_date else ", ".join(filter(None, [self.name, day]))
 
 

@@ -68,6 +68,14 @@ def in_main_worktree(folder: Path) -> Path:
     return common.parent / folder.relative_to(folders.top)
 
 
+def in_linked_worktrees(folder: Path) -> list[Path]:
+    """Find the same place in each linked worktree that git has a note of, whether or not it is there."""
+    if not (folders := find_git_folders(folder)):
+        return []
+    tops = (note.parent / path for note in folders.common.glob("worktrees/*/gitdir") if (path := _read(note)))
+    return [Path(os.path.realpath(top.parent)) / folder.relative_to(folders.top) for top in tops]
+
+
 def read_git_state(folder: Path) -> GitState:
     if not (folders := find_git_folders(folder)):
         return GitState()

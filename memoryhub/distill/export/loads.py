@@ -1,13 +1,17 @@
 """The files that each tool loads at every start, and where it cuts them."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from django.db.models import Q
 
-from memoryhub.archive.models import Document, Project
-from memoryhub.core.layout import Tier, lies_within
+from memoryhub.archive.models import Checkout, Document, Project
+from memoryhub.archive.personal_files import personal_in
+from memoryhub.core.errors import HubError
+from memoryhub.core.layout import Tier, is_personal, lies_within
 from memoryhub.core.text import estimate_tokens
+from memoryhub.folders.listing import list_memory
 from memoryhub.formats.tool_files import ToolFiles, is_tool_file
 from memoryhub.tools.base import Loader
 from memoryhub.tools.claude_code import ClaudeCode
@@ -53,7 +57,8 @@ class Loading(NamedTuple):
     is_elsewhere: bool
 
 
-def what_tools_load(project: Project) -> Loading:
+def what_tools_load(project: Project, *, with_personal: bool = False) -> Loading:
+    """Count personal files, and what lies outside the repository, only for the person whose machine it is."""
     checkout = project.nearest_checkout()
     present = checkout.documents.present().filter(Q(tier=Tier.HOT) | Q(tier=Tier.WARM, kind__in=_TOOL_KINDS))
     documents = sorted(present.select_related("blob"), key=lambda each: (each.traits.load_order, each.path))
@@ -71,6 +76,8 @@ def what_tools_load(project: Project) -> Loading:
             for each in loaders
             if each.signs or each.limit_on("AGENTS.md") or (has_claude and isinstance(each, ClaudeCode))
         ]
+    elif not with_personal:
+        workspace = Workspace(root, dict.fromkeys(_personal_files(checkout, workspace)))
     # Of two names for one file, that which is no link.
     by_name = sorted(
         (*_WELL_KNOWN, *stored), key=lambda path: (path in stored, workspace.real(root / path) == root / path)
@@ -78,13 +85,27 @@ def what_tools_load(project: Project) -> Loading:
     names = {workspace.real(root / path): path for path in by_name}
     tools, loaded = [], set[Path]()
     for loader in loaders:
-        loads = loader.loads(workspace)
+        loads = [
+            load
+            for load in loader.loads(workspace)
+            if with_personal
+            or (load.file.is_relative_to(workspace.top or root) and not is_personal(load.file.name))
+        ]
         loaded.update(load.file for load in loads)
         files = (_describe(load, names.get(load.file, ""), stored) for load in loads)
         tools.append(Loaded(loader, sorted(files, key=lambda file: not file.path)))
     rest = [each for each in documents if workspace.real(root / each.path) not in loaded]
     on_demand = [each for each in rest if is_tool_file(each.path)]
     return Loading(tools, [each for each in rest if each not in on_demand], on_demand, workspace.is_elsewhere)
+
+
+def _personal_files(checkout: Checkout, workspace: Workspace) -> list[Path]:
+    """List those that a tool would start from, so that what they import is left out with them."""
+    files = [folder / "CLAUDE.local.md" for folder in workspace.folders_from(None)]
+    with suppress(HubError):
+        paths = list_memory(checkout.root, with_waves=False, logbooks=()).files
+        files += (checkout.root / path for path in personal_in(checkout, paths))
+    return files
 
 
 def _describe(load: Load, path: str, stored: list[str]) -> LoadedFile:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils.timezone import localdate
 
 from memoryhub.archive.models import Project, SessionPart
 from memoryhub.distill.models import Citation, MemoryEntry
 from memoryhub.formats.registry import kinds_that
 from memoryhub.search.inquiries import Subject
+from memoryhub.search.models import Occurrence
 
 
 class _Session(NamedTuple):
@@ -61,6 +62,25 @@ class Origins:
             session = _Session._make(row)
             for entry_id in edited[session.project, path]:
                 self._sessions[entry_id].append(session)
+        if project.parent_id or any(
+            one.project != project.pk for own in self._sessions.values() for one in own
+        ):
+            self._date_by_turns(cited)
+
+    def _date_by_turns(self, cited: QuerySet[Citation]) -> None:
+        """Give a conversation the day of its cited turn, which may be long after its start."""
+        turns = Occurrence.objects.filter(
+            source__project=OuterRef("project"),
+            source__path=OuterRef("path"),
+            start_line__lte=OuterRef("end_line"),
+            date__isnull=False,
+        ).order_by("-start_line")
+        days = cited.exclude(project__parent=None).annotate(
+            day=Subquery(turns.values("date")[:1]), talk=Subquery(turns.values("session")[:1])
+        )
+        for entry_id, talk, day in days.values_list("entry", "talk", "day"):
+            own = self._sessions[entry_id]
+            own += [each._replace(date=day) for each in own if each.pk == talk][:1]
 
     def subject(self, entry: MemoryEntry) -> Subject:
         project = self._project

@@ -206,7 +206,7 @@ def instances_of(themes: Sequence[Theme]) -> dict[int, list[Instance]]:
                 for each, place in own
                 if place
             ),
-            key=lambda instance: (instance.place.session and instance.place.session.date) or date.min,
+            key=lambda instance: instance.place.session_date or date.min,
         )
         for pk, own in placed.items()
     }

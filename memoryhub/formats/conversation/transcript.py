@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from memoryhub.tools.conversations.base import Voice
@@ -114,6 +114,15 @@ def read_sections(lines: Sequence[str]) -> list[Section]:
             else:
                 stretches.append(Stretch(voice, number, [text]))
     return sections
+
+
+def day_starts(lines: Sequence[str]) -> list[tuple[int, date]]:
+    """Find the line of the first turn of each day."""
+    starts: list[tuple[int, date]] = []
+    for number, found in enumerate(map(_SPEAKER.fullmatch, lines), 1):
+        if found and (at := _read_time(found[2])) and not (starts and starts[-1][1] == at.date()):
+            starts.append((number, at.date()))
+    return starts
 
 
 def add_turns(

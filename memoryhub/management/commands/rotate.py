@@ -78,7 +78,7 @@ class Command(HubCommand):
         results += (
             rotate_logbooks(root, replace(request, only=paths)) for root, paths in named.logbooks.items()
         )
-        gathered = {} if dry_run else keep_current({each.project for each in checkouts})
+        gathered = {} if dry_run else keep_current({each.project for each in checkouts}, tells=True)
         if options["json"]:
             self.print_json({"projects": [result.as_json() for result in results]})
         elif results or not unknown:

@@ -23,6 +23,7 @@ def carry_keepers(plan: JoinPlan) -> None:
             keeper.conversations.update(keeper=twin)
             keeper.seen_turns.update(keeper=twin)
             twin.places, twin.is_stopped = twin.places or keeper.places, twin.is_stopped or keeper.is_stopped
+            twin.folders += keeper.folders
             twin.save()
             keeper.delete()
     plan.project.keepers.update(project=plan.into)

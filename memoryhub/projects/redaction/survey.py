@@ -72,7 +72,8 @@ class Survey:
     def denial(self) -> str:
         return (
             f"{self.project} does not hold that text. Letter case and spaces count. "
-            "The hub knows git's history only as far as it has read it."
+            "The hub knows git's history only as far as it has read it, and does not look in teammates' "
+            "private conversations for you."
         )
 
 

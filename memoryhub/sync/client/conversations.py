@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memoryhub.core.packing import pack
-from memoryhub.folders.conversations import Gathered, Name, Parcel, Shelves, usual_places
+from memoryhub.folders.conversations import Gathered, Name, Parcel, Shelves, folders_of, usual_places
 from memoryhub.folders.disk import project_lock
 from memoryhub.sync.client.connection import Connection
 from memoryhub.sync.client.state import FolderState, remembered
@@ -60,6 +60,8 @@ class ConversationSender:
     """Sends for any number of folders, with one look at the tools' own."""
 
     connection: Connection
+    # A hook tells no one of a problem, so that stays news for cron.
+    tells: bool = True
     _shelves: dict[str, Shelves] = field(default_factory=dict, init=False)
 
     def send(
@@ -75,18 +77,23 @@ class ConversationSender:
         states.sort(key=lambda each: (not each.conversation_places, each.root != root))
         if not states or not (places := (lead := states[0]).conversation_places):
             return None
-        shelves = self._shelves.setdefault(repr(places), Shelves(places, [each.root for each in everywhere]))
+        former = [path for each in everywhere for path in each.conversation_folders]
+        known = [each.root for each in everywhere]
+        shelves = self._shelves.setdefault(repr(places), Shelves(places, known, former))
         roots = sorted(each.root for each in states)
         if (stamp := shelves.stamp(roots)) == lead.conversation_stamp:
             return None
+        folders = folders_of(roots, (path for each in states for path in each.conversation_folders))
+        self._remember(lead.root, conversation_folders=folders)
         try:
-            gathered = shelves.gather(roots, RemoteKeeping(self.connection, states, ask), progress)
+            gathered = shelves.gather(roots, folders, RemoteKeeping(self.connection, states, ask), progress)
         except _StoppedError:
             self._remember(lead.root, conversation_places={})
             return None
         gathered.news = [each for each in gathered.problems if each not in lead.conversation_problems]
         stamp = "" if gathered.problems else stamp
-        self._remember(lead.root, conversation_stamp=stamp, conversation_problems=gathered.problems)
+        told = [each for each in gathered.problems if self.tells or each not in gathered.news]
+        self._remember(lead.root, conversation_stamp=stamp, conversation_problems=told)
         return gathered
 
     def _remember(self, root: Path, **fields: object) -> None:

@@ -136,7 +136,7 @@ class RemoteMemory:
     def keep_conversations(self) -> None:
         from memoryhub.sync.client.conversations import ConversationSender
 
-        ConversationSender(self._connect(ANSWER_SECONDS)).send(self.folder())
+        ConversationSender(self._connect(ANSWER_SECONDS), tells=False).send(self.folder())
 
     def catch_up(self) -> list[str]:
         """Sync the folder, and give a notice if the hub may lack its latest.

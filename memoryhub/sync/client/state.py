@@ -73,6 +73,8 @@ class FolderState(BaseModel):
     conversation_places: dict[str, str] = {}
     conversation_stamp: str = ""
     conversation_problems: list[str] = []
+    # The project's folders and worktrees on this machine, with those that have gone since.
+    conversation_folders: list[str] = []
 
     @classmethod
     def load(cls, hub: str, root: Path) -> "FolderState":

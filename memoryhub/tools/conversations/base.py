@@ -42,6 +42,10 @@ class ShelfError(Exception):
     """Something of a tool's cannot be read now. The message names it, and says why."""
 
 
+class GoneError(ShelfError):
+    """A file has been moved or deleted since it was listed."""
+
+
 class Found(ABC):
     """A conversation in a tool's folder. At most its first record has been read yet."""
 

@@ -10,7 +10,7 @@ from stat import S_ISREG
 from typing import NamedTuple
 from zlib import crc32
 
-from memoryhub.tools.conversations.base import PIECE_BYTES, Piece, ShelfError
+from memoryhub.tools.conversations.base import PIECE_BYTES, GoneError, Piece, ShelfError
 from memoryhub.tools.conversations.listing import printable
 
 COMPRESSED = ".zst"
@@ -48,7 +48,8 @@ def opened(path: str) -> Iterator[BufferedIOBase]:
                 yield unpacked
     except failures as error:
         reason = getattr(error, "strerror", None) or error
-        raise ShelfError(f"{printable(path)} cannot be read: {reason}") from error
+        failure = GoneError if isinstance(error, FileNotFoundError) else ShelfError
+        raise failure(f"{printable(path)} cannot be read: {reason}") from error
 
 
 def _open_without_waiting(path: str, flags: int) -> int:

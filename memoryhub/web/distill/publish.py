@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 
 from memoryhub.archive.looking import look_at_folders
 from memoryhub.archive.models import Checkout, Project, Role
+from memoryhub.conversations.local import may_ask
 from memoryhub.core.errors import ConflictError, ForbiddenError
 from memoryhub.core.secrets import masked_lines
 from memoryhub.core.text import count
@@ -47,7 +48,8 @@ def publish_project(request: HubRequest, project: Project) -> HttpResponse:
 
 @project_role()
 def loaded(request: HubRequest, project: Project) -> HttpResponse:
-    return render(request, "distill/loaded.html", {"project": project, "loading": what_tools_load(project)})
+    loading = what_tools_load(project, with_personal=may_ask(request.actor))
+    return render(request, "distill/loaded.html", {"project": project, "loading": loading})
 
 
 def _publish_page(request: HubRequest, projects: Sequence[Project], project: Project | None) -> HttpResponse:

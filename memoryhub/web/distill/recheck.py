@@ -112,8 +112,8 @@ def said_later(text: str, place: Occurrence, sources: Iterable[Project]) -> dict
 
     Of `sources`, which the person may read, the place's project and its companions are looked in.
     """
-    project, day = place.source.project, place.session and place.session.date
-    subjects = [Subject(text, project.pk, place.session_id)] + [
+    project, day = place.source.project, place.session_date
+    subjects = [Subject(text, project.pk, place.session_id, day)] + [
         Subject(text, each.pk, day=day)
         for each in sources
         if day and each != project and str(each) == str(project)
