@@ -32,7 +32,7 @@ def moved_checkout(root: Path) -> Checkout | None:
     """The checkout whose vanished folder this new one is."""
     folders = Checkout.objects.local().select_related("project")
     gone = [one for one in folders if not os.path.lexists(one.path)]
-    return find_moved(root, [(one, known_files(one), one.identity) for one in gone])
+    return find_moved(root, [(one, known_files(one)) for one in gone])
 
 
 def relocate(actor: Actor, checkout: Checkout, path: str) -> None:
@@ -46,7 +46,7 @@ def follow_folder(checkout: Checkout) -> bool:
     """Look for a folder of this machine that is gone. False if it was a spare one, which is then dropped."""
     if not checkout.is_local or os.path.lexists(checkout.path):
         return True
-    renamed = find_renamed(known_files(checkout), checkout.root)
+    renamed = find_renamed(checkout, known_files(checkout), checkout.root)
     if renamed and is_storable(str(renamed)) and not Checkout.objects.local().filter(path=renamed).exists():
         relocate(Actor.shell(), checkout, str(renamed))
     elif not checkout.is_primary:

@@ -89,6 +89,7 @@ def deactivate(actor: Actor, user: User) -> None:
         user.save(update_fields=["is_active"])
         people.set_password(user, None)
         user.tokens.unrevoked().update(revoked_at=timezone.now())
+        user.keepers.update(shares_all=False)
         actor.record("deactivated", user.username, None)
 
 
@@ -100,6 +101,9 @@ def set_role(actor: Actor, user: User, project: Project, role: Role | None) -> N
     if user.is_owner:
         raise UsageError("The hub's owner is an admin of every project.")
     membership = project.memberships.filter(user=user)
+    if role is None or role < Role.CURATOR:
+        # Those of the hub's own machine keep coming, and their person may no longer share them.
+        project.keepers.filter(person=user).update(shares_all=False)
     if role is None:
         if membership.delete()[0]:
             actor.record("removed", user.username, project)

@@ -6,6 +6,7 @@ Paths are relative to the project root and use forward slashes. Letter case neve
 from collections.abc import Iterable
 from enum import StrEnum
 
+OWN_INSTRUCTIONS = "CLAUDE.local.md"
 AGENTS_FOLDER = ".agents"
 WAVES_FOLDER = "backup"
 CHECKSUMS_FILE = "SHA256SUMS"

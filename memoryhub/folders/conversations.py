@@ -16,6 +16,7 @@ from urllib.parse import quote
 from memoryhub.core.errors import HubError
 from memoryhub.core.git.state import in_linked_worktrees, in_main_worktree
 from memoryhub.core.home import data_folder
+from memoryhub.core.layout import OWN_INSTRUCTIONS
 from memoryhub.core.limits import MAX_FILE_BYTES
 from memoryhub.core.text import count, sha256
 from memoryhub.folders.discovery import enclosing_project, find_projects
@@ -24,7 +25,6 @@ from memoryhub.tools.conversations.base import PIECE_BYTES, Found, GoneError, Sh
 from memoryhub.tools.conversations.registry import SHELVES
 
 PARCELS_A_BATCH = 200
-_OWN_INSTRUCTIONS = "CLAUDE.local.md"
 # For a first import that another process is at.
 _WAIT_SECONDS = 600
 _KEY_CHARACTERS, _PATH_CHARACTERS = 200, 500
@@ -155,7 +155,7 @@ class Shelves:
         marks = [*self._stamps]
         for root in roots:
             marks.append(str(root))
-            for path in (_OWN_INSTRUCTIONS, ".git/worktrees"):
+            for path in (OWN_INSTRUCTIONS, ".git/worktrees"):
                 with suppress(OSError):
                     status = os.stat(root / path)
                     marks.append(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")

@@ -5,30 +5,40 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from memoryhub.core.git import read_git_state
 from memoryhub.folders.disk.system import digest
-from memoryhub.folders.snapshot import SeenFile, signature_of
+from memoryhub.folders.snapshot import SeenFile, folder_id, signature_of
 from memoryhub.formats.registry import classify
 
 _FILES_TRIED = 50
 
-T = TypeVar("T")
+
+class LastSeen(Protocol):
+    """What was noted of a folder when it was last read."""
+
+    identity: str
+    commit: str
+    folder_id: str
 
 
-def find_moved(root: Path, gone: Sequence[tuple[T, Mapping[str, SeenFile], str]]) -> T | None:
-    """Which vanished folder a new one is, if any. Each is given with its files and its git identity.
+T = TypeVar("T", bound=LastSeen)
+
+
+def find_moved(root: Path, gone: Sequence[tuple[T, Mapping[str, SeenFile]]]) -> T | None:
+    """Which vanished folder a new one is, if any. Each is given with its files.
 
     A fresh clone is never taken for one, since the disk of the real one may only be unmounted.
     """
-    if same := [folder for folder, known, _ in gone if _has_the_very_files(known, root)]:
+    if same := [folder for folder, known in gone if _is_the_very_folder(folder, known, root)]:
         return same[0]
     remote = read_git_state(root).remote if gone else ""
     alike = (
         folder
-        for folder, known, identity in gone
-        if identity.rpartition("#")[0] == remote and _has_the_same_past(known, root, with_times=bool(remote))
+        for folder, known in gone
+        if folder.identity.rpartition("#")[0] == remote
+        and _has_the_same_past(known, root, with_times=bool(remote))
     )
     return next(alike, None)
 
@@ -39,8 +49,14 @@ def is_other_work(known: Mapping[str, str], found: Collection[str]) -> bool:
     return bool(known) and (past if len(past) > 1 else set(known.values())).isdisjoint(found)
 
 
-def _has_the_very_files(known: Mapping[str, SeenFile], root: Path) -> bool:
-    """Tell whether a folder has the very same files, as after a rename. A copy never passes."""
+def _is_the_very_folder(last: LastSeen, known: Mapping[str, SeenFile], root: Path) -> bool:
+    """Tell whether a folder has the very same files, as after a rename. A copy never passes.
+
+    A repository with no memory files goes by its own inode and, since a new folder may get that, its commit.
+    """
+    if not known and last.commit:
+        with suppress(OSError):
+            return folder_id(root) == last.folder_id and read_git_state(root).commit == last.commit
     for path, seen in islice(known.items(), _FILES_TRIED):
         with suppress(OSError):
             if seen.signature == signature_of(os.stat(root / path)):
@@ -72,11 +88,11 @@ def _tells_of_the_past(path: str) -> bool:
     return bool((file := classify(path)) and file.kind.is_one_session)
 
 
-def find_renamed(known: Mapping[str, SeenFile], gone: Path) -> Path | None:
+def find_renamed(last: LastSeen, known: Mapping[str, SeenFile], gone: Path) -> Path | None:
     """Find a vanished folder, if it or a folder above it has only changed its name."""
     renamed = next((folder for folder in reversed(gone.parents) if not os.path.lexists(folder)), gone)
     with suppress(OSError):
         beside = (path for path in sorted(renamed.parent.iterdir()) if not path.is_symlink())
         places = (path / gone.relative_to(renamed) for path in beside)
-        return next((path for path in places if _has_the_very_files(known, path)), None)
+        return next((path for path in places if _is_the_very_folder(last, known, path)), None)
     return None

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.projects import contents, git, write
+from tests.projects import commit_all, contents, git, write
 from tests.support.conversations import ClaudeConversation, CodexConversation, tool_environment
 
 
@@ -109,3 +109,14 @@ def test_cron_tells_a_problem_once_though_a_hook_met_it_first(user, tmp_path):
     hub.run("hook", "pre-compact", input=json.dumps({"cwd": str(root)}))
     assert "opencode.db cannot be read" in hub.run("rotate").stderr
     assert hub.run("rotate").stderr == ""
+
+
+def test_a_repository_with_no_memory_is_followed_through_a_rename(user, tmp_path):
+    hub, home = user
+    commit_all(root := write(tmp_path / "shop", {"main.py": ""}))
+    talk = ClaudeConversation(home, root).person("Marmalade.")
+    hub.run("ingest", root, "--conversations")
+    talk.agent("Quince.")
+    ClaudeConversation(home, root.rename(tmp_path / "store")).person("Medlars.")
+    assert hub.run("rotate").stderr == ""
+    assert sorted((row["project"], row["turns"]) for row in listed(hub)) == [("shop", 1), ("shop", 2)]

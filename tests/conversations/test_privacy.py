@@ -13,7 +13,7 @@ from memoryhub.agents.operations import reading, searching, writing
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Event, Keeper, Project, Role
 from memoryhub.archive.naming import rename_project
-from memoryhub.archive.team import hand_over, set_role
+from memoryhub.archive.team import deactivate, hand_over, set_role
 from memoryhub.conversations.local import ask_for_conversations, keep_current, may_ask
 from memoryhub.conversations.parts import find_conversation
 from memoryhub.conversations.removing import remove_conversation
@@ -196,3 +196,17 @@ def test_what_the_agent_loads_counts_personal_files_for_their_person_alone(machi
     ingested(machine.root, personal | {"AGENTS.override.md": "And this.\n"})
     write(machine.root.parent, {".claude/rules/all.md": "For all my projects.\n"})
     assert pages()[1] == others and "7 lines · about 18" in pages()[0]
+
+
+@pytest.mark.parametrize("fate", [None, Role.READER, "deactivated"])
+def test_new_ones_are_not_shared_for_someone_who_no_longer_may(machine, team, fate):
+    share_all(SHELL(), machine.project, True)
+    hand_over(SHELL(), heir := team.admin)
+    heir.refresh_from_db()
+    if fate == "deactivated":
+        deactivate(Actor(heir), team.me)
+    else:
+        set_role(Actor(heir), team.me, machine.project, fate)
+    later = machine.talk().person("Said afterwards.")
+    machine.keep()
+    assert not kept(later).is_shared and kept(team.talk).is_shared

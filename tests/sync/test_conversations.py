@@ -1,6 +1,7 @@
 """A teammate's conversations reach the hub only when they ask, and are theirs alone."""
 
 import json
+import shutil
 
 import pytest
 
@@ -98,14 +99,18 @@ def test_a_personal_file_cannot_take_a_transcripts_place(ana, root):
     assert "Marmalade" in transcript(talk)
 
 
-def test_what_was_said_before_a_folder_moved_or_went_is_still_sent(ana, root):
+@pytest.mark.parametrize("has_memory", [True, False])
+def test_what_was_said_before_a_folder_moved_or_went_is_still_sent(ana, root, has_memory):
+    if not has_memory:
+        shutil.rmtree(root / "memory")
     git(root, "add", ".")
-    git(root, "commit", "-qm", "Start")
+    git(root, "commit", "--allow-empty", "-qm", "Start")
     git(root, "worktree", "add", "-q", tree := ana.home / "tree")
     ana.shell.run("sync", root, "--conversations", env=tool_environment(ana.home))
     talks = [ClaudeConversation(ana.home, each).person("Marmalade.") for each in (root, tree)]
     git(root, "worktree", "remove", tree)
-    ana.sync(root.rename(root.with_name("store")))
+    root.rename(root.with_name("store"))
+    assert ana.shell.run("sync").stderr == ""
     assert all("Marmalade" in transcript(talk) for talk in talks)
 
 
@@ -114,3 +119,14 @@ def test_a_problem_that_a_hook_met_first_is_news_for_cron_once(ana, root):
     write(ana.home, {".local/share/opencode/opencode.db": "No database." * 99})
     ana.shell.run("hook", "pre-compact", input=json.dumps({"cwd": str(root)}))
     assert [len(ana.sync(root).conversations.news) for _ in range(2)] == [1, 0]
+
+
+def test_the_wish_outlives_the_clone_in_which_it_was_made(ana, root):
+    ana.sync(root)
+    ask(ana, spare := ana.clone(LOG, "spare"))
+    shutil.rmtree(spare)
+    for word in ("Marmalade", "Quince"):
+        talk = ClaudeConversation(ana.home, root).person(word)
+        ana.sync(root)
+        assert word in transcript(talk)
+        ana.sync(spare)

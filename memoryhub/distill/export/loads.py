@@ -9,7 +9,7 @@ from django.db.models import Q
 from memoryhub.archive.models import Checkout, Document, Project
 from memoryhub.archive.personal_files import personal_in
 from memoryhub.core.errors import HubError
-from memoryhub.core.layout import Tier, is_personal, lies_within
+from memoryhub.core.layout import OWN_INSTRUCTIONS, Tier, is_personal, lies_within
 from memoryhub.core.text import estimate_tokens
 from memoryhub.folders.listing import list_memory
 from memoryhub.formats.tool_files import ToolFiles, is_tool_file
@@ -101,7 +101,7 @@ def what_tools_load(project: Project, *, with_personal: bool = False) -> Loading
 
 def _personal_files(checkout: Checkout, workspace: Workspace) -> list[Path]:
     """List those that a tool would start from, so that what they import is left out with them."""
-    files = [folder / "CLAUDE.local.md" for folder in workspace.folders_from(None)]
+    files = [folder / OWN_INSTRUCTIONS for folder in workspace.folders_from(None)]
     with suppress(HubError):
         paths = list_memory(checkout.root, with_waves=False, logbooks=()).files
         files += (checkout.root / path for path in personal_in(checkout, paths))

@@ -69,26 +69,28 @@ class ConversationSender:
     ) -> Gathered | None:
         """Send what is new for a folder's project. None if that was never asked for, or all is at rest."""
         hub = self.connection.url
-        if ask:
-            self._remember(root, conversation_places=usual_places(), conversation_stamp="")
-        # A folder that syncs with another hub is no part of a project around it.
         everywhere, project = remembered(), FolderState.load(hub, root).project
-        states = [each for each in everywhere if (each.hub, each.project) == (hub, project) and each.checkout]
-        states.sort(key=lambda each: (not each.conversation_places, each.root != root))
-        if not states or not (places := (lead := states[0]).conversation_places):
+        own = [each for each in everywhere if (each.hub, each.project) == (hub, project) and each.checkout]
+        # A folder that syncs with another hub is no part of a project around it.
+        known = [each.root for each in everywhere if each.root.is_dir()]
+        states = [each for each in own if each.root in known]
+        asked = (each.conversation_places for each in own if each.conversation_places)
+        if not states or not (places := usual_places() if ask else next(asked, None)):
             return None
         former = [path for each in everywhere for path in each.conversation_folders]
-        known = [each.root for each in everywhere]
         shelves = self._shelves.setdefault(repr(places), Shelves(places, known, former))
-        roots = sorted(each.root for each in states)
-        if (stamp := shelves.stamp(roots)) == lead.conversation_stamp:
+        lead, roots = states[0], [each.root for each in states]
+        if (stamp := shelves.stamp(roots)) == lead.conversation_stamp and not ask:
             return None
-        folders = folders_of(roots, (path for each in states for path in each.conversation_folders))
-        self._remember(lead.root, conversation_folders=folders)
+        folders = folders_of(roots, (path for each in own for path in each.conversation_folders))
+        # In each, since the one in which the person asked may be a worktree that they remove.
+        for each in states:
+            self._remember(each.root, conversation_places=places, conversation_folders=folders)
         try:
             gathered = shelves.gather(roots, folders, RemoteKeeping(self.connection, states, ask), progress)
         except _StoppedError:
-            self._remember(lead.root, conversation_places={})
+            for each in states:
+                self._remember(each.root, conversation_places={})
             return None
         gathered.news = [each for each in gathered.problems if each not in lead.conversation_problems]
         stamp = "" if gathered.problems else stamp

@@ -128,7 +128,7 @@ def remembered(hub: str | None = None) -> list[FolderState]:
 
 def _remembered_elsewhere(hub: str, root: Path) -> FolderState | None:
     gone = [state for state in remembered(hub) if not os.path.lexists(state.root)]
-    return find_moved(root, [(state, state.files, state.identity) for state in gone])
+    return find_moved(root, [(state, state.files) for state in gone])
 
 
 def is_remembered(hub: str, root: Path) -> bool:

@@ -94,7 +94,7 @@ def sync_folders(connection: Connection, requests: Iterable[SyncRequest]) -> Ite
             if not os.path.lexists(request.root):
                 if not is_remembered(connection.url, request.root):
                     continue  # it has moved, and was synced under its new path just now
-                if renamed := find_renamed(state.files, request.root):
+                if renamed := find_renamed(state, state.files, request.root):
                     result.root = renamed
             if not os.path.lexists(result.root):
                 _note_absence(connection, state, request.job, result)

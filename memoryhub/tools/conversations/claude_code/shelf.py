@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from memoryhub.core.layout import OWN_INSTRUCTIONS
 from memoryhub.tools.conversations.base import MAIN_LOG, Found, Log, Shelf, ShelfError
 from memoryhub.tools.conversations.claude_code.folder_names import is_among, names_for, paths_named
 from memoryhub.tools.conversations.files import folders_named, opened, read_file
@@ -23,7 +24,6 @@ from memoryhub.tools.conversations.listing import (
 
 _SUFFIX = ".jsonl"
 _MEMORY = "memory"
-_LOCAL_INSTRUCTIONS = "CLAUDE.local.md"
 # A subagent may write while its conversation does not. The stamp looks for that in this many of the newest.
 _WATCHED_CONVERSATIONS = 8
 _TAIL_BYTES = 256 * 1024
@@ -110,8 +110,8 @@ class ClaudeCodeShelf(Shelf):
     def personal_files(self, root: Path) -> dict[str, Path]:
         from memoryhub.core.git.state import in_main_worktree
 
-        local = root / _LOCAL_INSTRUCTIONS
-        files = {_LOCAL_INSTRUCTIONS: local} if os.path.isfile(local) and not os.path.islink(local) else {}
+        local = root / OWN_INSTRUCTIONS
+        files = {OWN_INSTRUCTIONS: local} if os.path.isfile(local) and not os.path.islink(local) else {}
         # Worktrees share the memory of the main one.
         main = str(in_main_worktree(root))
         for folder in self._folders(names=names_for(main)):
