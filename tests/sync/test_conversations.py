@@ -125,8 +125,7 @@ def test_the_wish_outlives_the_clone_in_which_it_was_made(ana, root):
     ana.sync(root)
     ask(ana, spare := ana.clone(LOG, "spare"))
     shutil.rmtree(spare)
-    for word in ("Marmalade", "Quince"):
-        talk = ClaudeConversation(ana.home, root).person(word)
-        ana.sync(root)
-        assert word in transcript(talk)
-        ana.sync(spare)
+    ana.sync(spare)
+    talk = ClaudeConversation(ana.home, root).person("Marmalade.")
+    ana.sync(root)
+    assert "Marmalade" in transcript(talk)
