@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from tests.projects import contents, numbered_sessions, write
+from tests.projects import contents, git, numbered_sessions, write
 from tests.samples import copy_sample, needs_samples
 
 
@@ -126,3 +126,9 @@ def test_ctrl_c_causes_no_traceback(hub, tmp_path):
         assert asking.stdout.readline().startswith(b"app: ")
         asking.send_signal(signal.SIGINT)
         assert (asking.wait(), asking.stderr.read()) == (130, b"\n")
+
+
+def test_connecting_a_project_in_a_subfolder_makes_no_project_of_its_repository(hub, tmp_path):
+    git(top := write(tmp_path / "mono", {"shop/memory/2026-03-13.md": "Opened.\n"}), "init", "-q")
+    hub.run("connect", "claude-code", top / "shop")
+    assert [row["slug"] for row in hub.json("ingest", top)["projects"]] == ["shop"]

@@ -60,7 +60,12 @@ def find_projects(path: Path, known: Collection[Path] = ()) -> Discovery:
     found.roots = list(dict.fromkeys(root if root in known else _whole_project(root) for root in found.roots))
     found.roots += (root for root in _roots_of_loose_logbooks(path, found.roots) if root not in found.roots)
     found.roots += (
-        top for top in found.repositories if top not in found.roots and _is_found_by_instructions(top, path)
+        top
+        for top in found.repositories
+        if top not in found.roots
+        and _is_found_by_instructions(top, path)
+        # Connecting a project in a subfolder leaves its launcher at the repository's top.
+        and (not any(root.is_relative_to(top) for root in found.roots) or _holds_shared_instructions(top))
     )
     found.warnings = list(dict.fromkeys(found.warnings))
     return found
@@ -100,6 +105,10 @@ def _has_instructions(top: Path) -> bool:
         return False
     if (git := find_git_folders(top)) and os.path.isdir(git.common / LAUNCHERS_FOLDER):
         return True
+    return _holds_shared_instructions(top)
+
+
+def _holds_shared_instructions(top: Path) -> bool:
     with suppress(HubError):
         paths = list_memory(top, with_waves=False).files.keys()
         return holds_instructions(paths - never_shared(top, paths))
