@@ -1,4 +1,4 @@
-"""Six invented projects, so that a new hub has something to show."""
+"""Invented projects, so that a new hub has something to show."""
 
 from memoryhub.demo.load import load_demo
 

@@ -13,12 +13,15 @@ from django.db.models import Model, OuterRef, Subquery
 from django.db.models.signals import post_init
 from django.utils import timezone
 
+from memoryhub.accounts.people import hub_owner
 from memoryhub.archive.access import Actor
 from memoryhub.archive.ingest import ingest_checkout
 from memoryhub.archive.logbooks import choose_logbooks
-from memoryhub.archive.models import Checkout, Hub, Project, Revision
+from memoryhub.archive.models import Checkout, Hub, Keeper, Project, Revision
 from memoryhub.archive.projects import register_checkout
-from memoryhub.demo.story import Story, read_stories
+from memoryhub.conversations.keeping import Keeping
+from memoryhub.demo.story import Story, read_stories, write_files
+from memoryhub.demo.talk import Talks, read_talks
 from memoryhub.distill.entries.citations import locate_lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry, propose_entry
@@ -42,7 +45,7 @@ def load_demo(progress: Callable[[int, int], None] | None = None) -> list[Projec
         if progress:
             progress(len(projects), len(stories))
         projects.append(_replay(story, folder / story.name))
-    return projects
+    return projects + [_converse(talks, folder / talks.name) for talks in read_talks()]
 
 
 def _unused_folder() -> Path:
@@ -67,6 +70,16 @@ def _replay(story: Story, root: Path) -> Project:
                 _run(checkout, Request(export=False))
     latest = Revision.objects.filter(document=OuterRef("pk")).values("seen_at")[:1]
     project.documents.update(changed_at=Subquery(latest))
+    return project
+
+
+def _converse(talks: Talks, root: Path) -> Project:
+    """Load a project with its conversations. Their keeper has no places, so no real one is ever taken."""
+    project = Project.objects.create(slug=talks.name, is_demo=True)
+    write_files(root, talks.files, {})
+    ingest_checkout(register_checkout("", str(root), "", project))
+    keeper = Keeper.objects.create(project=project, person=hub_owner())
+    Keeping(keeper, []).keep(list(talks.parcels(root, project.now())))
     return project
 
 

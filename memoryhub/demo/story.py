@@ -45,7 +45,7 @@ class Story:
         goals = [*(session["title"] for session in sessions[1:]), self.data.get("next", "")]
         common = {"period": f"{moments[0]:%Y-%m}"}
         [notes_path] = [Template(form["path"]) for form in self.data["forms"] if "$notes" in form["text"]]
-        _write_files(root, self.data["files"], common)
+        write_files(root, self.data["files"], common)
         for number, (session, at, goal) in enumerate(zip(sessions, moments, goals, strict=True), 1):
             fields = {
                 **common,
@@ -59,7 +59,7 @@ class Story:
             }
             for form in self.data["forms"]:
                 _fill_form(root, form, fields)
-            _write_files(root, session.get("writes", {}), fields)
+            write_files(root, session.get("writes", {}), fields)
             yield Step(at, notes_path.substitute(fields), session.get("rotate", False), session.get("entry"))
 
 
@@ -83,7 +83,7 @@ def _fill_form(root: Path, form: dict[str, Any], fields: dict[str, Any]) -> None
         _write(file, existing + text)
 
 
-def _write_files(root: Path, files: dict[str, str], fields: dict[str, Any]) -> None:
+def write_files(root: Path, files: dict[str, str], fields: dict[str, Any]) -> None:
     for path, text in files.items():
         _write(root / Template(path).substitute(fields), text)
 
