@@ -1,4 +1,4 @@
-"""Archive, rotate, search and distil the memory files of coding agents."""
+"""A searchable archive of coding agents' conversations and notes, distilled into memory for your team."""
 
 from typing import TYPE_CHECKING
 

@@ -21,6 +21,7 @@ from memoryhub.archive.models import Checkout, Hub, Project
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.git import read_git_state
 from memoryhub.core.git.state import in_main_worktree
+from memoryhub.core.notices import name_some
 from memoryhub.folders.discovery import enclosing_project, find_projects, why_no_project
 from memoryhub.folders.listing import is_storable
 
@@ -30,6 +31,18 @@ class Selection:
     checkouts: list[Checkout] = field(default_factory=list)
     # Folders that could not be searched, and links that were not followed.
     warnings: list[str] = field(default_factory=list)
+    # Git repositories below the paths that have no memory files.
+    bare: list[Path] = field(default_factory=list)
+
+    @property
+    def passed_over(self) -> str:
+        """Name the repositories whose conversations would otherwise be missed in silence."""
+        if not self.bare:
+            return ""
+        return (
+            f"Passed over, with no memory files: {name_some(self.bare)}. "
+            "To keep one's conversations, give its own path to `serve` or `ingest --conversations`."
+        )
 
 
 def local_checkouts() -> list[Checkout]:
@@ -51,6 +64,7 @@ def select_checkouts(names: Sequence[str], *, register: bool = True) -> Selectio
             checkout for checkout in found.checkouts if checkout not in selection.checkouts
         ]
         selection.warnings += found.warnings
+        selection.bare += found.bare
     return selection
 
 
@@ -59,8 +73,17 @@ def select_below(name: str, *, register: bool = True) -> Selection:
     path = _resolve(name)
     selection = Selection()
     if register and os.path.exists(path):
-        discovery = find_projects(path, {checkout.root for checkout in local_checkouts()})
+        known = {checkout.root for checkout in local_checkouts()}
+        discovery = find_projects(path, known)
         selection = Selection([register_folder(root) for root in discovery.roots], discovery.warnings)
+        taken = {*known, *discovery.roots}
+        selection.bare = [
+            top
+            for top in discovery.repositories
+            if top != path
+            and (top / ".git").is_dir()
+            and not any(root.is_relative_to(top) or top.is_relative_to(root) for root in taken)
+        ]
     selection.checkouts += [
         checkout
         for checkout in local_checkouts()
@@ -76,7 +99,9 @@ def select_below(name: str, *, register: bool = True) -> Selection:
         raise NotFoundError(f"{name} is neither a project nor a folder.{hint}")
     if not register:
         raise NotFoundError(f"No project is registered at or below {path}.")
-    raise NotFoundError("\n".join([why_no_project(path), *selection.warnings]))
+    raise NotFoundError(
+        "\n".join([why_no_project(path), *selection.warnings, selection.passed_over]).rstrip()
+    )
 
 
 def select_projects(names: Sequence[str], *, register: bool = True) -> list[Project]:

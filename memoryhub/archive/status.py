@@ -12,7 +12,7 @@ from memoryhub.archive.losses.listing import ListedLoss, listed, loss_notices, l
 from memoryhub.archive.models import Checkout, ColdWave, Loss, Project, Session
 from memoryhub.archive.scheduling import primary_notices, with_right_to_sync
 from memoryhub.archive.totals import Totals, totals_of
-from memoryhub.core.notices import OF_LOSSES, Notice, NoticeKind, as_json, sentences
+from memoryhub.core.notices import OF_LOSSES, Notice, NoticeKind, Severity, as_json, sentences
 
 _STOPPAGES = {
     NoticeKind.BLOCK_HELD: "Memory block on hold",
@@ -77,6 +77,11 @@ class ProjectStatus:
     @property
     def warnings(self) -> list[str]:
         return sentences(self.notices)
+
+    @property
+    def problems(self) -> list[str]:
+        """The warnings that are more than notes."""
+        return sentences([notice for notice in self.notices if notice.severity is not Severity.NOTE])
 
     @property
     def next_rotation(self) -> str:

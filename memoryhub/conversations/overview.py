@@ -4,11 +4,12 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, Q
 
 from memoryhub.archive.access import Actor
-from memoryhub.archive.models import Checkout, Conversation, Keeper, Project
+from memoryhub.archive.models import Checkout, Conversation, Hub, Keeper, Project
 from memoryhub.conversations.local import may_ask
+from memoryhub.core.errors import ForbiddenError
 from memoryhub.core.text import count
 from memoryhub.folders.conversations import usual_places
 from memoryhub.tools.conversations.registry import LABELS, SHELVES
@@ -67,9 +68,17 @@ def invitation(actor: Actor, projects: Collection[Project]) -> str:
         .filter(project__in=projects, project__is_demo=False)
         .exclude(project__in=asked)
     )
-    if not may_ask(actor) or not others.exists():
+    declined = Hub.objects.filter(conversations_declined=True)
+    if not may_ask(actor) or not others.exclude(Exists(declined)).exists():
         return ""
     return " ".join(_tools_here())
+
+
+def decline_invitation(actor: Actor) -> None:
+    """Invite no more, for any project. Asking still works."""
+    if not may_ask(actor):
+        raise ForbiddenError("The conversations on the hub's machine are not yours.")
+    Hub.objects.filter(pk=Hub.current().pk).update(conversations_declined=True)
 
 
 def _tools_here() -> Iterator[str]:

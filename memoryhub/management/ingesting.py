@@ -11,11 +11,12 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.history import ingest_history
 from memoryhub.archive.ingest import IngestResult, try_ingest
 from memoryhub.archive.models import Checkout, Project
+from memoryhub.archive.projects import register_folder
 from memoryhub.conversations.local import ask_for_conversations, keep_current
 from memoryhub.conversations.overview import invitation
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
-from memoryhub.folders.conversations import Gathered
+from memoryhub.folders.conversations import Gathered, bare_repositories
 from memoryhub.management.children import Child
 from memoryhub.management.terminal import progress_bar
 from memoryhub.search.indexing import index_passages, refresh_index
@@ -23,6 +24,12 @@ from memoryhub.search.keyword_files import follow_keywords
 from memoryhub.search.mirror import read_stamps
 
 _MANY_FILES, _MANY_RECORD_BYTES = 500, 50_000_000
+
+
+def register_bare_repositories(paths: Sequence[str]) -> None:
+    """Make projects of the named git repositories that have no memory files, for their conversations."""
+    for root in bare_repositories(paths):
+        register_folder(root)
 
 
 def ingest_with_progress(checkouts: Sequence[Checkout], *, history: bool = False) -> Iterator[IngestResult]:
@@ -49,7 +56,10 @@ def gather_with_progress(projects: Collection[Project], *, ask: bool = False) ->
 
 def invitation_to_ask(projects: Collection[Project]) -> str:
     words = invitation(Actor.shell(), projects)
-    return words and f"{words}\nTo keep and search yours, in private: memoryhub ingest --conversations"
+    return words and (
+        f"{words}\n  To keep and search yours, in private: memoryhub ingest --conversations"
+        "\n  Not to be asked again: memoryhub conversations decline"
+    )
 
 
 def index_results(results: Sequence[IngestResult], gathered: Mapping[Project, Gathered]) -> None:
@@ -102,5 +112,5 @@ def summary_line(result: IngestResult) -> str:
         if each.due and not each.rotates
     )
     past = f"; {result.past}" if result.past else ""
-    sessions = count(checkout.project.sessions.count(), "session")
-    return f"{name}: {documents} ({news_text}), {sessions}{past}{''.join(savings)}"
+    sessions = f", {count(number, 'session')}" if (number := checkout.project.sessions.count()) else ""
+    return f"{name}: {documents} ({news_text}){sessions}{past}{''.join(savings)}"

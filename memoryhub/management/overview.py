@@ -16,17 +16,16 @@ GROUPS = {
     "Everyday": [
         "serve",
         "ingest",
-        "rotate",
-        "status",
         "search",
         "conversations",
-        "embed",
         "remember",
         "export",
+        "rotate",
+        "status",
     ],
-    "For agents": ["init", "connect", "brief", "close", "mcp", "hook"],
+    "For agents": ["connect", "init", "brief", "close", "mcp", "hook"],
     "Getting things back": ["losses", "verify", "thaw", "undo", "restore", "backup"],
-    "Running a hub": ["worker", "sync", "account", "project", "redact", "forget"],
+    "Running a hub": ["worker", "embed", "sync", "account", "project", "redact", "forget"],
 }
 
 

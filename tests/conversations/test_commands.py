@@ -57,6 +57,24 @@ def test_from_the_first_ingest_through_cron_and_hooks_to_a_restore(user, tmp_pat
     assert "not empty" in hub.run("conversations", "restore", "--all", "shop", "--to", home, status=1).stderr
 
 
+def test_the_invitation_can_be_declined_and_repositories_that_are_passed_over_are_named(user, tmp_path):
+    hub, home = user
+    git(bare := write(tmp_path / "code/bare", {"main.py": ""}), "init", "-q")
+    ClaudeConversation(home, bare).person("Use the kumquat queue.")
+    assert f"no memory files: {bare}." in hub.run("ingest", bare.parent, status=2).stderr
+    git(write(tmp_path / "code/shop", {"CLAUDE.md": "Use tabs.\n"}), "init", "-q")
+    assert "conversations decline" in hub.run("ingest", bare.parent).stdout
+
+    hub.run("conversations", "decline")
+    status = hub.run("status").stdout
+    assert "stored   1 document\n" in status
+    assert not [word for word in ("conversations", "rotation", "cron") if f" {word}" in status]
+    assert f"no memory files: {bare}." in hub.run("ingest", bare.parent, "--conversations").stderr
+    with hub.serving(bare):
+        assert hub.run("ingest", bare.parent, "--conversations").stderr == ""
+    assert [row["project"] for row in listed(hub)] == ["bare"]
+
+
 def test_a_repository_with_nothing_but_conversations_and_their_removal(user, tmp_path):
     hub, home = user
     git(root := write(tmp_path / "shop", {"main.py": ""}), "init", "-q")

@@ -89,6 +89,7 @@ PAGES = {
     "conversations": [get(READER)],
     "keep-conversations": [post(OWNER)],
     "keep-all-conversations": [post(OWNER, {"project": "{pk}"})],
+    "decline-conversations": [post(OWNER)],
     # Only for the person who brought them in, whatever their role: test_private_conversations.py.
     "stop-conversations": [],
     "share-conversations": [],

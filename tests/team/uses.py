@@ -315,6 +315,7 @@ USES = {
         )
     ],
     "keep-all-conversations": [Use("/", "Keep my conversations", "It names the projects that it showed.")],
+    "decline-conversations": [Use("/", "No thanks", "It is about no project, and changes none.")],
     "keep-conversations": [
         Use("/projects/vault/", "Keep my conversations", ANOTHER_PROJECT),
         Use(OWN, "Resume keeping", ANOTHER_PROJECT, prepare=converse_and_stop),

@@ -10,16 +10,18 @@ from django.test.utils import CaptureQueriesContext
 
 from memoryhub.accounts.people import hub_owner
 from memoryhub.archive.access import Actor
-from memoryhub.archive.models import Conversation, Keeper, Role
+from memoryhub.archive.models import Conversation, Keeper, Project, Role
 from memoryhub.conversations.parts import documents_by_companion
 from memoryhub.conversations.sharing import share
 from memoryhub.distill.entries.citations import locate_lines
 from memoryhub.distill.entries.drafts import Draft
 from memoryhub.distill.entries.lifecycle import create_entry
 from memoryhub.distill.entries.scope import Scope
+from memoryhub.distill.review.ranking import refresh_desk
 from memoryhub.jobs.worker import Listening
+from memoryhub.search.indexing import refresh_index
 from tests.conversations.machine import Machine, kept, parts_of, records_of
-from tests.projects import ingested, write
+from tests.projects import git, ingested, write
 from tests.web.browsing import client_of, person
 from tests.web.filling import fill, landing
 
@@ -95,6 +97,54 @@ def test_the_portfolios_button_asks_only_for_the_projects_that_it_showed(machine
     ingested(machine.root.with_name("later"), {"memory/2026-03-14.md": "# Log\n\nA day.\n"})
     form.send(me)
     assert [keeper.project.slug for keeper in Keeper.objects.all()] == ["shop"]
+
+
+@pytest.mark.parametrize("page", ["/", OVERVIEW])
+def test_who_declines_is_invited_no_more_but_can_still_ask(machine, me, teammate, page):
+    machine.talk().person("Use tabs.")
+    assert teammate.post("/decline-conversations/").status_code == 403
+    fill(me.get(page), "No thanks").send(me)
+    ingested(machine.root.with_name("later"), {"memory/2026-03-14.md": "# Log\n\nA day.\n"})
+
+    assert not [each for each in ("/", OVERVIEW, "/projects/later/") if KEEP in words(me.get(each))]
+    assert not Keeper.objects.exists()
+    fill(me.get(OWN), KEEP).send(me)
+    Listening().keep_news()
+    assert "Use tabs." in titles(me.get(OVERVIEW))
+
+
+def test_the_demos_conversations_do_not_hide_the_invitation(machine, me):
+    machine.talk().person("Use tabs.")
+    Keeper.objects.create(project=Project.objects.create(slug="demo", is_demo=True), person=hub_owner())
+    assert KEEP in words(me.get("/"))
+
+
+def test_a_repository_with_no_memory_files_can_be_added(machine, me):
+    git(root := write(machine.root.with_name("bare"), {"main.py": ""}), "init", "-q")
+    machine.talk().person("Use tabs.")
+    assert KEEP in landing(me, fill(me.get("/add-project/"), "Find and read", {"path": str(root)}).send(me))
+    assert Project.objects.filter(slug="bare").exists()
+
+
+def test_the_tokens_at_start_are_one_tools_and_not_the_sum_of_all(machine, me):
+    files = {"CLAUDE.md": "Use tabs.\n" * 70, "GEMINI.md": "Use tabs.\n" * 35}
+    git(root := write(machine.root.with_name("rules"), files), "init", "-q")
+    ingested(root, {})
+    assert "Tokens loaded at start 200 " in words(me.get("/projects/rules/"))
+
+
+def test_a_long_theme_shows_its_start_and_leads_to_the_rest(machine, me):
+    rule = "No, never edit an issued invoice."
+    for day in range(1, 9):
+        machine.talk(at=on(3, day)).person(f"Fix bill {day}.").agent("I will edit it.").person(rule)
+    machine.ask()
+    companions = list(machine.project.companions.all())
+    refresh_index(companions)
+    refresh_desk()
+
+    page = me.get("/themes/")
+    assert page.text.count(rule) == 6
+    assert me.get(re.search(r'href="([^"]+)">See all 8', page.text)[1]).text.count(rule) == 8
 
 
 def test_nothing_found_and_what_could_not_be_read_are_both_said(machine, me):

@@ -43,6 +43,8 @@ class Hub(models.Model):
     needs_purge = models.BooleanField(default=False)
     # Whose conversations those on the hub's own machine are: its owner, when they were first asked for.
     local_person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # They want no more invitations to have those kept.
+    conversations_declined = models.BooleanField(default=False)
 
     @classmethod
     def current(cls) -> "Hub":

@@ -52,6 +52,12 @@ class Loading(NamedTuple):
     # Of a folder that is not here, the hub has no settings and no personal files.
     is_elsewhere: bool
 
+    @property
+    def tokens(self) -> int:
+        """The most that one agent starts with. No tool loads another's files."""
+        unloaded = estimate_tokens(sum(document.blob.size for document in self.unloaded))
+        return max((tool.tokens for tool in self.tools), default=0) + unloaded
+
 
 def what_tools_load(project: Project) -> Loading:
     checkout = project.nearest_checkout()

@@ -8,6 +8,7 @@ from django.utils.timezone import localtime
 from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Conversation, Project
 from memoryhub.archive.naming import find_project
+from memoryhub.conversations.overview import decline_invitation
 from memoryhub.conversations.parts import find_conversation
 from memoryhub.conversations.removing import remove_all, remove_conversation
 from memoryhub.conversations.restoring import restore_records
@@ -24,15 +25,16 @@ _ACTIONS = {
     "restore": "write the exact records into a new folder",
     "remove": "remove one for good; with --all, also auto memory, and take no more",
     "stop": "take no more for a project; the hub keeps what it has",
+    "decline": "show no more invitations to keep them",
 }
 
 
 class Command(HubCommand):
-    help = "List, share, restore or remove the conversations that `ingest --conversations` has kept."
+    help = "List, share, restore or remove the conversations that are kept."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-        listing, sharing, unsharing, restore, remove, stop = (
+        listing, sharing, unsharing, restore, remove, stop, _ = (
             actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
             for name, summary in _ACTIONS.items()
         )
@@ -48,7 +50,9 @@ class Command(HubCommand):
         restore.add_argument("--to", metavar="FOLDER", required=True, help="a new or empty folder")
         remove.add_argument("--yes", action="store_true", help="do not ask")
 
-    def handle(self, *, action: str, project: str | None, key: str | None = None, **options: Any) -> None:
+    def handle(
+        self, *, action: str, project: str | None = None, key: str | None = None, **options: Any
+    ) -> None:
         self.actor = Actor.shell()
         chosen = find_conversation(self.actor, key) if key is not None else None
         getattr(self, f"_{action}")(chosen or (None if project is None else find_project(project)), **options)
@@ -107,6 +111,10 @@ class Command(HubCommand):
     def _stop(self, project: Project, **options: Any) -> None:
         stop_keeping(self.actor, project)
         self.say(f"No more of your conversations are taken for {project}, until you ask again.")
+
+    def _decline(self, project: None, **options: Any) -> None:
+        decline_invitation(self.actor)
+        self.say("You will not be asked again. `ingest --conversations` still brings them in.")
 
 
 def _in(project: Project | None, conversations: QuerySet[Conversation]) -> QuerySet[Conversation]:

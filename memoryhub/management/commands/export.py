@@ -16,7 +16,7 @@ from memoryhub.rotation.result import Result
 
 class Command(HubCommand):
     help = (
-        "Write the active entries into the marked block of each project's memory file. "
+        "Write the active entries into the marked block of each project's memory file.\n"
         "A project that has only instruction files or logbooks gets its first block once you name it."
     )
 

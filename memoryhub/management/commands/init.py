@@ -18,7 +18,7 @@ from memoryhub.tools.registry import TOOLS
 
 class Command(HubCommand):
     help = (
-        "Start a memory folder, with instructions for the agent. No file is overwritten. "
+        "Start a memory folder, with instructions for the agent. No file is overwritten.\n"
         "A git repository that has CLAUDE.md, AGENTS.md or the like needs none, and is only registered."
     )
     needs_database = False

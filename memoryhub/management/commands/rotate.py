@@ -31,7 +31,7 @@ from memoryhub.rotation.result import Request, Result
 
 class Command(HubCommand):
     help = (
-        "Ingest, rotate what is due, and export memory: the job for cron.\n"
+        "Ingest, shorten the files that are due, and export memory: the job for cron.\n"
         "Without a terminal or an option, it prints only what it did and what went wrong."
     )
     needs_database = False

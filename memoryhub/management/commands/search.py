@@ -32,7 +32,7 @@ def _limit(text: str) -> int:
 
 
 class Command(HubCommand):
-    help = "Search every project's memory, by keywords and by meaning."
+    help = "Search memory and conversations, by keywords and by meaning."
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,5 +1,8 @@
 import errno
 import gc
+import os
+import shlex
+import shutil
 import signal
 import socket
 import sys
@@ -24,18 +27,24 @@ from memoryhub.demo import load_demo
 from memoryhub.jobs.following import start_following
 from memoryhub.management.base import HubCommand
 from memoryhub.management.children import Child, answer_rings, ring
-from memoryhub.management.ingesting import ingest_with_progress, invitation_to_ask, summary_line
+from memoryhub.management.ingesting import (
+    ingest_with_progress,
+    invitation_to_ask,
+    register_bare_repositories,
+    summary_line,
+)
 from memoryhub.management.terminal import progress_bar
+from memoryhub.tools.launcher import Launcher
 
 if TYPE_CHECKING:
     from memoryhub.web.server import Server
 
 
 class Command(HubCommand):
-    help = "Ingest, serve the hub in a browser, and keep ingesting."
+    help = "Read your projects, serve the hub in a browser, and keep it current."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("paths", metavar="PATH", nargs="*", help="where to look for memory folders")
+        parser.add_argument("paths", metavar="PATH", nargs="*", help="a project, or a folder of them")
         parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         parser.add_argument("--port", type=int, default=8000, help="default: %(default)s; 0 for any free one")
         parser.add_argument("--demo", action="store_true", help="with no PATH, load a demo into a new hub")
@@ -82,6 +91,8 @@ class Command(HubCommand):
             server = _ready_server(listener, bells, servers)
             if exposure := exposure_warning(listener.getsockname()[0]):
                 self.warn(exposure)
+            if demo and not shutil.which("memoryhub"):
+                self.say(_how_to_get_the_command())
             self.say(_welcome(_address(listener)))
             self.stdout.flush()
             server.run()
@@ -95,15 +106,19 @@ class Command(HubCommand):
         if demo and not paths:
             with progress_bar("Loading the demo") as progress:
                 load_demo(progress)
-        for warning in select_checkouts(paths).warnings:
+        register_bare_repositories(paths)
+        selection = select_checkouts(paths)
+        for warning in selection.warnings:
             self.warn(warning)
         own = [checkout for checkout in local_checkouts() if not checkout.project.is_demo]
         for result in ingest_with_progress(own):
             self.say(summary_line(result))
         if words := invitation_to_ask({checkout.project for checkout in own}):
             self.say(words)
+            if selection.bare:
+                self.say(selection.passed_over)
         if invented := Project.objects.filter(is_demo=True).count():
-            hint = "" if own else " Give a PATH to see your own memory."
+            hint = "" if own else " Give a PATH to see your own projects."
             self.say(
                 f"The demo has {count(invented, 'project')}; `memoryhub forget --demo` removes it.{hint}"
             )
@@ -137,6 +152,12 @@ def exposure_warning(listening_on: str) -> str | None:
         "Other machines can connect, but the hub answers only to the name localhost. Set MEMORYHUB_URL to "
         "the address that people will open, such as https://memory.example.org."
     )
+
+
+def _how_to_get_the_command() -> str:
+    """Hints and pages name `memoryhub`, which scripts/start does not install."""
+    alias = shlex.quote(shlex.join(map(os.path.normpath, Launcher.current().command)))
+    return f"\nTo have the `memoryhub` command in another terminal:\nalias memoryhub={alias}"
 
 
 def _welcome(address: str) -> str:

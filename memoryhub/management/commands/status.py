@@ -31,7 +31,7 @@ _RECHECKS_NAMED, _DOUBTS_NAMED = 5, 2
 
 
 class Command(HubCommand):
-    help = "Show each project's hot size, what is due, and its warnings."
+    help = "Show what each project holds, what is due, and its warnings."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("projects", metavar="PROJECT", nargs="*", help="a slug or a path; default: all")
@@ -95,18 +95,21 @@ def _describe(
         lines = f"{checkout.hot_lines:,} of {project.max_hot_lines:,} lines"
         rows.append(("hot", f"{lines}, about {checkout.hot_tokens:,} of {project.max_hot_tokens:,} tokens"))
     rows += (("logbook", _describe_logbook(checkout, logbook)) for logbook in checkout.logbooks)
-    stored = [count(status.sessions, "session"), count(status.documents, "document")]
-    rows.append(("stored", ", ".join([*stored, count(status.waves, "wave")])))
+    stored = {"session": status.sessions, "document": status.documents, "wave": status.waves}
+    counts = [count(number, noun) for noun, number in stored.items() if number]
+    rows.append(("stored", ", ".join(counts) or "no memory files"))
     if kept:
         rows += [("yours", str(kept)), *(("warning", problem) for problem in kept.problems)]
     if latest:
         rows.append(("latest", f"{latest.label}  {shorten(latest.title, 80, placeholder='…')}".strip()))
-    rows.append(("rotation", status.next_rotation))
+    if checkout.hot_lines:
+        rows.append(("rotation", status.next_rotation))
     if not primary.is_local:
         rows.append(("synced", f"{localtime(primary.synced_at):%F %R}" if primary.synced_at else "not yet"))
-    rows.append(
-        ("cron", f"last ran {localtime(ran):%F %R}" if (ran := primary.cron_ran_at) else "has not run yet")
-    )
+    if ran := primary.cron_ran_at:
+        rows.append(("cron", f"last ran {localtime(ran):%F %R}"))
+    elif checkout.hot_lines:
+        rows.append(("cron", "has not run yet"))
     waiting = "not due" if review.last_reviewed_at else f"none yet; the first is due on {review.due_on}"
     rows.append(("review", f"due since {review.due_on}" if review.is_due else waiting))
     if rechecks:

@@ -13,7 +13,7 @@ from memoryhub.archive.access import Actor
 from memoryhub.archive.models import Checkout, Document, Keeper, Project, Role
 from memoryhub.conversations import sharing
 from memoryhub.conversations.local import ask_for_conversations, may_ask
-from memoryhub.conversations.overview import Kept, invitation, kept_by
+from memoryhub.conversations.overview import Kept, decline_invitation, invitation, kept_by
 from memoryhub.conversations.removing import remove_all
 from memoryhub.core.errors import UsageError
 from memoryhub.core.text import count
@@ -66,7 +66,8 @@ class OwnConversations:
 
 def portfolio_offer(actor: Actor) -> dict[str, object]:
     """Invite someone who has never asked for their conversations, or say that those are being read."""
-    if keepers := list(Keeper.objects.filter(person=actor.person_id, project__in=actor.projects())):
+    real = actor.projects().filter(is_demo=False)
+    if keepers := list(Keeper.objects.filter(person=actor.person_id, project__in=real)):
         return {"is_being_read": any(map(_is_being_read, keepers))}
     projects = list(_with_folder_here(actor))
     return {"invitation": invitation(actor, projects), "projects": projects}
@@ -90,6 +91,14 @@ def keep(request: HubRequest, project: Project) -> HttpResponse:
 def keep_everywhere(request: HubRequest) -> HttpResponse:
     """Ask for the conversations of the projects that the portfolio showed."""
     return _ask(request, _with_folder_here(request.actor).filter(pk__in=numbers(request.POST, "project")))
+
+
+@signed_in
+@require_POST
+def decline(request: HubRequest) -> HttpResponse:
+    decline_invitation(request.actor)
+    messages.success(request, "You will not be asked again. To start later, see a project's Sessions.")
+    return redirect_back(request)
 
 
 @project_role()

@@ -2,7 +2,10 @@ from django.urls import path
 
 from memoryhub.web.conversations import keeping, one
 
-routes = [path("keep-conversations/", keeping.keep_everywhere, name="keep-all-conversations")]
+routes = [
+    path("keep-conversations/", keeping.keep_everywhere, name="keep-all-conversations"),
+    path("decline-conversations/", keeping.decline, name="decline-conversations"),
+]
 
 project_routes = [
     path("conversations/", keeping.conversations, name="conversations"),

@@ -25,6 +25,8 @@ from memoryhub.web.distill.parameters import along_key, chosen_projects, number,
 from memoryhub.web.paging import page_of
 
 THEMES_PER_PAGE = 8
+# In the list, where one theme must not push the others off the screen.
+INSTANCES_SHOWN = 6
 
 
 @signed_in
@@ -48,6 +50,7 @@ def themes(request: HubRequest) -> HttpResponse:
     context = {
         "page": page,
         "themes": [(theme, instances[theme.id], _distil_url(theme, instances[theme.id])) for theme in shown],
+        "shown_instances": ":" if "theme" in request.GET else f":{INSTANCES_SHOWN}",
         "is_fresh": is_fresh,
         "curates": request.actor.projects(Role.CURATOR).exists(),
         "last_step": request.user.steps.filter(pk=number(request.GET, "undo") or 0).first(),

@@ -7,11 +7,12 @@ from django.shortcuts import redirect, render
 
 from memoryhub.archive.ingest import try_ingest
 from memoryhub.archive.models import Checkout
-from memoryhub.archive.projects import select_below
+from memoryhub.archive.projects import register_folder, select_below
 from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import HubError
 from memoryhub.core.text import count
 from memoryhub.distill.export.stoppages import note_stoppages
+from memoryhub.folders.conversations import bare_repositories
 from memoryhub.web.access import HubRequest, owner_only, signed_in
 from memoryhub.web.conversations.keeping import portfolio_offer
 from memoryhub.web.summaries.timeline import add_conversations
@@ -47,7 +48,10 @@ def portfolio(request: HubRequest) -> HttpResponse:
     context = {
         "statuses": statuses,
         "sessions": sum(status.sessions for status in statuses),
-        "with_conversations": {pk for pk, number in conversations.items() if number},
+        "only_conversations": {
+            each.project.pk for each in statuses if each.sessions == conversations[each.project.pk]
+        },
+        "conversations": sum(conversations.values()),
         "offer": portfolio_offer(request.actor),
         "waves": sum(status.waves for status in statuses),
         "due": sum(bool(status.checkout.due) for status in statuses),
@@ -60,6 +64,8 @@ def add_project(request: HubRequest) -> HttpResponse:
     form = FolderForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
+            for root in bare_repositories([form.cleaned_data["path"]]):
+                register_folder(root)
             selection = select_below(form.cleaned_data["path"])
         except HubError as error:
             form.add_error("path", str(error))

@@ -10,6 +10,7 @@ from memoryhub.archive.status import project_statuses
 from memoryhub.core.errors import NotFoundError
 from memoryhub.core.layout import Tier
 from memoryhub.core.notices import OF_LOSSES
+from memoryhub.distill.export.loads import what_tools_load
 from memoryhub.distill.export.stoppages import note_stoppages
 from memoryhub.formats.registry import kinds_that
 from memoryhub.jobs.previews import look_at_git
@@ -61,6 +62,7 @@ def overview(request: HubRequest, project: Project) -> HttpResponse:
         "sessions": timeline_rows(request.actor, project, latest),
         "conversations": conversations,
         "own": OwnConversations(request.actor, project),
+        "loaded_tokens": None if checkout.hot_lines else what_tools_load(project).tokens,
         "hot_documents": hot.order_by("-size")[:8],
         "working_documents": with_contents(
             hot.filter(kind__in=kinds_that(lambda kind: kind.has_checkpoints)).order_by("path")[:12]
