@@ -102,11 +102,9 @@ def usual_places() -> dict[str, str]:
 def bare_repositories(names: Iterable[str]) -> list[Path]:
     """Find among some paths the git repositories that hold no memory, and so have only conversations."""
     paths = (Path(os.path.realpath(os.path.expanduser(name))) for name in names if name and "\0" not in name)
-    return [
-        path
-        for path in paths
-        if os.path.exists(path / ".git") and path != Path.home() and not find_projects(path).roots
-    ]
+    tops = (path for path in paths if os.path.exists(path / ".git") and path != Path.home())
+    # The first test spares most repositories a walk, which the caller is about to make too.
+    return [top for top in tops if enclosing_project(top) != top and not find_projects(top).roots]
 
 
 def folders_of(roots: Collection[Path], before: Iterable[str]) -> list[str]:
