@@ -22,7 +22,7 @@ from memoryhub.search.keywords import open_keywords
 from memoryhub.search.mirror import index_folder, read_stamps
 from tests.projects import ingested, write
 from tests.search.conftest import find, texts
-from tests.support.index import is_in_keywords
+from tests.support.index import await_idle_index, is_in_keywords
 
 pytestmark = pytest.mark.django_db
 
@@ -64,6 +64,7 @@ DAMAGE = {
 def test_a_damaged_index_is_built_again(tmp_path, pattern, how):
     ingested(tmp_path, NOTES)
     before = texts(find("quokka"))
+    await_idle_index()
     DAMAGE[how](files(pattern)[0])
     ingested(tmp_path, {LOG: "A walrus\n"})
     answer = find("quokka")
